@@ -37,6 +37,10 @@ fn arm_in_quanta(body: Body, part: u32) -> vec2<f32> {
     return bitcast<vec2<f32>>(bodies[body.first_part + part].xy);
 }
 
+fn mass_of_part(body: Body, part: u32) -> f32 {
+    return table(body.shape + SHAPE_ROWS + part).w;
+}
+
 fn velocity_at(body: Body, arm: vec2<f32>) -> vec2<f32> {
     return body.rates.xy + body.rates.z * perp(arm);
 }

@@ -2,18 +2,24 @@
 
 // Compile out what a scene does not use.
 override HAS_WALLS: bool;
+override HAS_LIVE_WALLS: bool;
+override HAS_DRIVEN_WALLS: bool;
 override HAS_PERIODIC_EDGE: bool;
-override HAS_OPEN_EDGE: bool;
+override HAS_LOSSES: bool;
 override HAS_AIR: bool;
 override ONE_MATERIAL: bool;
 override HAS_FLOOR: bool;
 override IS_ARCADE: bool;
 override HAS_BODIES: bool;
+override HAS_SENSORS: bool;
+override HAS_LISTENER: bool;
 override HAS_FAULT: bool;
 // With a floor or bodies, each ball has a second motion and a second own after its first.
 // The motion holds its roll and its lever. The own holds its orientation, or for a part the rows
 // of its body and of itself in the `bodies` buffer.
 override RECORDS: u32;
+// As many, or one more if some ball has a force or a colour. That one holds them as `high` and `angle`.
+override OWNS: u32;
 
 const WORKGROUP = 64u;
 const MOST_PAGES = 7u;
@@ -94,7 +100,7 @@ struct Params {
     quantum: f32,
     quanta_per_meter: f32,
     longest_move: f32,
-    padding: u32,
+    least_impact: f32,
 
     time_step: f32,
     stiffness: f32,
@@ -126,6 +132,16 @@ struct Params {
     page_length: u32,
     mark_shift: u32,
 
+    still_pieces: u32,
+    live_pieces: u32,
+    incidents_at: u32,
+    padding: u32,
+
+    sinks_at: u32,
+    sink_count: u32,
+    sensors_at: u32,
+    sensor_count: u32,
+
     classes: array<SizeClass, 11>,
 }
 
@@ -134,22 +150,32 @@ struct Op {
     tag: u32,
     step: u32,
     slot_capacity: u32,
-    // The ball to kick, or to break on purpose.
-    ball: u32,
-    point: Fixed,
-    push: vec2<f32>,
-    at: vec2<f32>,
-    reach: f32,
-    fault: u32,
-    is_last_on_lists: u32,
-    ends_frame: u32,
-    is_outward: u32,
+        // The ball to break on purpose.
+    victim: u32,
+
     // The page of the lists that this dispatch works on, and the one that it carries from.
     page: u32,
     old_page: u32,
     // That of the lists, in quanta.
     skin: f32,
+    fault: u32,
+
+    is_last_on_lists: u32,
+    ends_frame: u32,
+    // Where this step's live pieces are in the tables, and the most quanta that one moves in it.
+    live_at: u32,
+    wall_travel: f32,
+
+    // Where the op's own rows are in the tables, and how many balls, edits or ids they tell of.
+    cargo_at: u32,
+    count: u32,
 }
+
+// The words of one sum: see `sums.wgsl`.
+const SUM_WORDS = 64u;
+// A sensor's crossings: a count, three unused words, and the sum of their masses.
+const CROSSING_WORDS = 4u + SUM_WORDS;
+const MOST_SENSORS = 64u;
 
 struct World {
     // Zero, or the tag of the op that halted the run. That op completes; later ones do nothing.
@@ -161,9 +187,18 @@ struct World {
     // As of the last rebuild: for each page, and over all.
     slots_used: array<atomic<u32>, MOST_PAGES>,
     slots_with_history: atomic<u32>,
-    // Materials, meetings, walls, the floor and the shapes of bodies.
+    // How many balls have been emitted, have escaped and have been removed.
+    tally: array<atomic<u32>, 3>,
+    // In this submission.
+    incidents: atomic<u32>,
+    crossings: array<atomic<u32>, MOST_SENSORS * CROSSING_WORDS>,
+    // Materials, meetings, walls, zones, the floor and the shapes of bodies. Then come this
+    // submission's incidents, and its ops' cargo.
     tables: array<vec4<u32>>,
 }
+const EMITTED = 0u;
+const ESCAPED = 1u;
+const REMOVED = 2u;
 const OUTRAN_SKIN = 1u;
 const RAN_AWAY = 2u;
 const OUT_OF_SLOTS = 4u;
@@ -213,6 +248,21 @@ fn table(index: u32) -> vec4<f32> {
     return bitcast<vec4<f32>>(world.tables[index]);
 }
 
+fn fixed_at(index: u32) -> Fixed {
+    let row = world.tables[index];
+    return Fixed(row.xy, row.zw);
+}
+
+// The first of the cargo's records that begins with this id or a higher one.
+fn first_listed(id: u32, rows_each: u32) -> u32 {
+    var range = vec2(0u, op.count);
+    while range.x < range.y {
+        let middle = (range.x + range.y) / 2u;
+        range = select(vec2(range.x, middle), vec2(middle + 1u, range.y), world.tables[op.cargo_at + middle * rows_each].x < id);
+    }
+    return range.x;
+}
+
 // I/mR² and the air's force over R²v².
 fn material_of(flags: u32) -> vec2<f32> {
     if ONE_MATERIAL {
@@ -240,6 +290,10 @@ fn capped(v: vec2<f32>, cap: f32) -> vec2<f32> {
 
 fn is_part(place: Place) -> bool {
     return HAS_BODIES && (place.flags & IS_PART) != 0u;
+}
+
+fn is_gone(place: Place) -> bool {
+    return (place.flags & GONE) != 0u;
 }
 
 fn orientation_in(own: Own) -> vec4<f32> {

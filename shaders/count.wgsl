@@ -18,12 +18,12 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
         }
     }
     let place = places[index];
-    let cell = cell_of(place, wrapped(Fixed(place.low, owns[index * RECORDS].high)));
+    let cell = cell_of(place, wrapped(Fixed(place.low, owns[index * OWNS].high)));
     // The order within a cell is left to chance. No result depends on it.
     atomicStore(&sort[params.ranks_at + index], atomicAdd(&sort[cell], 1u));
 
     let speed = bitcast<u32>(length(motions[index * RECORDS].velocity));
-    if (place.flags & GONE) == 0u && speed > atomicLoad(&world.top_speed) {
+    if !is_gone(place) && speed > atomicLoad(&world.top_speed) {
         atomicMax(&world.top_speed, speed);
     }
 }

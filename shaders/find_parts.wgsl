@@ -9,7 +9,7 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
     let index = thread_index(id);
     // Not `is_halted`: this stage must also stay out of a rebuild that halted itself.
     if index < params.balls && atomicLoad(&world.halted_at) == 0u && is_part(places[index]) {
-        let row = owns[index * RECORDS + 1u].high.y;
+        let row = owns[index * OWNS + 1u].high.y;
         bodies[row] = vec4(bodies[row].xy, index, mark_of(places[index].low));
     }
 }

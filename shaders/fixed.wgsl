@@ -40,6 +40,15 @@ fn wrapped(point: Fixed) -> Fixed {
     return fixed_sub(raised, period_where(!is_negative(fixed_sub(raised, params.size))));
 }
 
+// The shortest offset that leads to the same point, over the periodic edges.
+fn nearest_image(offset: Fixed) -> Fixed {
+    if !HAS_PERIODIC_EDGE {
+        return offset;
+    }
+    let periods = fixed_to_float(offset) / fixed_to_float(params.size);
+    return fixed_sub(fixed_add(offset, period_where(periods < vec2(-0.5))), period_where(periods > vec2(0.5)));
+}
+
 // a.x·b.x + a.y·b.y modulo 2^64, as (low, high).
 fn exact_dot(a: Fixed, b: vec2<i32>) -> vec2<u32> {
     let word = bitcast<vec2<u32>>(b);

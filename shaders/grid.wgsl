@@ -20,7 +20,7 @@ fn key_of(grid: SizeClass, cell: vec2<u32>) -> u32 {
 }
 
 fn cell_of(place: Place, position: Fixed) -> u32 {
-    if (place.flags & GONE) != 0u {
+    if is_gone(place) {
         return params.cell_count - 1u;
     }
     var index = 0u;

@@ -152,16 +152,19 @@ fn between_balls(
     return Outcome(Load(vec3(force, torque), response.lift * normal), response.history);
 }
 
+// The `glide` is the velocity of the wall's surface in x and y, and its spin in z.
 fn against_wall(
-    own: Side, normal: vec2<f32>, overlap: f32, coefficients: Coefficients, history: History, is_first_step: bool,
+    own: Side, glide: vec3<f32>,
+    normal: vec2<f32>, overlap: f32, coefficients: Coefficients, history: History, is_first_step: bool,
 ) -> Outcome {
     let tangent = perp(normal);
+    let velocity = own.velocity - glide.xy;
     let turning = dot(own.lever, tangent);
     let touch = Touch(
         overlap,
-        dot(own.velocity, normal),
-        dot(own.velocity, tangent) - own.radius * own.spin,
-        own.radius * own.spin,
+        dot(velocity, normal),
+        dot(velocity, tangent) - own.radius * own.spin,
+        own.radius * (own.spin - glide.z),
         dot(own.roll, normal),
         1.0 / (own.inverse_mass + turning * turning),
         own.inverse_roll_mass,

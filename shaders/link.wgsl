@@ -47,7 +47,7 @@ fn note(word: u32, id: u32) {
 
 fn is_of_same_body(other: u32, place: Place) -> bool {
     return is_part(search.place) && is_part(place)
-        && owns[other * RECORDS + 1u].high.x == owns[search.index * RECORDS + 1u].high.x;
+        && owns[other * OWNS + 1u].high.x == owns[search.index * OWNS + 1u].high.x;
 }
 
 const EVERY_ROW = 0xffffffffu;
@@ -75,11 +75,11 @@ fn search_row(grid: SizeClass, row: u32, columns: vec2<u32>, position: Fixed, im
         let offset = vec2<f32>(bitcast<vec2<i32>>(position.low - place.low));
         // The factor is well above the rounding error, so no pair within the skin is missed.
         if dot(offset, offset) < 1.00001 * reach * reach && other != search.index {
-            let id = owns[other * RECORDS].id;
+            let id = owns[other * OWNS].id;
             var is_near = !is_of_same_body(other, place);
             // The low words match by chance in a far cell that was folded on to this one, or a period away.
             if HAS_PERIODIC_EDGE || grid.key_mask != 0xffffffffu {
-                let there = Fixed(place.low, owns[other * RECORDS].high);
+                let there = Fixed(place.low, owns[other * OWNS].high);
                 let is_in_row = grid.key_mask == 0xffffffffu || row == EVERY_ROW || cell_at(grid, coarse(there)).y == row;
                 is_near &= is_in_row && all(abs(fixed_to_float(fixed_sub(position, there))) < vec2(0.5 * WORD));
             }
@@ -122,15 +122,22 @@ fn search_grid(grid: SizeClass) {
     }
 }
 
+fn try_piece(index: u32) {
+    let piece = load_piece(index);
+    let offset = fixed_to_float(fixed_sub(search.position, piece.anchor));
+    if rough_distance(piece, offset) < f32(search.place.radius) + op.skin {
+        note(index, 0u);
+    }
+}
+
 fn search_walls() {
     let cell = wall_cell(fixed_to_float(search.position));
     let entries = wall_entries(cell, cell.x);
     for (var entry = entries.x; entry < entries.y; entry++) {
-        let piece = load_piece(wall_entry(entry));
-        let offset = fixed_to_float(fixed_sub(search.position, piece.anchor));
-        if rough_distance(piece, offset) < f32(search.place.radius) + op.skin {
-            note(wall_entry(entry), 0u);
-        }
+        try_piece(wall_entry(entry));
+    }
+    for (var live = 0u; HAS_LIVE_WALLS && live < params.live_pieces; live++) {
+        try_piece(params.still_pieces + live);
     }
 }
 
@@ -155,7 +162,7 @@ fn write_few(first: u32, count: u32) {
 }
 
 fn id_of(link: u32) -> u32 {
-    return owns[(link & INDEX_MASK) * RECORDS].id;
+    return owns[(link & INDEX_MASK) * OWNS].id;
 }
 
 // Shell's sort, which is still quick round a large ball.
@@ -186,9 +193,9 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(local_invocation_
     var wall_room = 0u;
     if is_ball {
         let place = places[index];
-        let own = owns[index * RECORDS];
+        let own = owns[index * OWNS];
         search = Search(index, place, Fixed(place.low, own.high), own.id, false, 0u, 0u, 0u);
-        if motions[index * RECORDS].inverse_mass != 0.0 && (place.flags & GONE) == 0u {
+        if motions[index * RECORDS].inverse_mass != 0.0 && !is_gone(place) {
             search_grids();
             counts.x = search.found;
             if HAS_WALLS {

@@ -21,7 +21,7 @@ struct Part {
 fn load_part(body: Body, part: u32) -> Part {
     let index = index_of_part(body, part);
     let place = places[index];
-    let position = Fixed(place.low, owns[index * RECORDS].high);
+    let position = Fixed(place.low, owns[index * OWNS].high);
     return Part(index, place, position, f32(place.radius) * params.quantum, arm_in_quanta(body, part) * params.quantum);
 }
 
@@ -106,7 +106,7 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
     }
     var body = load_body(2u * thread_index(id));
     let first = load_part(body, 0u);
-    if (first.place.flags & GONE) != 0u {
+    if is_gone(first.place) {
         return;
     }
     body.rates = add_dithered(body.rates, accelerate(body));
@@ -114,7 +114,7 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
         body.rates = rub_body(body);
     }
 
-    var whole = whole_travel(checked_travel(body.rates, owns[first.index * RECORDS].id));
+    var whole = whole_travel(checked_travel(body.rates, owns[first.index * OWNS].id));
     var angle = body.angle + fixed_from_whole(whole.zz).low.x;
     var facing = facing_of(angle);
     var is_stopped = false;
@@ -123,17 +123,16 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
         let travel = whole.xy + (new_arm_in_quanta(body, index, facing) - arm_in_quanta(body, index));
         let hit = sweep(wrapped(part.position), travel, f32(part.place.radius), motions[part.index * RECORDS].inverse_mass);
         if hit.when < NO_CROSSING {
-            let approach = -dot(velocity_at(body, part.arm), hit.normal);
+            let approach = dot(hit.velocity - velocity_at(body, part.arm), hit.normal);
             let per_impulse = at(part.arm, hit.normal) / body.masses;
             let restitution = meeting(part.place.flags, load_piece(hit.piece).column).restitution;
             let change = per_impulse * (1.0 + restitution) * approach / dot(per_impulse, at(part.arm, hit.normal));
             body.rates = select(-restitution * body.rates, body.rates + change, approach > 0.0);
+            whole = whole_travel(vec3(hit.velocity * params.time_step * params.quanta_per_meter, 0.0));
             is_stopped = true;
         }
     }
-    if is_stopped {
-        whole = vec3(0.0);
-    } else {
+    if !is_stopped {
         body.angle = angle;
     }
     if IS_ARCADE && op.ends_frame != 0u {
@@ -142,7 +141,7 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
     }
     store_body(body);
 
-    var has_left = false;
+    var loss = 0u;
     var seated = 0u;
     for (var index = 0u; index < body.parts; index++) {
         let part = load_part(body, index);
@@ -154,20 +153,22 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
         let mark = bodies[body.first_part + index].w;
         bodies[body.first_part + index] = vec4(bitcast<vec2<u32>>(arm), part.index, mark);
         places[part.index].low = moved.low;
-        owns[part.index * RECORDS].high = moved.high;
-        owns[part.index * RECORDS].angle = body.angle;
+        owns[part.index * OWNS].high = moved.high;
+        owns[part.index * OWNS].angle = body.angle;
         let lever = arm * params.quantum * inverseSqrt(body.masses.z);
         motions[part.index * RECORDS] = part_motion(body, arm * params.quantum);
         motions[part.index * RECORDS + 1u] = Motion(vec2(0.0), lever.x, lever.y);
         seated++;
-        has_left = has_left || has_escaped(moved);
+        pass_sensors(owns[part.index * OWNS].id, mass_of_part(body, index), part.position, travel);
+        loss = select(loss, loss_at(moved), loss == 0u);
         check_drift(moved.low, mark, fixed_to_float(travel));
     }
     // Only llvmpipe, which ends an invocation's loops after 65,535 turns, can leave a part behind.
     if seated != body.parts {
-        fail(CROWDED, owns[first.index * RECORDS].id);
+        fail(CROWDED, owns[first.index * OWNS].id);
     }
-    for (var index = 0u; has_left && index < body.parts; index++) {
+    for (var index = 0u; loss != 0u && index < body.parts; index++) {
         places[index_of_part(body, index)].flags |= GONE;
+        note_loss(owns[index_of_part(body, index) * OWNS].id, loss);
     }
 }

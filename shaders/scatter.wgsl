@@ -16,16 +16,18 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
         return;
     }
     let place = places[index];
-    let own = owns[index * RECORDS];
+    let own = owns[index * OWNS];
     let position = wrapped(Fixed(place.low, own.high));
     let cell = cell_of(place, position);
     let sorted = sort[cell] + sort[block_sum_at(cell)] + sort[params.ranks_at + index];
     new_places[sorted] = Place(position.low, place.radius, place.flags);
     new_motions[sorted * RECORDS] = motions[index * RECORDS];
-    new_owns[sorted * RECORDS] = Own(position.high, own.angle, own.id);
+    new_owns[sorted * OWNS] = Own(position.high, own.angle, own.id);
     if RECORDS > 1u {
         new_motions[sorted * RECORDS + 1u] = motions[index * RECORDS + 1u];
-        new_owns[sorted * RECORDS + 1u] = owns[index * RECORDS + 1u];
+    }
+    for (var more = 1u; more < OWNS; more++) {
+        new_owns[sorted * OWNS + more] = owns[index * OWNS + more];
     }
     sort[params.sources_at + sorted] = index;
 }

@@ -20,32 +20,14 @@ fn add_load(more: Load) {
     must_drop_contact = false;
 }
 
-fn side_of(index: u32, place: Place) -> Side {
-    let motion = motions[index * RECORDS];
-    var side = Side(f32(place.radius) * params.quantum, motion.velocity, motion.spin, motion.inverse_mass, vec2(0.0), vec2(0.0), 0.0);
-    if RECORDS > 1u {
-        let second = motions[index * RECORDS + 1u];
-        side.roll = second.velocity;
-        side.lever = vec2(second.spin, second.inverse_mass);
-    }
-    if HAS_FLOOR && !IS_ARCADE && !is_part(place) {
-        side.inverse_roll_mass = motion.inverse_mass / material_of(place.flags).x;
-    }
-    return side;
-}
-
-fn touch_balls(place: Place, side: Side, first_slot: u32, count: u32) {
+fn touch_balls(own: Own, place: Place, side: Side, first_slot: u32, count: u32) {
     for (var slot = first_slot; slot < first_slot + count; slot++) {
         let link = links[slot_word(slot)];
         let other = places[link & INDEX_MASK];
-        var low = place.low;
-        if HAS_PERIODIC_EDGE {
-            low += (((vec2(link) >> vec2(IMAGE_SHIFT, IMAGE_SHIFT + 2u)) & vec2(3u)) - 1u) * params.size.low;
-        }
-        let offset = bitcast<vec2<i32>>(low - other.low);
+        let offset = offset_from(other, link, place);
         let reach = place.radius + other.radius;
         let gap = exact_square_gap(reach, offset);
-        let touches = gap > 0.0 && !(HAS_OPEN_EDGE && (other.flags & GONE) != 0u);
+        let touches = gap > 0.0 && !(HAS_LOSSES && is_gone(other));
         let touched = (link & TOUCHING) != 0u;
         if touches != touched {
             links[slot_word(slot)] = link ^ TOUCHING;
@@ -58,8 +40,12 @@ fn touch_balls(place: Place, side: Side, first_slot: u32, count: u32) {
             let is_first = (link & LOWER_ID) != 0u;
             let apart = length(vec2<f32>(offset));
             let normal = select(vec2(select(-1.0, 1.0, is_first), 0.0), vec2<f32>(offset) / max(apart, 1.0), apart > 0.0);
+            let other_side = side_of(link & INDEX_MASK, other);
+            if HAS_LISTENER && !touched && (is_first || other_side.inverse_mass == 0.0) {
+                note_impact(own, place, IMPACT, owns[(link & INDEX_MASK) * OWNS].id, normal, side.velocity - other_side.velocity);
+            }
             let outcome = between_balls(
-                side, side_of(link & INDEX_MASK, other), is_first,
+                side, other_side, is_first,
                 normal, gap / (f32(reach) + apart) * params.quantum,
                 meeting(place.flags, other.flags & MATERIAL_MASK), history, !touched,
             );
@@ -69,56 +55,11 @@ fn touch_balls(place: Place, side: Side, first_slot: u32, count: u32) {
     }
 }
 
-struct WallSummary {
-    contacts: u32,
-    deepest: f32,
-}
-
-// A piece's own slot has no history, and holds its touch in this step instead.
-fn noted_touch(slot: u32) -> WallTouch {
-    let noted = histories[slot];
-    return WallTouch(vec2(noted.slide, noted.roll), noted.creep);
-}
-
-// The `position` is not wrapped: the list names the pieces that were near before any edge was crossed.
-fn touch_walls(position: Fixed, place: Place, side: Side, first_slot: u32, count: u32) -> WallSummary {
-    let end = first_slot + count;
-    for (var slot = first_slot; slot < end; slot++) {
-        let touch = touch_on(load_piece(links[slot_word(slot)]), position, place.radius);
-        histories[slot] = History(touch.normal.x, touch.normal.y, touch.overlap);
+fn feel_wall(own: Own, place: Place, side: Side, felt: WallContact) {
+    add_load(felt.outcome.load);
+    if HAS_LISTENER && felt.is_new {
+        note_impact(own, place, WALL_IMPACT, gauge_of(felt.piece), felt.touch.normal, side.velocity - felt.glide.xy);
     }
-
-    let old_contacts = end + (op.step & 1u) * count;
-    let new_contacts = end + (~op.step & 1u) * count;
-    var sum = WallSummary();
-    for (var slot = first_slot; slot < end; slot++) {
-        let touch = noted_touch(slot);
-        var counts = touch.overlap > 0.0;
-        for (var other = first_slot; counts && other < end; other++) {
-            counts = !hides(noted_touch(other), touch, other < slot, f32(place.radius));
-        }
-        if counts {
-            var history = History();
-            var likeness = SAME_CONTACT;
-            for (var old = old_contacts; old < old_contacts + wall_contact_count(place); old++) {
-                let cosine = dot(unpack2x16snorm(links[slot_word(old)]), touch.normal);
-                if cosine > likeness {
-                    likeness = cosine;
-                    history = histories[old];
-                }
-            }
-            let outcome = against_wall(
-                side, touch.normal, touch.overlap * params.quantum,
-                meeting(place.flags, load_piece(links[slot_word(slot)]).column), history, likeness == SAME_CONTACT,
-            );
-            links[slot_word(new_contacts + sum.contacts)] = pack2x16snorm(touch.normal);
-            histories[new_contacts + sum.contacts] = outcome.history;
-            sum.contacts++;
-            sum.deepest = max(sum.deepest, touch.overlap);
-            add_load(outcome.load);
-        }
-    }
-    return sum;
 }
 
 fn accelerate(place: Place, side: Side, grip: Grip) -> Rates {
@@ -151,27 +92,37 @@ fn advance(index: u32, place: ptr<function, Place>, own: Own, side: Side, grip: 
     if HAS_WALLS {
         let hit = sweep(wrapped(position), travel.xy, f32((*place).radius), clearance);
         if hit.when < NO_CROSSING {
-            let restitution = meeting((*place).flags, load_piece(hit.piece).column).restitution;
-            rates.main -= vec3((1.0 + restitution) * dot(rates.main.xy, hit.normal) * hit.normal, 0.0);
-            travel = vec3(0.0, 0.0, travel.z);
+            let piece = load_piece(hit.piece);
+            let velocity = rates.main.xy - hit.velocity;
+            if HAS_LISTENER && wall_contact_count(*place) == 0u {
+                note_impact(own, *place, WALL_IMPACT, gauge_of(piece), hit.normal, velocity);
+            }
+            let restitution = meeting((*place).flags, piece.column).restitution;
+            rates.main -= vec3((1.0 + restitution) * dot(velocity, hit.normal) * hit.normal, 0.0);
+            travel = vec3(hit.velocity * params.time_step * params.quanta_per_meter, travel.z);
         }
     }
 
     let whole = whole_travel(travel);
     let moved = fixed_add(position, fixed_from_whole(whole.xy));
     (*place).low = moved.low;
-    (*place).flags |= select(0u, GONE, has_escaped(moved));
-    owns[index * RECORDS].angle = own.angle + fixed_from_whole(whole.zz).low.x;
+    pass_sensors(own.id, 1.0 / side.inverse_mass, position, fixed_from_whole(whole.xy));
+    let loss = loss_at(moved);
+    if loss != 0u {
+        (*place).flags |= GONE;
+        note_loss(own.id, loss);
+    }
+    owns[index * OWNS].angle = own.angle + fixed_from_whole(whole.zz).low.x;
     if any(moved.high != own.high) {
-        owns[index * RECORDS].high = moved.high;
+        owns[index * OWNS].high = moved.high;
     }
     check_drift(moved.low, links[header_of(index, op.page) + 2u], whole.xy);
 
     if HAS_FLOOR {
         let rotation = vec3(perp(rates.roll) / side.radius, rates.main.z) * params.time_step
             * select(1.0, 1.01, has_fault(WRONG_ORIENTATION));
-        let bits = bitcast<vec4<u32>>(turned(orientation_in(owns[index * RECORDS + 1u]), rotation));
-        owns[index * RECORDS + 1u] = Own(bits.xy, bits.z, bits.w);
+        let bits = bitcast<vec4<u32>>(turned(orientation_in(owns[index * OWNS + 1u]), rotation));
+        owns[index * OWNS + 1u] = Own(bits.xy, bits.z, bits.w);
     }
     if IS_ARCADE && op.ends_frame != 0u {
         rates.main *= slowing(length(rates.main.xy), grip.resistance);
@@ -190,24 +141,27 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
     let side = side_of(index, place);
     var motion = Motion(side.velocity, side.spin, side.inverse_mass);
     var roll = side.roll;
-    if side.inverse_mass != 0.0 && (place.flags & GONE) == 0u {
-        let own = owns[index * RECORDS];
-        must_drop_contact = has_fault(DROPPED_CONTACT) && own.id == op.ball;
+    if side.inverse_mass != 0.0 && !is_gone(place) {
+        let own = owns[index * OWNS];
+        must_drop_contact = has_fault(DROPPED_CONTACT) && own.id == op.victim;
         let first_slot = links[header_of(index, op.page)];
         let counts = links[header_of(index, op.page) + 1u];
 
-        touch_balls(place, side, first_slot, counts & 0xffffu);
-        var clearance = f32(place.radius);
-        if HAS_WALLS {
-            let walls = touch_walls(Fixed(place.low, own.high), place, side, first_slot + (counts & 0xffffu), counts >> 16u);
-            clearance -= walls.deepest;
-            place.flags = (place.flags & ~WALL_CONTACTS_MASK) | (walls.contacts << WALL_CONTACTS_SHIFT);
+        if OWNS > RECORDS {
+            load.main = vec3(bitcast<vec2<f32>>(owns[index * OWNS + RECORDS].high), 0.0);
         }
-        if has_fault(LOST_TORQUE) && own.id == op.ball {
+        touch_balls(own, place, side, first_slot, counts & 0xffffu);
+        var walls = WallSummary();
+        if HAS_WALLS {
+            walls = touch_walls(own, place, side, first_slot + (counts & 0xffffu), counts >> 16u);
+        }
+        let clearance = f32(place.radius) - walls.deepest;
+        place.flags = (place.flags & ~WALL_CONTACTS_MASK) | (walls.contacts << WALL_CONTACTS_SHIFT);
+        if has_fault(LOST_TORQUE) && own.id == op.victim {
             load = Load(vec3(load.main.xy, 0.0), vec2(0.0));
         }
 
-        if has_fault(NOT_A_NUMBER) && own.id == op.ball {
+        if has_fault(NOT_A_NUMBER) && own.id == op.victim {
             load.main.x = bitcast<f32>(0x7fc00000u | op.fault);
         }
 

@@ -15,11 +15,6 @@ fn whole_travel(travel: vec3<f32>) -> vec3<f32> {
     return round_dithered(vec3(travel.xy, (travel.z - round(travel.z)) * WORD));
 }
 
-fn has_escaped(position: Fixed) -> bool {
-    let is_outside = vec2<u32>(is_negative(position)) | vec2<u32>(is_negative(fixed_sub(params.size, position)));
-    return HAS_OPEN_EDGE && any((is_outside & params.open_axes) != vec2(0u));
-}
-
 // Halts the run if the lists might now miss a neighbour. The drift wraps round after a very long
 // move, which is why the `travel` counts too.
 fn check_drift(low: vec2<u32>, listed_mark: u32, travel: vec2<f32>) {

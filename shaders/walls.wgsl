@@ -8,6 +8,8 @@ const GUARD = 0.015625;
 // A unit normal's fixed-point parts have 30 bits after the point.
 const UNIT = 1073741824.0;
 const IS_CIRCLE = 0x80000000u;
+const IS_ABSENT = 0x40000000u;
+const PIECE_ROWS = 5u;
 
 struct Piece {
     // A segment's start, or a circle's centre.
@@ -20,7 +22,11 @@ struct Piece {
     // A segment's length, or a circle's radius.
     extent: f32,
     is_circle: bool,
+    is_absent: bool,
     column: u32,
+    // Where it is in the tables. Its fourth row is its anchor's velocity, its spin and its surface speed;
+    // its fifth is its anchor from its pivot in metres, and its gauge.
+    row: u32,
 }
 
 struct WallTouch {
@@ -29,14 +35,40 @@ struct WallTouch {
 }
 
 fn load_piece(index: u32) -> Piece {
-    let at = params.pieces_at + 3u * index;
+    var at = params.pieces_at + PIECE_ROWS * index;
+    if HAS_LIVE_WALLS && index >= params.still_pieces {
+        at = op.live_at + PIECE_ROWS * (index - params.still_pieces);
+    }
     let a = world.tables[at];
     let b = world.tables[at + 1u];
     let c = world.tables[at + 2u];
     return Piece(
         Fixed(a.xy, a.zw), bitcast<vec2<i32>>(b.xy), bitcast<vec2<f32>>(b.zw),
-        c.xy, bitcast<f32>(c.z), (c.w & IS_CIRCLE) != 0u, c.w & ~IS_CIRCLE,
+        c.xy, bitcast<f32>(c.z), (c.w & IS_CIRCLE) != 0u, HAS_LIVE_WALLS && (c.w & IS_ABSENT) != 0u, c.w & 0xffffu, at,
     );
+}
+
+fn gauge_of(piece: Piece) -> u32 {
+    return world.tables[piece.row + 4u].z;
+}
+
+// For a ball at an `offset` from the anchor, whose centre is `distance` from the piece along `normal`.
+fn glide_of(piece: Piece, offset: vec2<f32>, normal: vec2<f32>, distance: f32) -> vec3<f32> {
+    if !HAS_DRIVEN_WALLS {
+        return vec3(0.0);
+    }
+    let drive = table(piece.row + 3u);
+    let forward = select(-perp(segment_normal(piece)), perp(offset), piece.is_circle);
+    let belt = select(drive.w, -drive.w, dot(forward, perp(normal)) < 0.0) * perp(normal);
+    return vec3(drive.xy + drive.z * params.quantum * perp(offset - distance * normal) + belt, drive.z);
+}
+
+fn outline_velocity(piece: Piece, offset: vec2<f32>) -> vec2<f32> {
+    if !HAS_LIVE_WALLS {
+        return vec2(0.0);
+    }
+    let drive = table(piece.row + 3u);
+    return drive.xy + select(drive.z, 0.0, piece.is_circle) * params.quantum * perp(offset);
 }
 
 fn table_word(first_row: u32, index: u32) -> u32 {
@@ -84,7 +116,7 @@ fn touch_on(piece: Piece, position: Fixed, radius: u32) -> WallTouch {
     let offset = fixed_sub(position, piece.anchor);
     let rough = fixed_to_float(offset);
     let reach = f32(radius);
-    if rough_distance(piece, rough) > 1.25 * reach {
+    if rough_distance(piece, rough) > 1.25 * reach || piece.is_absent {
         return WallTouch();
     }
 
@@ -151,15 +183,28 @@ fn crossing(piece: Piece, offset: vec2<f32>, travel: vec2<f32>, guard: f32) -> v
 
 struct Hit {
     normal: vec2<f32>,
+    // That of the wall, in m/s.
+    velocity: vec2<f32>,
     when: f32,
     piece: u32,
+}
+
+fn earlier_hit(hit: Hit, index: u32, position: Fixed, travel: vec2<f32>, radius: f32) -> Hit {
+    let piece = load_piece(index);
+    let offset = fixed_to_float(fixed_sub(position, piece.anchor));
+    let velocity = outline_velocity(piece, offset);
+    let found = crossing(piece, offset, travel - velocity * params.time_step * params.quanta_per_meter, GUARD * radius);
+    if !piece.is_absent && (found.z < hit.when || (found.z == hit.when && index < hit.piece)) {
+        return Hit(found.xy, velocity, found.z, index);
+    }
+    return hit;
 }
 
 // It searches the grid, not the ball's list, since the `travel` may be of any length.
 // No wall is nearer to the centre than `clearance`.
 fn sweep(position: Fixed, travel: vec2<f32>, radius: f32, clearance: f32) -> Hit {
-    var hit = Hit(vec2(0.0), NO_CROSSING, 0u);
-    if length(travel) + 4.0 * GUARD * radius <= clearance {
+    var hit = Hit(vec2(0.0), vec2(0.0), NO_CROSSING, 0u);
+    if length(travel) + op.wall_travel + 4.0 * GUARD * radius <= clearance {
         return hit;
     }
     let start = fixed_to_float(position);
@@ -168,13 +213,11 @@ fn sweep(position: Fixed, travel: vec2<f32>, radius: f32, clearance: f32) -> Hit
     for (var row = first.y; row <= last.y; row++) {
         let entries = wall_entries(vec2(first.x, row), last.x);
         for (var entry = entries.x; entry < entries.y; entry++) {
-            let index = wall_entry(entry);
-            let piece = load_piece(index);
-            let found = crossing(piece, fixed_to_float(fixed_sub(position, piece.anchor)), travel, GUARD * radius);
-            if found.z < hit.when || (found.z == hit.when && index < hit.piece) {
-                hit = Hit(found.xy, found.z, index);
-            }
+            hit = earlier_hit(hit, wall_entry(entry), position, travel, radius);
         }
+    }
+    for (var live = 0u; HAS_LIVE_WALLS && live < params.live_pieces; live++) {
+        hit = earlier_hit(hit, params.still_pieces + live, position, travel, radius);
     }
     return hit;
 }

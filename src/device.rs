@@ -8,7 +8,7 @@ use std::{
 use crate::{Error, ErrorKind, Result};
 
 /// The step binds this many storage buffers, which is wgpu's default limit.
-const STORAGE_BUFFERS: u32 = 8;
+pub const STORAGE_BUFFERS: u32 = 8;
 
 /// Which GPU to take.
 #[derive(Clone, Debug, Default)]

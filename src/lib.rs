@@ -2,7 +2,8 @@
 //! plane, on any GPU that wgpu reaches.
 //!
 //! Read a [`Scene`], start a [`Simulation`] of it, and either draw it with a [`Renderer`] or take
-//! a [`Snapshot`]. Units are SI, y points up, and positive spin is counter-clockwise.
+//! a [`Snapshot`]. Units are SI unless a scene sets `world.units_per_meter`, y points up, and
+//! positive spin is counter-clockwise. `docs/library.md` is the guide.
 
 // Some of the crate's inner items serve only the program.
 #![cfg_attr(not(feature = "app"), allow(dead_code))]
@@ -13,8 +14,11 @@ mod cli;
 mod compare;
 mod device;
 mod error;
+mod event;
 #[cfg(feature = "app")]
+mod export;
 mod formats;
+mod instance;
 mod measure;
 mod physics;
 mod random;
@@ -23,7 +27,6 @@ mod scene;
 mod setup;
 mod simulation;
 mod snapshot;
-mod sprite;
 mod state;
 mod stepper;
 #[cfg(feature = "app")]
@@ -34,10 +37,15 @@ mod viewer;
 #[doc(hidden)]
 pub use cli::main as program_main;
 pub use error::{Error, ErrorKind, Result};
+pub use event::Event;
 pub use glam;
-pub use measure::Measurements;
+pub use instance::Instance;
+pub use measure::{Contact, Measurements};
 pub use render::{Camera, Renderer};
-pub use scene::Scene;
+pub use scene::{
+    Scene,
+    entries::{Ball, Material, Wall},
+};
 pub use simulation::Simulation;
 pub use snapshot::{BallState, BodyState, Snapshot};
 pub use stepper::Backend;

@@ -1,10 +1,13 @@
-//! The energy, momentum and overlap of a state.
+//! The energy, momentum, overlap and contacts of a state.
+
+use std::sync::Arc;
 
 use glam::{DVec2, DVec3};
 
 use crate::{
     physics::{model::Model, pairs::close_pairs, walls},
-    state::State,
+    scene::Scope,
+    state::{Amount, State, Tally},
 };
 
 /// Totals over all balls at one moment, in SI units. Fixed balls count in contacts only.
@@ -39,7 +42,123 @@ pub struct Measurements {
     pub wall_force: DVec2,
 }
 
+/// Where two things touch, in the scene's coordinates.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Contact {
+    /// The id of the ball, or the lower of two.
+    pub ball: u32,
+    /// The id of the other ball, unless it is a wall that is touched.
+    pub other: Option<u32>,
+    /// The name of that wall, if it has one.
+    pub wall: Option<Arc<str>>,
+    /// On the wall, or in the middle of the overlap.
+    pub point: DVec2,
+    /// The unit vector towards `ball`.
+    pub normal: DVec2,
+    /// As a length.
+    pub overlap: f64,
+    /// The force on `ball` along `normal`.
+    pub normal_force: f64,
+    /// The force on `ball` along `normal` turned a quarter counter-clockwise.
+    pub tangential_force: f64,
+}
+
+/// One row of a time series. `shaders/measure.wgsl` takes the same on the GPU.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Reading {
+    pub step: u64,
+    pub balls: u64,
+    pub tally: Tally,
+    /// Kinetic, rotational, potential and elastic.
+    pub energy: [f64; 4],
+    pub momentum: DVec2,
+    /// By gauge: the force of the balls on that wall, and their torque about its pivot.
+    pub wall_loads: Vec<DVec3>,
+    /// By sensor: what is in its region, or has crossed its line.
+    pub sensors: Vec<Amount>,
+}
+
+/// A contact, and what it adds to the totals.
+struct Share {
+    contact: Contact,
+    energy: f64,
+    /// Of two balls.
+    radii: f64,
+    /// The gauge of a wall, and the load on it.
+    on_wall: Option<(u32, DVec3)>,
+}
+
+/// The forces are those that the next step will apply.
+fn visit_contacts(model: &Model, state: &State, mut visit: impl FnMut(Share)) {
+    let (law, walls) = (&model.law, model.walls_at(state.step));
+    let contact = |ball: u32, point: DVec2, normal: DVec2, overlap: f64, force: DVec2| Contact {
+        ball,
+        other: None,
+        wall: None,
+        point: model.space.origin + model.space.wrap(point),
+        normal,
+        overlap,
+        normal_force: force.dot(normal),
+        tangential_force: normal.perp_dot(force),
+    };
+    for pair in close_pairs(&state.balls, &model.space, 0.0) {
+        let [a, b] = pair.map(|index| &state.balls[index as usize]);
+        if a.can_touch(b) {
+            let (offset, before) = (model.space.offset(b.position, a.position), state.pair_history([a.id, b.id]));
+            let (normal, overlap) = (offset.normalize_or(DVec2::X), a.radius + b.radius - offset.length());
+            let ([load, _], _) = law.between_balls([a, b], offset, model.meetings.of_balls(a, b), before);
+            let point = a.position - (a.radius - 0.5 * overlap) * normal;
+            let contact = Contact { other: Some(b.id), ..contact(a.id, point, normal, overlap, load.force) };
+            let energy = law.stored_energy(overlap, before.unwrap_or_default());
+            visit(Share { contact, energy, radii: a.radius + b.radius, on_wall: None });
+        }
+    }
+    for ball in state.balls.iter().filter(|ball| !ball.fixed) {
+        for touch in walls::touches(ball, &walls, walls.near(ball.position)) {
+            let (piece, before) = (&walls[touch.piece], walls::continued(touch.normal, state.wall_contacts(ball.id)));
+            let (load, _) = law.against_wall(ball, &touch, model.meetings.of_wall(ball, piece), before);
+            let point = ball.position - (ball.radius - touch.overlap) * touch.normal;
+            let on_wall = -load.force.extend((ball.position - piece.pivot).perp_dot(load.force) + load.torque);
+            let wall = model.walls.name(piece.gauge);
+            let contact = Contact { wall, ..contact(ball.id, point, touch.normal, touch.overlap, load.force) };
+            let energy = law.stored_energy(touch.overlap, before.unwrap_or_default());
+            visit(Share { contact, energy, radii: 0.0, on_wall: Some((piece.gauge, on_wall)) });
+        }
+    }
+}
+
+pub(crate) fn contacts(model: &Model, state: &State) -> Vec<Contact> {
+    let mut contacts = Vec::new();
+    visit_contacts(model, state, |share| contacts.push(share.contact));
+    contacts
+}
+
 pub(crate) fn measure(model: &Model, state: &State) -> Measurements {
+    totals_and_wall_loads(model, state).0
+}
+
+pub(crate) fn read(model: &Model, state: &State) -> Reading {
+    let (totals, wall_loads) = totals_and_wall_loads(model, state);
+    Reading {
+        step: state.step,
+        balls: state.balls.len() as u64,
+        tally: state.tally.clone(),
+        energy: [totals.kinetic_energy, totals.rotational_energy, totals.potential_energy, totals.elastic_energy],
+        momentum: totals.momentum,
+        wall_loads,
+        sensors: (0..model.zones.sensors.len()).map(|sensor| sense(model, state, sensor)).collect(),
+    }
+}
+
+pub(crate) fn sense(model: &Model, state: &State, sensor: usize) -> Amount {
+    let Scope::Region(region) = model.zones.sensors[sensor].scope else { return state.tally.crossings[sensor] };
+    let mut inside = Amount::default();
+    state.balls.iter().filter(|it| !it.fixed && region.contains(it.position)).for_each(|it| inside.add(1, it.mass));
+    inside
+}
+
+fn totals_and_wall_loads(model: &Model, state: &State) -> (Measurements, Vec<DVec3>) {
     let mut sum = Measurements::default();
     let mut add = |mass: f64, inertia: f64, position: DVec2, velocity: DVec2, spin: DVec3| {
         let position = model.space.origin + position;
@@ -57,32 +176,23 @@ pub(crate) fn measure(model: &Model, state: &State) -> Measurements {
     for body in &state.bodies {
         add(model.shape(body).mass, model.shape(body).inertia, body.position, body.velocity, DVec3::Z * body.spin);
     }
-    let mut moving = 0;
-    for ball in state.balls.iter().filter(|ball| !ball.fixed) {
-        moving += 1;
-        sum.rms_speed += ball.velocity.length_squared();
-        for touch in walls::touches(ball, &model.walls, model.wall_grid.near(ball.position)) {
-            let before = walls::continued(touch.normal, state.wall_contacts(ball.id));
-            let coefficients = model.meetings.of_wall(ball, &model.walls[touch.piece]);
-            sum.wall_force += model.law.against_wall(ball, touch.normal, touch.overlap, coefficients, before).0.force;
-            sum.elastic_energy += model.law.stored_energy(touch.overlap, before.unwrap_or_default());
+    let speeds = || state.balls.iter().filter(|ball| !ball.fixed).map(|ball| ball.velocity.length_squared());
+    let (moving, mut wall_loads) = (speeds().count(), vec![DVec3::ZERO; model.walls.names.len() + 1]);
+    visit_contacts(model, state, |Share { contact, energy, radii, on_wall }| {
+        sum.elastic_energy += energy;
+        if let Some((gauge, load)) = on_wall {
+            wall_loads[gauge as usize] += load;
+            sum.wall_force -= load.truncate();
+        } else {
+            sum.contacts += 1;
+            sum.mean_overlap += contact.overlap / radii;
+            sum.max_overlap = sum.max_overlap.max(contact.overlap / radii);
         }
-    }
-    for pair in close_pairs(&state.balls, &model.space, 0.0) {
-        let [a, b] = pair.map(|index| &state.balls[index as usize]);
-        if !a.can_touch(b) {
-            continue;
-        }
-        let overlap = a.radius + b.radius - model.space.offset(a.position, b.position).length();
-        sum.contacts += 1;
-        sum.mean_overlap += overlap / (a.radius + b.radius);
-        sum.max_overlap = sum.max_overlap.max(overlap / (a.radius + b.radius));
-        sum.elastic_energy += model.law.stored_energy(overlap, state.pair_history([a.id, b.id]).unwrap_or_default());
-    }
+    });
     if moving > 0 {
-        sum.rms_speed = (sum.rms_speed / f64::from(moving)).sqrt();
+        sum.rms_speed = (speeds().sum::<f64>() / moving as f64).sqrt();
         sum.center_of_mass /= sum.mass;
     }
     sum.mean_overlap /= sum.contacts.max(1) as f64;
-    sum
+    (sum, wall_loads)
 }

@@ -5,17 +5,19 @@ use std::sync::Arc;
 use glam::{DQuat, DVec2};
 
 use crate::{
-    measure::{Measurements, measure},
-    physics::model::Model,
+    measure::{self, Contact, Measurements, measure},
+    physics::{
+        ball::{Ball, sphere_mass},
+        model::Model,
+    },
     state::State,
+    stepper::Question,
 };
 
 /// The state of a simulation at one moment.
 #[derive(Clone)]
 pub struct Snapshot {
     pub(crate) model: Arc<Model>,
-    /// The radius and mass of each id as the scene gave them. A GPU holds them rounded.
-    pub(crate) sizes: Arc<[(f64, f64)]>,
     pub(crate) state: State,
     pub(crate) time: f64,
 }
@@ -44,7 +46,7 @@ pub struct BallState {
     pub radius: f64,
     /// Its mass.
     pub mass: f64,
-    material: u8,
+    pub(crate) material: u8,
 }
 
 /// One rigid body of a [`Snapshot`], in SI units and the scene's coordinates.
@@ -80,12 +82,18 @@ impl Snapshot {
 
     /// The balls that are present, in the order of their ids.
     pub fn balls(&self) -> impl ExactSizeIterator<Item = BallState> {
-        (0..self.state.balls.len()).map(|index| self.ball_at(index))
+        self.state.balls.iter().map(|ball| BallState::of(ball, &self.model))
     }
 
     /// The ball with this id, unless there is none or it has left the world.
     pub fn ball(&self, id: u32) -> Option<BallState> {
-        self.state.index_of(id).map(|index| self.ball_at(index))
+        self.state.index_of(id).map(|index| BallState::of(&self.state.balls[index], &self.model))
+    }
+
+    /// Of the balls that cover a point, the one with the lowest id.
+    pub fn ball_at(&self, point: impl Into<DVec2>) -> Option<BallState> {
+        let space = &self.model.space;
+        self.ball(Question::pick(space, point.into() - space.origin, self.state.balls.iter().copied())?)
     }
 
     /// The rigid bodies that are present, in the order of their numbers.
@@ -108,7 +116,37 @@ impl Snapshot {
 
     /// How many balls have left over an open edge.
     pub fn escaped(&self) -> usize {
-        self.state.escaped
+        self.state.tally.escaped as usize
+    }
+
+    /// How many balls the emitters have made.
+    pub fn emitted(&self) -> usize {
+        self.state.tally.emitted as usize
+    }
+
+    /// How many balls have gone into sinks, or were removed on request.
+    pub fn removed(&self) -> usize {
+        self.state.tally.removed as usize
+    }
+
+    /// The number of balls in a sensor's region, and their mass. For a line, they are those that have
+    /// crossed from its left to its right, less those that have crossed back.
+    pub fn sensor(&self, name: &str) -> Option<(i64, f64)> {
+        let index = self.model.zones.sensors.iter().position(|sensor| &*sensor.name == name)?;
+        let amount = measure::sense(&self.model, &self.state, index);
+        Some((amount.count, amount.mass))
+    }
+
+    /// The force of the balls on a named wall, and their torque about its pivot.
+    pub fn wall_load(&self, name: &str) -> Option<(DVec2, f64)> {
+        let index = self.model.walls.names.iter().position(|other| &**other == name)?;
+        let load = measure::read(&self.model, &self.state).wall_loads[index + 1];
+        Some((load.truncate(), load.z))
+    }
+
+    /// Works out every contact: those of pairs in the order of their ids, and then those with walls.
+    pub fn contacts(&self) -> Vec<Contact> {
+        measure::contacts(&self.model, &self.state)
     }
 
     /// Works out the energy, momentum and overlap.
@@ -121,18 +159,21 @@ impl Snapshot {
     pub fn state_hash(&self) -> u64 {
         self.state.hash()
     }
+}
 
-    fn ball_at(&self, index: usize) -> BallState {
-        let ball = &self.state.balls[index];
-        let (radius, mass) = self.sizes[ball.id as usize];
-        BallState {
+impl BallState {
+    pub(crate) fn of(ball: &Ball, model: &Model) -> Self {
+        let (radius, mass) = model.size_of(ball);
+        // No stepper holds the mass of a fixed ball that was added.
+        let mass = if mass > 0.0 { mass } else { sphere_mass(model.material(ball), radius) };
+        Self {
             id: ball.id,
-            position: self.model.space.origin + ball.position,
+            position: model.space.origin + ball.position,
             velocity: ball.velocity,
             angle: ball.angle,
             spin: ball.spin,
             spin_xy: ball.angular_velocity().truncate() + 0.0,
-            orientation: ball.attitude(&self.model),
+            orientation: ball.attitude(model),
             body: ball.body,
             radius,
             mass,

@@ -12,7 +12,7 @@ pub fn execute() -> Report {
     for adapter in device::adapters(&instance) {
         let (info, limits) = (adapter.get_info(), adapter.limits());
         let shortfall = device::shortfall(&limits);
-        let balls = if shortfall.is_some() { 0 } else { most_balls(&limits, false) };
+        let balls = if shortfall.is_some() { 0 } else { most_balls(&limits, 1) };
         let has_timestamps = adapter.features().contains(wgpu::Features::TIMESTAMP_QUERY);
         let mut entry = adapter_json(&info);
         text += &format!(

@@ -25,7 +25,7 @@ const FEWEST_DEFAULT_STEPS: u64 = 400;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A built-in scene's name, cut to 2,000 balls unless --balls is given, or a .toml file
+    /// A built-in scene's name, cut to 2,000 balls unless --balls is given, a .toml file, or a checkpoint
     #[arg(default_value = "avalanche")]
     scene: String,
     #[command(flatten)]
@@ -48,20 +48,19 @@ pub fn execute(arguments: &Arguments) -> Result<Report> {
     }
     engine.check_fit(&scene)?;
     let adapter = engine.gpu().map(|gpu| gpu.device.adapter_info());
-    let setup::Setup { model, state, warnings } = setup::build(&scene)?;
+    let setup::Setup { model, state, time, warnings } = setup::build(&scene)?;
     warnings.iter().for_each(|warning| tell(format!("warning: {warning}")));
 
     let (balls, dt) = (state.balls.len(), model.law.time_step);
-    let affordable = (MOST_DEFAULT_BALL_STEPS / balls.max(1) as u64).clamp(FEWEST_DEFAULT_STEPS, MOST_DEFAULT_STEPS);
-    let steps = arguments
-        .duration
-        .end(dt)
-        .map_or(affordable.min((DEFAULT_SECONDS / dt) as u64), |end| (end / dt).round() as u64);
+    let affordable = MOST_DEFAULT_BALL_STEPS / scene.expected_balls().max(balls).max(1) as u64;
+    let by_default = affordable.clamp(FEWEST_DEFAULT_STEPS, MOST_DEFAULT_STEPS).min((DEFAULT_SECONDS / dt) as u64);
+    let end = arguments.duration.end(&model, time)?;
+    let steps = end.map_or(by_default, |end| ((end - model.time_at(state.step)) / dt).round() as u64);
     if !(1..=limits::STEPS).contains(&steps) {
         return Err(Error::input(format!("a comparison takes from 1 to {} steps of {dt:e} s", limits::STEPS)));
     }
     let mut tested = engine.start(&model, &state, arguments.inject_fault)?;
-    let progress = Progress::new(arguments.scene.clone(), steps);
+    let progress = Progress::of_steps(arguments.scene.clone(), (state.step, time), state.step + steps);
     let found = compare(&model, &mut *tested, steps, &mut |step| progress.reach(step))?;
 
     let mut text = format!(

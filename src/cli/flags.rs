@@ -8,6 +8,7 @@ use super::report::tell;
 use crate::{
     Backend, Error, Result, Scene, Simulation,
     device::{self, AdapterChoice, Gpu},
+    physics::model::Model,
     scene::{built_in, limits},
     stepper::Engine,
 };
@@ -129,9 +130,19 @@ pub struct Duration {
 }
 
 impl Duration {
-    /// The time at which the run ends, if one was given.
-    pub fn end(self, time_step: f64) -> Option<f64> {
-        self.time.or(self.steps.map(|steps| steps as f64 * time_step))
+    pub fn is_given(self) -> bool {
+        self.time.is_some() || self.steps.is_some()
+    }
+
+    /// The time at which a run that stands at `start` ends, if one was given.
+    pub fn end(self, model: &Model, start: f64) -> Result<Option<f64>> {
+        let (end, step) = (self.time.or(self.steps.map(|steps| model.time_at(steps))), model.law.time_step);
+        // A checkpoint may lie a part of a step beyond its last whole one.
+        if end.is_some_and(|end| end < start - if self.steps.is_some() { 0.999_999 * step } else { 0.0 }) {
+            let cause = "--time and --steps count from the scene's start";
+            return Err(Error::input(format!("the checkpoint is at {start} s already; {cause}")));
+        }
+        Ok(end.map(|end| end.max(start)))
     }
 }
 

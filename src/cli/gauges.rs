@@ -5,12 +5,17 @@ use std::time::{Duration, Instant};
 use glam::UVec2;
 use wgpu::BufferUsages as Usage;
 
-use crate::{Camera, Renderer, Result, Simulation, device::Gpu};
+use crate::{
+    Camera, Renderer, Result, Simulation,
+    device::{self, Gpu},
+};
 
 /// Larger than any GPU's cache.
-const COPIED_BYTES: u64 = 256 << 20;
+const COPIED_BYTES: u64 = 512 << 20;
+/// A row of the dispatch: 1,024 workgroups of 256 threads, with 16 bytes each.
+const ROW_BYTES: u64 = 4 << 20;
 /// Enough that waiting for the device is a small part of the time.
-const COPIES_PER_SUBMISSION: u64 = 8;
+const COPIES_PER_SUBMISSION: u64 = 32;
 const FRAME_SIZE: UVec2 = UVec2::new(1280, 720);
 const LONG_ENOUGH: Duration = Duration::from_millis(500);
 
@@ -32,15 +37,35 @@ fn median_seconds(gpu: &Gpu, mut encode: impl FnMut(&mut wgpu::CommandEncoder) -
 
 /// The bytes a second that a copy from one buffer to another reads and writes.
 pub fn copy_bandwidth(gpu: &Gpu) -> Result<f64> {
-    let size = COPIED_BYTES.min(gpu.device.limits().max_buffer_size);
-    let buffers = gpu.guard(|| [(); 2].map(|()| gpu.buffer("copy", size, Usage::COPY_SRC | Usage::COPY_DST)))?;
+    let limits = gpu.device.limits();
+    let size =
+        COPIED_BYTES.min(limits.max_buffer_size).min(limits.max_storage_buffer_binding_size) / ROW_BYTES * ROW_BYTES;
+    let copies = if device::is_software(&gpu.device.adapter_info()) { 1 } else { COPIES_PER_SUBMISSION };
+    let (pipeline, groups) = gpu.guard(|| {
+        let pipeline = gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: Some("copy"),
+            layout: None,
+            module: &gpu.device.create_shader_module(wgpu::include_wgsl!("../../shaders/copy.wgsl")),
+            entry_point: None,
+            compilation_options: Default::default(),
+            cache: None,
+        });
+        // Not zeros, which some memory moves faster.
+        let words = Vec::from_iter((0..(size / 4) as u32).map(|word| word.wrapping_mul(0x9e37_79b9)));
+        let [a, b] = [gpu.buffer_with("copy", &words, Usage::STORAGE), gpu.buffer("copy", size, Usage::STORAGE)];
+        let layout = pipeline.get_bind_group_layout(0);
+        (pipeline, [[&a, &b], [&b, &a]].map(|pair| gpu.bind_group(&layout, pair.map(wgpu::Buffer::as_entire_binding))))
+    })?;
     let seconds = median_seconds(gpu, |encoder| {
-        for copy in 0..COPIES_PER_SUBMISSION as usize {
-            encoder.copy_buffer_to_buffer(&buffers[copy % 2], 0, &buffers[(copy + 1) % 2], 0, size);
+        let mut pass = encoder.begin_compute_pass(&Default::default());
+        pass.set_pipeline(&pipeline);
+        for group in groups.iter().cycle().take(copies as usize) {
+            pass.set_bind_group(0, group, &[]);
+            pass.dispatch_workgroups(1024, (size / ROW_BYTES) as u32, 1);
         }
         Ok(())
     })?;
-    Ok((2 * COPIES_PER_SUBMISSION * size) as f64 / seconds)
+    Ok((2 * copies * size) as f64 / seconds)
 }
 
 /// The time to draw the whole world.

@@ -4,6 +4,7 @@ mod adapters;
 mod compare;
 mod flags;
 mod gauges;
+mod outputs;
 mod progress;
 mod report;
 mod run;

@@ -26,18 +26,24 @@ pub struct Progress {
     bar: ProgressBar,
     /// The time spent in [`Progress::drive`].
     pub stepping: Duration,
+    /// The step and the time at which the run began.
+    pub start: (u64, f64),
 }
 
 impl Progress {
-    pub fn new(label: String, steps: u64) -> Self {
+    pub fn new(label: String, simulation: &Simulation, end: f64) -> Self {
+        Self::of_steps(label, (simulation.steps(), simulation.time()), simulation.step_at(end))
+    }
+
+    pub fn of_steps(label: String, start: (u64, f64), last: u64) -> Self {
         catch_interrupts();
         let style = ProgressStyle::with_template("{msg} {wide_bar} {human_pos}/{human_len} steps, {eta} left");
-        let bar = ProgressBar::new(steps).with_style(style.expect("the template is valid"));
-        Self { bar: bar.with_message(label).with_finish(ProgressFinish::AndClear), stepping: Duration::ZERO }
+        let bar = ProgressBar::new(last.saturating_sub(start.0)).with_style(style.expect("the template is valid"));
+        Self { bar: bar.with_message(label).with_finish(ProgressFinish::AndClear), stepping: Duration::ZERO, start }
     }
 
     pub fn reach(&self, step: u64) -> Result<()> {
-        self.bar.set_position(step);
+        self.bar.set_position(step.saturating_sub(self.start.0));
         if INTERRUPTED.load(Ordering::Relaxed) {
             return Err(Error::new(ErrorKind::Interrupted, format!("interrupted at step {step}")));
         }

@@ -4,6 +4,7 @@ use std::{fmt::Display, io::Write};
 
 use serde_json::{Value, json};
 
+use super::progress::Progress;
 use crate::{Backend, Error, ErrorKind, Measurements, Result, Simulation, Snapshot, device, stepper::cpu};
 
 pub struct Report {
@@ -73,20 +74,25 @@ pub struct Summary {
     pub report: Report,
 }
 
-pub fn summarise(simulation: &Simulation, end: &Snapshot, wall_seconds: f64) -> Summary {
-    let totals = end.measure();
-    let per_second = |amount: f64| if end.steps() > 0 { amount / wall_seconds } else { 0.0 };
-    let balls = end.balls().len();
-    let ball_steps_per_second = per_second((balls + end.escaped()) as f64 * end.steps() as f64);
-    let realtime_factor = per_second(end.time());
-    let costs = simulation.stepper.costs();
-    let (all_balls, steps) = ((balls + end.escaped()).max(1) as f64, end.steps().max(1) as f64);
+pub fn summarise(simulation: &Simulation, end: &Snapshot, progress: &Progress) -> Summary {
+    let (totals, costs, balls) = (end.measure(), simulation.stepper.costs(), end.balls().len());
+    let (wall_seconds, taken) = (progress.stepping.as_secs_f64(), end.steps() - progress.start.0);
+    let per_second = |amount: f64| if taken > 0 { amount / wall_seconds } else { 0.0 };
+    let ball_steps_per_second = per_second(costs.ball_steps as f64);
+    let realtime_factor = per_second(end.time() - progress.start.1);
+    // Memory is kept for the balls that have gone, unless others can take their places.
+    let gone = if end.model.cast.newcomers.is_some() { 0 } else { end.escaped() + end.removed() };
+    let (all_balls, steps) = ((balls + gone).max(1) as f64, taken.max(1) as f64);
+    let sensors = end.model.zones.sensors.iter().filter_map(|sensor| Some((&*sensor.name, end.sensor(&sensor.name)?)));
+    let sensors = sensors.map(|(name, (count, mass))| (name, json!({ "count": count, "mass": mass })));
     let state_hash = format!("{:016x}", end.state_hash());
     let json = json!({
         "backend": simulation.backend().name(),
         "adapter": simulation.adapter().map(adapter_json),
         "balls": balls,
         "escaped": end.escaped(),
+        "emitted": end.emitted(),
+        "removed": end.removed(),
         "steps": end.steps(),
         "time": end.time(),
         "time_step": simulation.time_step(),
@@ -95,9 +101,10 @@ pub fn summarise(simulation: &Simulation, end: &Snapshot, wall_seconds: f64) -> 
         "wall_seconds": wall_seconds,
         "ball_steps_per_second": ball_steps_per_second,
         "realtime_factor": realtime_factor,
+        "bytes": costs.bytes,
         "bytes_per_ball": costs.bytes as f64 / all_balls,
         "dispatches_per_step": costs.dispatches.map(|count| count as f64 / steps),
-        "traffic_per_ball_step": costs.traffic.map(|bytes| bytes as f64 / (all_balls * steps)),
+        "traffic_per_ball_step": costs.traffic.map(|bytes| bytes as f64 / costs.ball_steps.max(1) as f64),
         "rms_speed": totals.rms_speed,
         "momentum": totals.momentum.to_array(),
         "angular_momentum": totals.angular_momentum,
@@ -111,13 +118,16 @@ pub fn summarise(simulation: &Simulation, end: &Snapshot, wall_seconds: f64) -> 
         "contacts": totals.contacts,
         "overlap": { "mean": totals.mean_overlap, "max": totals.max_overlap },
         "wall_force": totals.wall_force.to_array(),
+        "sensors": sensors.collect::<Value>(),
         "state_hash": state_hash,
     });
     let energies = [totals.kinetic_energy, totals.rotational_energy, totals.potential_energy, totals.elastic_energy];
     let [kinetic, rotational, potential, elastic] = energies.map(brief);
+    let comings = [(end.emitted(), "emitted"), (end.removed(), "removed")].into_iter().filter(|&(count, _)| count > 0);
+    let comings: String = comings.map(|(count, what)| format!(", {count} {what}")).collect();
     let lines = [
         ("backend", backend_text(simulation.backend(), simulation.adapter())),
-        ("balls", format!("{balls}, and {} escaped", end.escaped())),
+        ("balls", format!("{balls}, and {} escaped{comings}", end.escaped())),
         ("time", format!("{} s, in {} steps of {} s", brief(end.time()), end.steps(), brief(simulation.time_step()))),
         ("stiffness", format!("{} N/m", brief(simulation.stiffness()))),
         (

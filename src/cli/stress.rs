@@ -14,7 +14,7 @@ const DEFAULT_STEPS: u64 = 500;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A built-in scene's name, or a .toml file
+    /// A built-in scene's name, a .toml file, or a checkpoint
     #[arg(default_value = "pile")]
     scene: String,
     /// The numbers of balls to try, such as 100k,1M [default: the scene's own]
@@ -39,7 +39,7 @@ pub fn execute(arguments: &Arguments) -> Result<Report> {
         if arguments.balls.is_empty() { vec![None] } else { arguments.balls.iter().copied().map(Some).collect() };
     let scenes = counts.into_iter().map(|balls| arguments.overrides.load(&arguments.scene, balls));
     let scenes = scenes.collect::<Result<Vec<Scene>>>()?;
-    let most = scenes.iter().map(Scene::ball_count).max().unwrap_or_default();
+    let most = scenes.iter().map(Scene::expected_balls).max().unwrap_or_default();
     let needs_gpu = arguments.draw || arguments.bandwidth;
     let backend = &arguments.backend;
     if needs_gpu && backend.named().is_some_and(|backend| backend != Backend::Gpu) {
@@ -81,18 +81,20 @@ fn measure(
     with_heading: bool,
 ) -> Result<Report> {
     let mut simulation = flags::start(scene, engine)?;
-    let end = arguments.duration.end(simulation.time_step()).unwrap_or(DEFAULT_STEPS as f64 * simulation.time_step());
+    let end = arguments.duration.end(&simulation.model, simulation.time())?;
+    let end = end.unwrap_or(simulation.model.time_at(simulation.steps() + DEFAULT_STEPS));
     if let Some(gpu) = simulation.stepper.as_gpu() {
         gpu.start_timer()?;
     }
-    let mut progress = Progress::new(format!("{} balls", scene.ball_count()), simulation.step_at(end));
+    let mut progress = Progress::new(format!("{} balls", scene.ball_count()), &simulation, end);
     progress.drive(&mut simulation, end)?;
     let seconds = progress.stepping.as_secs_f64();
     let snapshot = simulation.snapshot()?;
-    let Summary { totals, ball_steps_per_second, realtime_factor, report } = summarise(&simulation, &snapshot, seconds);
-    let flaw = flaw(&simulation, scene, &snapshot);
+    let Summary { totals, ball_steps_per_second, realtime_factor, report } =
+        summarise(&simulation, &snapshot, &progress);
+    let flaw = flaw(&simulation, &snapshot);
 
-    let (balls, steps) = (scene.ball_count().max(1) as f64, snapshot.steps().max(1) as f64);
+    let (balls, steps) = (snapshot.balls().len().max(1) as f64, (snapshot.steps() - progress.start.0).max(1) as f64);
     let costs = simulation.stepper.costs();
     let stages = if costs.stages.is_empty() { vec![("step", Some(seconds))] } else { costs.stages };
     let mut json = report.json;
@@ -146,10 +148,11 @@ fn measure(
     Ok(Report { text, json, failure })
 }
 
-/// A sound state has every ball once, finite and in the world, or counted as escaped.
-fn flaw(simulation: &Simulation, scene: &Scene, end: &Snapshot) -> Option<String> {
+/// A sound state has every ball once, finite and in the world, or counted as gone.
+fn flaw(simulation: &Simulation, end: &Snapshot) -> Option<String> {
     let balls = &end.state.balls;
-    if balls.len() + end.escaped() != scene.ball_count() || balls.windows(2).any(|two| two[0].id >= two[1].id) {
+    let all = end.model.cast.sizes.len() + end.emitted() + end.state.tally.added as usize;
+    if balls.len() + end.escaped() + end.removed() != all || balls.windows(2).any(|two| two[0].id >= two[1].id) {
         return Some("balls were lost or doubled".into());
     }
     let size = simulation.model.space.size;

@@ -19,7 +19,7 @@ const HEADLESS: (usize, f64) = (5000, 3.0);
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A built-in scene's name, or a .toml file
+    /// A built-in scene's name, a .toml file, or a checkpoint
     #[arg(default_value = DEFAULT_SCENE)]
     scene: String,
     /// Start paused
@@ -46,7 +46,7 @@ pub fn by_default(edits: SceneEdits, backend: BackendFlags) -> Result<Report> {
             tell(format!("{error}\nRunning `{scene}` with {balls} balls for {time} s with no window instead."));
             let (duration, edits) =
                 (Duration { time: Some(time), steps: None }, SceneEdits { balls: Some(balls), ..edits });
-            run::execute(&run::Arguments { scene, duration, out: None, record: None, every: None, edits, backend })
+            run::execute(&run::Arguments { scene, duration, files: Default::default(), edits, backend })
         }
     }
 }

@@ -1,9 +1,9 @@
 //! From the same state, history included, both sides take a few steps, and every ball must end
 //! within what `f32` and fixed-point rounding can explain.
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
-use super::{Check, worse};
+use super::{Check, readings::tally_error, worse};
 use crate::{
     Result,
     physics::{
@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// A step's result passes through about this many roundings.
-const ROUNDINGS: f64 = 16.0 * f32::EPSILON as f64;
+pub const ROUNDINGS: f64 = 16.0 * f32::EPSILON as f64;
 const MOST_SKIPPED: f64 = 0.001;
 const QUANTITIES: [&str; 6] = ["velocity", "spin", "position", "angle", "orientation", "history"];
 
@@ -28,6 +28,9 @@ const QUANTITIES: [&str; 6] = ["velocity", "spin", "position", "angle", "orienta
 pub struct Lockstep {
     /// The worst error in each of [`QUANTITIES`], over what rounding allows that ball.
     worst: [f64; 6],
+    /// The same for the balls that have come, gone and crossed, and for the measurements.
+    worst_tally: f64,
+    worst_reading: f64,
     pub contacts: usize,
     pub balls: usize,
     pub skipped: usize,
@@ -58,29 +61,48 @@ impl Lockstep {
         let errors = errors(model, before, expected, tested, &allowed);
 
         let fails = |errors: &[f64; 6]| errors.iter().any(|&error| error > 1.0);
-        let excused = if errors.iter().any(fails) { on_a_threshold(model, &states) } else { Vec::new() };
+        let excused = if errors.iter().any(fails) { on_a_threshold(model, &states) } else { HashSet::new() };
         for (index, errors) in errors.iter().enumerate() {
-            if fails(errors) && excused[index] {
+            if fails(errors) && excused.contains(&before.balls[index].id) {
                 self.skipped += 1;
             } else {
                 self.worst = std::array::from_fn(|quantity| worse(self.worst[quantity], errors[quantity]));
             }
         }
+        let tally = tally_error(model, &expected.tally, &tested.tally);
+        self.worst_tally =
+            [tally, newcomers_error(model, before, expected, tested)].into_iter().fold(self.worst_tally, worse);
         self.balls += before.balls.len();
         let on_floor = before.balls.iter().filter(|ball| model.floor.is_some() && ball.velocity != glam::DVec2::ZERO);
         self.contacts += expected.pairs.len() + expected.walls.len() + on_floor.count();
         Ok(())
     }
 
+    pub fn note_reading(&mut self, error: f64) {
+        self.worst_reading = worse(self.worst_reading, error);
+    }
+
     pub fn checks(&self) -> Vec<Check> {
         let check = |name, error, limit, unit| Check { group: "lockstep", name, error, limit, unit };
-        let errors = QUANTITIES.into_iter().zip(self.worst);
+        let errors =
+            QUANTITIES.into_iter().zip(self.worst).chain([("tally", self.worst_tally), ("series", self.worst_reading)]);
         let skipped = self.skipped as f64 / self.balls.max(1) as f64;
         errors
             .map(|(name, error)| check(name, error, 1.0, "of what rounding allows"))
             .chain([check("skipped", skipped, MOST_SKIPPED, "of the balls")])
             .collect()
     }
+}
+
+/// Whether the same balls were emitted at the same sites. Later samples check how they move.
+fn newcomers_error(model: &Model, before: &State, expected: &State, tested: &State) -> f64 {
+    let [ours, theirs] = [expected, tested]
+        .map(|it| &it.balls[it.balls.partition_point(|ball| u64::from(ball.id) < before.ledger.next_id)..]);
+    let is_same = |(a, b): (&Ball, &Ball)| {
+        (a.id, a.radius, a.mass, a.material) == (b.id, b.radius, b.mass, b.material)
+            && model.space.offset(a.position, b.position).length() < 1e-3 * a.radius
+    };
+    if ours.len() == theirs.len() && ours.iter().zip(theirs).all(is_same) { 0.0 } else { f64::INFINITY }
 }
 
 /// For each ball of the first state, the error in velocity (m/s) that rounding can explain.
@@ -108,15 +130,22 @@ fn allowances(model: &Model, states: &[State]) -> Vec<f64> {
             add(a.id, through_contact(a, speed(b), overlap, ratio, is_new));
             add(b.id, through_contact(b, speed(a), overlap, ratio, is_new));
         }
+        let walls = model.walls_at(from.step);
         for ball in &from.balls {
-            for touch in walls::touches(ball, &model.walls, model.wall_grid.near(ball.position)) {
-                let ratio = model.meetings.of_wall(ball, &model.walls[touch.piece]).damping_ratio;
+            for touch in walls::touches(ball, &walls, walls.near(ball.position)) {
+                let (piece, ratio) =
+                    (&walls[touch.piece], model.meetings.of_wall(ball, &walls[touch.piece]).damping_ratio);
                 let is_new = walls::continued(touch.normal, from.wall_contacts(ball.id)).is_none();
-                add(ball.id, through_contact(ball, 0.0, touch.overlap, ratio, is_new));
+                add(ball.id, through_contact(ball, piece.top_speed(), touch.overlap, ratio, is_new));
             }
         }
         for ball in &to.balls {
-            add(ball.id, 0.25 * ROUNDINGS * (speed(ball) + 4.0 * pull * law.time_step) + 1e-30);
+            add(
+                ball.id,
+                0.25 * ROUNDINGS
+                    * (speed(ball) + 4.0 * (pull + ball.force.length() * ball.inverse_mass) * law.time_step)
+                    + 1e-30,
+            );
         }
     }
     // A body's parts share their errors, and those at its rim have the most leverage.
@@ -161,6 +190,10 @@ fn errors(model: &Model, before: &State, expected: &State, tested: &State, allow
     // An error in a history counts by the error in velocity that it would cause in the next step.
     let mut note = |ids: &[u32], a: History, b: Option<History>| {
         let indices = || ids.iter().filter_map(|&id| before.index_of(id));
+        // A ball that was emitted in the window has no allowance.
+        if indices().count() < ids.len() {
+            return;
+        }
         let apart = b.map_or(f64::INFINITY, |b| {
             worse(worse((a.slide - b.slide).abs(), (a.roll - b.roll).abs()), (a.creep - b.creep).abs())
         });
@@ -171,7 +204,15 @@ fn errors(model: &Model, before: &State, expected: &State, tested: &State, allow
         indices().for_each(|index| errors[index][5] = worse(errors[index][5], error));
     };
     for (one, other) in [(expected, tested), (tested, expected)] {
-        one.pairs.iter().for_each(|&(ids, history)| note(&ids, history, other.pair_history(ids)));
+        // The GPU's state leaves out a pair that is already far apart.
+        let is_close = |ids: [u32; 2]| {
+            let [a, b] = ids.map(|id| one.index_of(id).map(|index| one.balls[index]).unwrap_or_default());
+            model.space.offset(a.position, b.position).length() < a.radius + b.radius + 0.19 * model.space.skin()
+        };
+        one.pairs
+            .iter()
+            .filter(|(ids, _)| is_close(*ids))
+            .for_each(|&(ids, history)| note(&ids, history, other.pair_history(ids)));
         for &(id, contact) in &one.walls {
             note(&[id], contact.history, walls::continued(contact.normal, other.wall_contacts(id)));
         }
@@ -179,18 +220,17 @@ fn errors(model: &Model, before: &State, expected: &State, tested: &State, allow
     errors
 }
 
-/// For each ball of the first state: whether it has felt a contact that was within rounding of
+/// The ids of the balls that have felt a contact that was within rounding of
 /// beginning, ending or growing old, or was as near to a patch's edge or the arcade rule's stop.
 /// There the law jumps, and either side of the jump is right.
-fn on_a_threshold(model: &Model, states: &[State]) -> Vec<bool> {
-    let first = &states[0];
-    let mut marked = vec![false; first.balls.len()];
+fn on_a_threshold(model: &Model, states: &[State]) -> HashSet<u32> {
+    let (first, mut marked) = (&states[0], HashSet::new());
     let is_ageing = |history: Option<History>, mass: f64| {
         history.is_some_and(|it| it.creep < 0.0 && (model.law.maturity(1.0 - it.creep, mass) - 1.0).abs() < ROUNDINGS)
     };
     for (taken, state) in states[..states.len() - 1].iter().enumerate() {
         let slack = overlap_slack(model, taken as u64);
-        let slot = |ball: &Ball| first.index_of(ball.id).expect("no ball is added");
+        let walls = model.walls_at(state.step);
         let earlier = marked.clone();
         for pair in close_pairs(&state.balls, &model.space, slack) {
             let [a, b] = pair.map(|index| &state.balls[index as usize]);
@@ -200,15 +240,15 @@ fn on_a_threshold(model: &Model, states: &[State]) -> Vec<bool> {
             if a.can_touch(b)
                 && (overlap < slack
                     || is_ageing(state.pair_history([a.id, b.id]), mass)
-                    || earlier[slot(a)]
-                    || earlier[slot(b)])
+                    || earlier.contains(&a.id)
+                    || earlier.contains(&b.id))
             {
-                (marked[slot(a)], marked[slot(b)]) = (true, true);
+                marked.extend([a.id, b.id]);
             }
         }
         for ball in &state.balls {
-            let grazes = |piece: usize| (model.walls[piece].shape.distance(ball.position) - ball.radius).abs() < slack;
-            marked[slot(ball)] |= model.wall_grid.near(ball.position).any(grazes)
+            let grazes = |piece: usize| (walls[piece].shape.distance(ball.position) - ball.radius).abs() < slack;
+            let mut is_marked = walls.near(ball.position).any(grazes)
                 || state
                     .wall_contacts(ball.id)
                     .any(|contact| is_ageing(Some(contact.history), 1.0 / ball.mobility(contact.normal)));
@@ -221,13 +261,16 @@ fn on_a_threshold(model: &Model, states: &[State]) -> Vec<bool> {
                     let speed = ball.velocity.length() * floor.grip(ball).resistance;
                     (speed - arcade.stop_speed).abs() < 1e-4 * arcade.stop_speed
                 };
-                marked[slot(ball)] |= floor.patches.iter().any(is_on_edge)
+                is_marked |= floor.patches.iter().any(is_on_edge)
                     || model.frame_end(state.step, model.law.time_step).is_some_and(stops);
             }
+            marked.extend(is_marked.then_some(ball.id));
         }
         for body in &first.bodies {
-            let parts = &mut marked[first.parts_of(body)];
-            parts.fill(parts.contains(&true));
+            let ids = || first.balls[first.parts_of(body)].iter().map(|ball| ball.id);
+            if ids().any(|id| marked.contains(&id)) {
+                marked.extend(ids());
+            }
         }
     }
     marked

@@ -3,6 +3,7 @@
 
 mod free_run;
 mod lockstep;
+mod readings;
 
 use std::{collections::BTreeSet, sync::Arc};
 
@@ -56,7 +57,7 @@ impl Comparison {
     }
 }
 
-/// Runs `tested` from step 0 to about `steps`. `progress` hears the step, and may stop the run.
+/// Runs `tested` for about so many `steps`. `progress` hears the step, and may stop the run.
 pub fn compare(
     model: &Arc<Model>,
     tested: &mut dyn Stepper,
@@ -88,15 +89,27 @@ fn run(
     free_run: &mut Option<FreeRun>,
 ) -> Result<()> {
     let mut state = tested.state()?;
-    let balls = state.balls.len().max(1) as u64;
+    let (first, last) = (state.step, state.step + steps);
+    let to_come = if model.emitters.is_empty() { 0 } else { model.cast.counts[0] };
+    let balls = (state.balls.len() as u64).max(to_come).max(1);
     // The free run takes the end of the run, where most is going on.
-    let free_from = steps.saturating_sub(FREE_RUN_BALL_STEPS.div_ceil(balls));
-    let spread = |from: u64, count: u64| (0..=count).map(move |index| from + (steps - from) / count * index);
-    let mut samples: BTreeSet<u64> = spread(0, (LOCKSTEP_BALLS / balls).clamp(4, 48)).collect();
-    samples.extend(spread(free_from, FREE_RUN_SAMPLES).chain([steps]));
+    let free_from = last.saturating_sub(FREE_RUN_BALL_STEPS.div_ceil(balls)).max(first);
+    let spread = |from: u64, count: u64| (0..=count).map(move |index| from + (last - from) / count * index);
+    let mut samples: BTreeSet<u64> = spread(first, (LOCKSTEP_BALLS / balls).clamp(4, 48)).collect();
+    if !model.emitters.is_empty() {
+        // Some windows are to end in a burst, and some to have one inside.
+        let before_burst = |(step, lead): (&u64, u64)| step.next_multiple_of(model.burst_interval).saturating_sub(lead);
+        samples = samples
+            .iter()
+            .zip([1, 2].into_iter().cycle())
+            .map(before_burst)
+            .filter(|it| (first..last).contains(it))
+            .collect();
+    }
+    samples.extend(spread(free_from, FREE_RUN_SAMPLES).chain([last]));
     if balls * 48 < LOCKSTEP_BALLS {
         // While the balls are slow, rounding hides least.
-        samples.extend((3..12).map(|power| 1 << power).filter(|&step| step < steps));
+        samples.extend((3..12).map(|power| first + (1 << power)).filter(|&step| step < last));
     }
 
     let mut may_scout = true;
@@ -116,6 +129,7 @@ fn run(
             }
             state = tested.state()?;
         }
+        lockstep.note_reading(readings::error(model, &state, &tested.read()?));
         match free_run {
             Some(free_run) => free_run.sample(&state)?,
             None if sample >= free_from => *free_run = Some(FreeRun::new(model, &state)),

@@ -1,60 +1,81 @@
-//! Snapshots as CSV: a header, then a row for each ball, with digits enough to read back unchanged.
+//! Reads balls from CSV, as programs and spreadsheets save it.
 
-use std::{
-    borrow::Cow,
-    path::{Path, PathBuf},
+use csv::{ReaderBuilder, StringRecord};
+
+use super::{
+    columns::{Column, Header, plain_number},
+    input::error_at,
+    particles::{Frames, Particle, Particles},
 };
+use crate::{Error, Result};
 
-use super::staged_file::{StagedFile, write_error};
-use crate::{Error, Result, Scene, Snapshot};
+const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
+/// The header may stand under a title.
+const MOST_TITLE_ROWS: usize = 50;
 
-const COLUMNS: [&str; 11] = ["time", "id", "x", "y", "vx", "vy", "angle", "spin", "radius", "mass", "material"];
-
-const FLOOR_COLUMNS: [&str; 6] = ["spin_x", "spin_y", "qw", "qx", "qy", "qz"];
-
-pub struct CsvFile {
-    path: PathBuf,
-    writer: csv::Writer<StagedFile>,
-    has_floor: bool,
-    has_bodies: bool,
+/// Each row that is not blank, with its line.
+fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = (usize, StringRecord)> {
+    let reader =
+        ReaderBuilder::new().has_headers(false).flexible(true).delimiter(delimiter).from_reader(text.as_bytes());
+    // The reader's own count leaves out blank lines, and takes no carriage return for an end of line.
+    let (mut line, mut counted) = (1, 0);
+    let numbered = reader.into_records().map_while(std::result::Result::ok).map(move |row| {
+        let bytes = text.as_bytes();
+        let start = row.position().map_or(counted, |position| position.byte() as usize);
+        let start = start + bytes[start..].iter().take_while(|byte| b"\r\n".contains(byte)).count();
+        line += (counted..start)
+            .filter(|&at| bytes[at] == b'\n' || (bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n')))
+            .count();
+        counted = start;
+        (line, row)
+    });
+    numbered.filter(|(_, row)| row.iter().any(|cell| !cell.trim().is_empty()))
 }
 
-impl CsvFile {
-    pub fn create(path: &Path, scene: &Scene) -> Result<Self> {
-        if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv")) {
-            return Err(Error::input(format!("{}: the extension picks the format, and must be .csv", path.display())));
-        }
-        let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(StagedFile::create(path)?);
-        let (has_floor, has_bodies) = (scene.floor.is_some(), scene.has_bodies());
-        let more = FLOOR_COLUMNS.into_iter().filter(|_| has_floor).chain(has_bodies.then_some("body"));
-        writer.write_record(COLUMNS.into_iter().chain(more)).map_err(|cause| write_error(path, cause))?;
-        Ok(Self { path: path.into(), writer, has_floor, has_bodies })
-    }
+pub fn read(text: &str, source: &str, frame: Option<u64>) -> Result<Particles> {
+    let candidates = DELIMITERS.into_iter().flat_map(|delimiter| {
+        rows(text, delimiter).take(MOST_TITLE_ROWS).map(move |(line, row)| (line, delimiter, Header::new(&row, None)))
+    });
+    let Some((header_line, delimiter, header)) =
+        candidates.min_by_key(|(line, _, header)| (header.lacks().len(), *line))
+    else {
+        return Err(Error::input(format!("{source}: the file is empty")));
+    };
+    header.check().map_err(|cause| error_at(source, header_line, cause))?;
 
-    pub fn add(&mut self, snapshot: &Snapshot) -> Result<()> {
-        for ball in snapshot.balls() {
-            let motion = [ball.position.x, ball.position.y, ball.velocity.x, ball.velocity.y, ball.angle, ball.spin];
-            let row =
-                (snapshot.time(), ball.id, motion, ball.radius, ball.mass, as_text(snapshot.material_name(&ball)));
-            let turn = ball.orientation;
-            let on_floor = [ball.spin_xy.x, ball.spin_xy.y, turn.w, turn.x, turn.y, turn.z];
-            let row = (
-                row,
-                Vec::from_iter(self.has_floor.then_some(on_floor)),
-                Vec::from_iter(self.has_bodies.then_some(ball.body)),
-            );
-            self.writer.serialize(row).map_err(|cause| write_error(&self.path, cause))?;
+    let time = header.columns.iter().position(|&column| column == Column::Time);
+    let (mut frames, mut current) = (Frames::new(frame), Vec::<(usize, StringRecord)>::new());
+    for (line, row) in rows(text, delimiter).filter(|&(line, _)| line > header_line) {
+        if time
+            .zip(current.last())
+            .is_some_and(|(at, (_, last))| last.get(at).map(str::trim) != row.get(at).map(str::trim))
+        {
+            frames.offer(std::mem::take(&mut current));
         }
-        Ok(())
+        current.push((line, row));
     }
+    frames.offer(current);
 
-    pub fn finish(self) -> Result<()> {
-        self.writer.into_inner().map_err(|cause| write_error(&self.path, cause.error()))?.finish()
+    let (mut decimal_mark, mut list) = (None, Vec::new());
+    for (line, row) in frames.finish(source)? {
+        let mut particle = Particle { line, ..Particle::default() };
+        let mut number = |cell: &str| number(cell, delimiter, &mut decimal_mark);
+        header
+            .fill(&mut particle, &Vec::from_iter(&row), &mut number)
+            .map_err(|cause| error_at(source, line, cause))?;
+        list.push(particle);
     }
+    Ok(Particles { list, ignored: header.ignored() })
 }
 
-/// An apostrophe keeps a spreadsheet from running a name as a formula. A name that begins with
-/// one gets another, so that a reader can always take one off.
-fn as_text(name: &str) -> Cow<'_, str> {
-    if name.starts_with(['=', '+', '-', '@', '\t', '\r', '\'']) { format!("'{name}").into() } else { name.into() }
+/// A file has one decimal mark. With two, one would separate thousands, and nothing says which.
+fn number(cell: &str, delimiter: u8, decimal_mark: &mut Option<char>) -> std::result::Result<f64, String> {
+    let Some(mark) = cell.chars().find(|letter| ['.', ','].contains(letter)) else { return plain_number(cell) };
+    if mark == ',' && delimiter == b',' {
+        return Err("and in a file of commas that could be a decimal or thousands; write it with a point".into());
+    }
+    if *decimal_mark.get_or_insert(mark) != mark {
+        return Err("and other numbers have another decimal mark; use one, and none for thousands".into());
+    }
+    plain_number(&cell.replace(',', "."))
 }

@@ -1,4 +1,9 @@
-//! The files that Trundle writes.
+//! Files, as bytes and as columns. Nothing here knows of scenes or of simulations.
 
-pub mod csv;
-mod staged_file;
+mod columns;
+mod csv;
+pub mod envelope;
+pub mod input;
+mod lammps;
+pub mod particles;
+pub mod staged_file;

@@ -39,6 +39,10 @@ impl StagedFile {
         Ok(Self { path, staging })
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     pub fn finish(self) -> Result<()> {
         self.staging.as_file().sync_all().map_err(|cause| write_error(&self.path, cause))?;
         self.staging.persist(&self.path).map(drop).map_err(|cause| write_error(&self.path, cause.error))

@@ -1,10 +1,11 @@
-//! A ball, and how it moves under a force, a torque or a kick.
+//! A ball, and how it moves under a force or a torque.
 
 use std::f64::consts::{PI, TAU};
 
 use glam::{DQuat, DVec2, DVec3};
 
 use super::model::Model;
+use crate::scene::Material;
 
 /// Positions are measured from the world's lower left corner, so that moving a scene changes nothing.
 #[derive(Clone, Copy, Debug, Default)]
@@ -34,6 +35,10 @@ pub struct Ball {
     pub body: Option<u32>,
     /// Kept only on a floor and for parts.
     pub orientation: DQuat,
+    /// A steady one, on its centre.
+    pub force: DVec2,
+    /// In place of its material's.
+    pub color: Option<[u8; 3]>,
 }
 
 /// The sum of what acts on a ball through its contacts.
@@ -53,34 +58,26 @@ impl std::ops::AddAssign for Load {
     }
 }
 
-/// A sudden push. `shaders/kick.wgsl` is the twin.
-#[derive(Clone, Copy, Debug)]
-pub enum Kick {
-    /// An impulse on one ball, `at` an offset from its centre.
-    Ball { id: u32, impulse: DVec2, at: DVec2 },
-    /// A change of velocity for every ball within `reach` of a point, struck at that point. An
-    /// `outward` one is turned to lead away from the point, as a cue would send the ball.
-    Near { point: DVec2, reach: f64, velocity: DVec2, outward: bool },
-}
-
-impl Kick {
-    /// If it strikes the ball: the change in velocity, and where it acts from the ball's centre.
-    pub fn on(self, ball: &Ball) -> Option<(DVec2, DVec2)> {
-        match self {
-            _ if ball.fixed => None,
-            Self::Ball { id, impulse, at } => (id == ball.id).then_some((impulse * ball.inverse_mass, at)),
-            Self::Near { point, reach, velocity, outward } => {
-                let offset = point - ball.position;
-                let away = (-offset).try_normalize().filter(|_| outward);
-                let change = away.map_or(velocity, |away| away * velocity.length());
-                (offset.length() <= ball.radius + reach)
-                    .then_some((change, offset * ball.radius / (ball.radius + reach)))
-            }
-        }
-    }
+pub fn sphere_mass(material: &Material, radius: f64) -> f64 {
+    material.density * 4.0 / 3.0 * PI * radius * radius * radius
 }
 
 impl Ball {
+    /// Fills in what follows from its mass and its material's `inertia`. `is_arcade` is `None` with no floor.
+    pub fn prepared(mut self, inertia: f64, is_arcade: Option<bool>) -> Self {
+        self.inverse_mass = if self.fixed { 0.0 } else { 1.0 / self.mass };
+        match is_arcade {
+            Some(true) => self.roll_perfectly(),
+            Some(false) => self.inverse_roll_mass = self.inverse_mass / inertia,
+            None => self.orientation = DQuat::IDENTITY,
+        }
+        self
+    }
+
+    pub fn has_extras(&self) -> bool {
+        self.force != DVec2::ZERO || self.color.is_some()
+    }
+
     /// Whether it moves by itself: neither fixed nor a part of a body.
     pub fn is_free(&self) -> bool {
         !self.fixed && self.body.is_none()
@@ -130,13 +127,6 @@ impl Ball {
     /// Under the arcade rule, the velocity alone says how a ball turns.
     pub fn roll_perfectly(&mut self) {
         (self.roll, self.spin) = (self.velocity, 0.0);
-    }
-
-    pub fn kick(&mut self, kick: Kick, model: &Model) {
-        if let Some((change, at)) = kick.on(self) {
-            self.velocity += change;
-            self.spin += at.perp_dot(change) * self.mass / self.moment_of_inertia(model);
-        }
     }
 }
 

@@ -3,9 +3,10 @@
 use glam::{DMat3, DQuat, DVec2, DVec3, Vec3Swizzles};
 
 use super::{
-    ball::{Ball, Kick, Load, wrap_angle},
+    ball::{Ball, Load, wrap_angle},
     floor::Floor,
     model::Model,
+    wall_set::Walls,
     walls,
 };
 
@@ -54,7 +55,7 @@ pub struct Body {
 
 impl Body {
     /// From the centre of mass to each ball.
-    fn arms<'a>(&self, shape: &'a BodyShape) -> impl Iterator<Item = DVec2> + use<'a> {
+    pub fn arms<'a>(&self, shape: &'a BodyShape) -> impl Iterator<Item = DVec2> + use<'a> {
         let facing = DVec2::from_angle(self.angle);
         shape.parts.iter().map(move |part| facing.rotate(part.offset))
     }
@@ -64,7 +65,7 @@ impl Body {
     }
 
     /// Takes an impulse in x and y, and an angular one in z.
-    fn take(&mut self, impulse: DVec3, shape: &BodyShape) {
+    pub fn take(&mut self, impulse: DVec3, shape: &BodyShape) {
         self.velocity += impulse.xy() / shape.mass;
         self.spin += impulse.z / shape.inertia;
     }
@@ -143,16 +144,18 @@ impl Body {
     }
 
     /// Moves it, unless that would take a ball's centre through a wall: then it bounces where it is.
-    pub fn travel(&mut self, balls: &[Ball], clearances: &[f64], model: &Model, dt: f64) {
+    pub fn travel(&mut self, balls: &[Ball], clearances: &[f64], walls: &Walls, model: &Model, dt: f64) {
         let shape = model.shape(self);
         let moved = Self { angle: wrap_angle(self.angle + self.spin * dt), ..*self };
         for (((ball, &clearance), arm), new_arm) in
             balls.iter().zip(clearances).zip(self.arms(shape)).zip(moved.arms(shape))
         {
-            if let Some((piece, normal)) = walls::sweep(ball, self.velocity * dt + new_arm - arm, clearance, model) {
-                let approach = -self.velocity_at(arm).dot(normal);
+            let step = self.velocity * dt + new_arm - arm;
+            if let Some(bounce) = walls::sweep(ball, (step, dt), clearance, walls, model) {
+                let walls::Bounce { normal, restitution, .. } = bounce;
+                let approach = bounce.approach(self.velocity_at(arm));
                 let mobility = 1.0 / shape.mass + arm.perp_dot(normal).powi(2) / shape.inertia;
-                let restitution = model.meetings.of_wall(ball, piece).restitution;
+                self.position = model.space.wrap(self.position + bounce.velocity * dt);
                 // A ball can also swing into a wall that it is not yet moving towards.
                 return if approach > 0.0 {
                     self.take(at(arm, normal * (1.0 + restitution) * approach / mobility), shape)
@@ -163,17 +166,9 @@ impl Body {
         }
         *self = Self { position: model.space.wrap(self.position + self.velocity * dt), ..moved };
     }
-
-    /// The first of its balls that the kick strikes passes it on.
-    pub fn kick(&mut self, kick: Kick, balls: &[Ball], shape: &BodyShape) {
-        let mut blows = balls.iter().zip(self.arms(shape)).filter_map(|(ball, arm)| Some((kick.on(ball)?, arm)));
-        if let Some(((change, offset), arm)) = blows.next() {
-            self.take(at(arm + offset, change * shape.mass), shape);
-        }
-    }
 }
 
 /// A force, and its torque when it acts at the end of an arm.
-fn at(arm: DVec2, force: DVec2) -> DVec3 {
+pub fn at(arm: DVec2, force: DVec2) -> DVec3 {
     force.extend(arm.perp_dot(force))
 }

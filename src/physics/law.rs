@@ -5,7 +5,10 @@ use std::f64::consts::TAU;
 
 use glam::DVec2;
 
-use super::ball::{Ball, Load};
+use super::{
+    ball::{Ball, Load},
+    walls::WallTouch,
+};
 
 /// The sliding and rolling dashpots over √(k·m): a tenth of critical stops a ball rocking.
 pub const FRICTION_DAMPING: f64 = 0.2;
@@ -163,21 +166,21 @@ impl Law {
         ([load(first, 1.0), load(second, -1.0)], response.history)
     }
 
-    /// The load on a ball that overlaps a wall. `normal` leads from the wall to the ball.
+    /// The load on a ball that overlaps a wall.
     pub fn against_wall(
         &self,
         ball: &Ball,
-        normal: DVec2,
-        overlap: f64,
+        &WallTouch { normal, overlap, glide, .. }: &WallTouch,
         coefficients: Coefficients,
         before: Option<History>,
     ) -> (Load, History) {
         let tangent = normal.perp();
+        let velocity = ball.velocity - glide.velocity;
         let touch = Touch {
             overlap,
-            normal_speed: ball.velocity.dot(normal),
-            slide_speed: ball.velocity.dot(tangent) - ball.radius * ball.spin,
-            roll_speed: ball.radius * ball.spin,
+            normal_speed: velocity.dot(normal),
+            slide_speed: velocity.dot(tangent) - ball.radius * ball.spin,
+            roll_speed: ball.radius * (ball.spin - glide.spin),
             lift_speed: ball.roll.dot(normal),
             mass: 1.0 / ball.mobility(normal),
             lift_mobility: ball.inverse_roll_mass,

@@ -1,6 +1,6 @@
 //! Everything about a simulation that its steps leave unchanged.
 
-use std::f64::consts::PI;
+use std::{f64::consts::PI, sync::Arc};
 
 use glam::DVec2;
 
@@ -9,13 +9,14 @@ use super::{
     body::{Body, BodyShape},
     floor::{Floor, Grip},
     law::{Coefficients, Law, damping_ratio},
-    wall_grid::WallGrid,
+    wall_set::{WallSet, Walls},
     walls::Piece,
+    zones::Zones,
 };
-use crate::scene::{Arcade, Edge, Material, Pair, Surface};
+use crate::scene::{Arcade, Edge, Emitter, Material, Pair, Surface};
 
 /// The world's extent and edges, and the range of sizes in it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Space {
     /// The scene's coordinates of the point from which positions are measured.
     pub origin: DVec2,
@@ -32,6 +33,18 @@ impl Space {
     /// The world's size along its periodic axes, and zero along the others.
     pub fn period(&self) -> DVec2 {
         DVec2::from_array([0, 1].map(|axis| if self.edges[axis] == Edge::Periodic { self.size[axis] } else { 0.0 }))
+    }
+
+    /// What to add to a point for each of its images over the periodic edges, itself among them.
+    pub fn images(&self) -> impl Iterator<Item = DVec2> + use<> {
+        let period = self.period();
+        let shifts = |side: f64| [-side, 0.0, side].into_iter().take(if side > 0.0 { 3 } else { 1 });
+        shifts(period.y).flat_map(move |y| shifts(period.x).map(move |x| DVec2::new(x, y) + 0.0))
+    }
+
+    /// The nearest point of whole quanta.
+    pub fn snap(&self, point: DVec2) -> DVec2 {
+        (point / self.quantum).round() * self.quantum
     }
 
     /// Once round the world, and back to the first.
@@ -153,24 +166,91 @@ impl Meetings {
     }
 }
 
+/// What is known of the balls that have been in a run, and of those that may yet come.
+#[derive(Clone, Debug, Default)]
+pub struct Cast {
+    /// The radius and mass of each id that the scene began with. The fast steppers hold them rounded.
+    pub sizes: Arc<[(f64, f64)]>,
+    /// The smallest and the largest radius of those that are emitted or added.
+    pub newcomers: Option<[f64; 2]>,
+    /// In rising order.
+    pub materials: Vec<u8>,
+    /// Whether any has a force or a colour of its own.
+    pub has_extras: bool,
+    /// The two least masses that a contact can feel.
+    pub lightest: [f64; 2],
+    pub heaviest: f64,
+    /// The least I/mR².
+    pub least_inertia: f64,
+    /// How many there are, as far as the step's stability goes, and how many it is as fine as.
+    pub counts: [u64; 2],
+}
+
+impl Cast {
+    pub fn one_material(&self) -> Option<usize> {
+        (self.materials.len() <= 1).then(|| self.materials.first().map_or(0, |&material| material.into()))
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Model {
     pub space: Space,
     pub gravity: DVec2,
     pub air_density: f64,
     pub law: Law,
+    /// The step from which the steps have had their present length, and its time.
+    pub epoch: (u64, f64),
     /// The fastest that the stiffness expects a ball to be, in m/s.
     pub top_speed: f64,
     pub materials: Vec<Material>,
-    pub meetings: Meetings,
-    /// The walls, the world's own among them, and their images over periodic edges.
-    pub walls: Vec<Piece>,
-    pub wall_grid: WallGrid,
+    pub meetings: Arc<Meetings>,
+    pub walls: WallSet,
+    pub zones: Zones,
+    /// Measured from the world's corner.
+    pub emitters: Vec<Emitter>,
+    pub burst_interval: u64,
+    pub seed: u64,
     pub floor: Option<Floor>,
-    pub shapes: Vec<BodyShape>,
+    pub shapes: Arc<[BodyShape]>,
+    pub cast: Cast,
+    /// If a host listens for events: the slowest impact that it wants to hear of.
+    pub least_impact: Option<f64>,
 }
 
 impl Model {
+    pub fn time_at(&self, step: u64) -> f64 {
+        self.epoch.1 + (step as f64 - self.epoch.0 as f64) * self.law.time_step
+    }
+
+    /// As they are in the step that follows a number of steps.
+    pub fn walls_at(&self, step: u64) -> Walls {
+        self.walls.at(self.time_at(step), &self.space)
+    }
+
+    /// Whether the walls may have moved by more than their half of a skin between two steps.
+    pub fn walls_outrun(&self, steps: [u64; 2], skin: f64) -> bool {
+        self.walls.travel(steps.map(|step| self.time_at(step)), &self.space) > 0.5 * skin
+    }
+
+    /// Whether a step can end with fewer balls.
+    pub fn has_losses(&self) -> bool {
+        self.space.has_open_edge() || !self.zones.sinks.is_empty()
+    }
+
+    /// The radius and the mass that users see.
+    pub fn size_of(&self, ball: &Ball) -> (f64, f64) {
+        self.cast.sizes.get(ball.id as usize).copied().unwrap_or((ball.radius, ball.mass))
+    }
+
+    /// A ball that is emitted or added, rounded to what every backend can hold. So nothing need be
+    /// kept for its id, and memory does not grow with the balls that have come and gone.
+    pub fn newcomer(&self, mut ball: Ball) -> Ball {
+        (ball.position, ball.radius) = (self.space.snap(ball.position), self.space.snap(DVec2::splat(ball.radius)).x);
+        let material = self.material(&ball);
+        ball.mass = if ball.fixed { 0.0 } else { 1.0 / f64::from((1.0 / ball.mass) as f32) };
+        ball.prepared(material.inertia, self.floor.as_ref().map(|floor| floor.arcade.is_some()))
+    }
+
     /// Whether balls need a roll and a lever: on a floor, or among bodies.
     pub fn is_rich(&self) -> bool {
         self.floor.is_some() || !self.shapes.is_empty()
@@ -186,7 +266,7 @@ impl Model {
 
     /// The arcade rule, if one of its frames ends in the `duration` that follows a number of steps.
     pub fn frame_end(&self, steps: u64, duration: f64) -> Option<Arcade> {
-        let start = steps as f64 * self.law.time_step;
+        let start = self.time_at(steps);
         self.floor.as_ref()?.frame_end(start, start + duration)
     }
 

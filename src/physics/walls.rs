@@ -2,7 +2,7 @@
 
 use glam::DVec2;
 
-use super::{ball::Ball, law::History, model::Model};
+use super::{ball::Ball, law::History, model::Model, wall_set::Walls};
 
 /// In radii: a touch this close to a deeper one's tangent counts as lying on it.
 const COPLANAR: f64 = 1e-5;
@@ -11,16 +11,72 @@ const SAME_CONTACT: f64 = 0.94;
 /// In radii: how close to a wall the swept test lets a centre come.
 pub const GUARD: f64 = 1.0 / 64.0;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Shape {
     Segment { start: DVec2, end: DVec2 },
     Circle { center: DVec2, radius: f64 },
 }
 
-#[derive(Clone, Copy, Debug)]
+/// A segment or a circle, at one moment.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Piece {
     pub shape: Shape,
     pub material: Option<usize>,
+    /// Zero, or one more than the index of its wall's name.
+    pub gauge: u32,
+    /// Its wall has not come yet, or has gone.
+    pub is_absent: bool,
+    pub pivot: DVec2,
+    /// Of the pivot.
+    pub velocity: DVec2,
+    pub spin: f64,
+    pub surface_speed: f64,
+}
+
+/// How a wall's surface moves where it is touched.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Glide {
+    pub velocity: DVec2,
+    pub spin: f64,
+}
+
+/// Where the swept test stops a ball.
+pub struct Bounce {
+    pub normal: DVec2,
+    pub restitution: f64,
+    /// That of the wall, which takes the ball along for this step.
+    pub velocity: DVec2,
+    pub gauge: u32,
+}
+
+impl Piece {
+    pub fn velocity_at(&self, point: DVec2) -> DVec2 {
+        self.velocity + self.spin * (point - self.pivot).perp()
+    }
+
+    /// For a ball whose centre is `distance` from it along `normal`.
+    pub fn glide(&self, center: DVec2, normal: DVec2, distance: f64) -> Glide {
+        let forward = match self.shape {
+            Shape::Segment { start, end } => end - start,
+            Shape::Circle { center: middle, .. } => (center - middle).perp(),
+        };
+        let belt = self.surface_speed * forward.dot(normal.perp()).signum() * normal.perp();
+        Glide { velocity: self.velocity_at(center - distance * normal) + belt, spin: self.spin }
+    }
+
+    /// No point of its surface moves faster.
+    pub fn top_speed(&self) -> f64 {
+        let reach = match self.shape {
+            Shape::Segment { start, end } => self.pivot.distance(start).max(self.pivot.distance(end)),
+            Shape::Circle { center, radius } => self.pivot.distance(center) + radius,
+        };
+        self.velocity.length() + self.spin.abs() * reach + self.surface_speed.abs()
+    }
+
+    /// How its outline moves as seen from a point. That of a circle does not show its spin.
+    fn outline_velocity(&self, point: DVec2) -> DVec2 {
+        self.velocity_at(if let Shape::Circle { center, .. } = self.shape { center } else { point })
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -29,6 +85,7 @@ pub struct WallTouch {
     /// From the wall to the ball.
     pub normal: DVec2,
     pub overlap: f64,
+    pub glide: Glide,
 }
 
 /// A ball's contact with the walls. It is known by its normal, so that it outlasts a joint.
@@ -89,7 +146,7 @@ impl Shape {
 
 /// The ball's touches on the `near` pieces. One that lies on or behind a deeper one's tangent is
 /// left out, so that a joint acts as one wall while a V still gives two.
-pub fn touches(ball: &Ball, walls: &[Piece], near: impl Iterator<Item = usize>) -> Vec<WallTouch> {
+pub fn touches(ball: &Ball, walls: &Walls, near: impl Iterator<Item = usize>) -> Vec<WallTouch> {
     let mut found = Vec::new();
     find_touches(ball.position, ball.radius, walls, near, &mut found);
     found
@@ -99,13 +156,18 @@ pub fn touches(ball: &Ball, walls: &[Piece], near: impl Iterator<Item = usize>) 
 pub fn find_touches(
     center: DVec2,
     radius: f64,
-    walls: &[Piece],
+    walls: &Walls,
     near: impl Iterator<Item = usize>,
     found: &mut Vec<WallTouch>,
 ) {
     let touch = |piece: usize| {
         let (normal, distance) = walls[piece].shape.nearest(center);
-        (distance < radius).then_some(WallTouch { piece, normal, overlap: radius - distance })
+        (distance < radius && !walls[piece].is_absent).then(|| WallTouch {
+            piece,
+            normal,
+            overlap: radius - distance,
+            glide: walls[piece].glide(center, normal, distance),
+        })
     };
     found.clear();
     found.extend(near.filter_map(touch));
@@ -132,18 +194,30 @@ pub fn continued<'a>(normal: DVec2, old: impl IntoIterator<Item = &'a WallContac
     best.1
 }
 
-/// The first piece that the ball's centre would run into on its `step`, and the normal there.
+/// The first wall that the ball's centre would run into on a `step` that takes `dt`.
 /// No wall is nearer to that centre than `clearance`.
-pub fn sweep<'a>(ball: &Ball, step: DVec2, clearance: f64, model: &'a Model) -> Option<(&'a Piece, DVec2)> {
-    if step.length() + 4.0 * GUARD * ball.radius <= clearance {
+pub fn sweep(ball: &Ball, (step, dt): (DVec2, f64), clearance: f64, walls: &Walls, model: &Model) -> Option<Bounce> {
+    if step.length() + walls.top_speed * dt + 4.0 * GUARD * ball.radius <= clearance {
         return None;
     }
     let is_short = step.length() < model.space.largest_radius;
-    let pieces: Vec<usize> =
-        if is_short { model.wall_grid.near(ball.position).collect() } else { (0..model.walls.len()).collect() };
-    let hits = pieces
-        .into_iter()
-        .map(|piece| &model.walls[piece])
-        .filter_map(|piece| Some((piece, piece.shape.crossing(ball.position, step, GUARD * ball.radius)?)));
-    hits.min_by(|(_, a), (_, b)| a.0.total_cmp(&b.0)).map(|(piece, (_, normal))| (piece, normal))
+    let pieces: Vec<usize> = if is_short { walls.near(ball.position).collect() } else { (0..walls.len()).collect() };
+    let hits = pieces.into_iter().map(|piece| &walls[piece]).filter(|piece| !piece.is_absent).filter_map(|piece| {
+        let velocity = piece.outline_velocity(ball.position);
+        let (when, normal) = piece.shape.crossing(ball.position, step - velocity * dt, GUARD * ball.radius)?;
+        let restitution = model.meetings.of_wall(ball, piece).restitution;
+        Some((when, Bounce { normal, restitution, velocity, gauge: piece.gauge }))
+    });
+    hits.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, bounce)| bounce)
+}
+
+impl Bounce {
+    /// How fast a point with this velocity comes towards the wall.
+    pub fn approach(&self, velocity: DVec2) -> f64 {
+        (self.velocity - velocity).dot(self.normal)
+    }
+
+    pub fn rebound(&self, velocity: DVec2) -> DVec2 {
+        velocity + (1.0 + self.restitution) * self.approach(velocity) * self.normal
+    }
 }

@@ -10,7 +10,7 @@ use wgpu::BufferUsages as Usage;
 use crate::{
     Error, Result, Simulation,
     device::Gpu,
-    sprite::{Sprite, split},
+    instance::{Instance, split},
 };
 
 const SOURCE: &str = concat!(include_str!("../../shaders/draw.wgsl"), include_str!("../../shaders/draw_floor.wgsl"));
@@ -45,6 +45,17 @@ pub struct Renderer {
 impl Renderer {
     /// For passes with one colour target of this format, one sample a pixel, and no depth buffer.
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, format: wgpu::TextureFormat) -> Result<Self> {
+        Self::for_pass(device, queue, format, 1, None)
+    }
+
+    /// For passes with so many `samples` a pixel, and a `depth` buffer of some format. That is neither tested nor written.
+    pub fn for_pass(
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        format: wgpu::TextureFormat,
+        samples: u32,
+        depth: Option<wgpu::TextureFormat>,
+    ) -> Result<Self> {
         let gpu = Gpu::borrow(device, queue);
         gpu.guard(|| {
             let module = device.create_shader_module(wgpu::ShaderModuleDescriptor {
@@ -89,24 +100,49 @@ impl Renderer {
                         topology: wgpu::PrimitiveTopology::TriangleStrip,
                         ..Default::default()
                     },
-                    depth_stencil: None,
-                    multisample: Default::default(),
+                    depth_stencil: depth.map(|format| wgpu::DepthStencilState {
+                        format,
+                        depth_write_enabled: Some(false),
+                        depth_compare: Some(wgpu::CompareFunction::Always),
+                        stencil: Default::default(),
+                        bias: Default::default(),
+                    }),
+                    multisample: wgpu::MultisampleState { count: samples, ..Default::default() },
                     multiview_mask: None,
                     cache: None,
                 })
             };
-            let of_sprite =
-                wgpu::vertex_attr_array![0 => Float32x2, 1 => Float32x2, 2 => Float32, 3 => Snorm16x4, 4 => Unorm8x4];
             let of_line = wgpu::vertex_attr_array![0 => Float32x2, 1 => Float32x2, 2 => Unorm8x4];
             let of_area = wgpu::vertex_attr_array![0 => Float32x2, 1 => Float32x2, 2 => Unorm8x4, 3 => Uint32x2];
             Self {
                 gpu: gpu.clone(),
-                balls: pipeline("ball", size_of::<Sprite>(), &of_sprite, 1),
+                balls: pipeline("ball", size_of::<Instance>(), Instance::LAYOUT.attributes, 1),
                 walls: pipeline("wall", size_of::<walls::Line>(), &of_line, 1),
                 floor: pipeline("floor", size_of::<floor::Area>(), &of_area, 2),
                 uniform_layout,
             }
         })
+    }
+
+    /// For your own shaders: vertex buffers of [`Instance`] records, each with its count, as the balls are
+    /// after the steps sent so far. Call it for each frame, before you submit that. The records are in no
+    /// order, and some stand for no ball.
+    pub fn instances(&self, simulation: &mut Simulation) -> Result<Vec<(wgpu::Buffer, u32)>> {
+        simulation.flush()?;
+        let gpu = &self.gpu;
+        match simulation.stepper.as_gpu() {
+            Some(stepper) if stepper.gpu().device == gpu.device => stepper.sprite_buffers(),
+            Some(_) => Err(Error::input("the simulation is on another device; start it with `Simulation::on_device`")),
+            None => {
+                let sprites = simulation.stepper.sprites(&simulation.model)?;
+                // A device's buffers may be too small for them all.
+                let pages = sprites
+                    .chunks((gpu.device.limits().max_buffer_size / size_of::<Instance>() as u64).min(1 << 26) as usize);
+                gpu.guard(|| {
+                    pages.map(|page| (gpu.buffer_with("sprites", page, Usage::VERTEX), page.len() as u32)).collect()
+                })
+            }
+        }
     }
 
     /// Draws the balls as they are after the steps sent so far. For a simulation on this renderer's
@@ -115,23 +151,10 @@ impl Renderer {
         if !(camera.center.is_finite() && camera.pixels_per_meter.is_normal() && camera.pixels_per_meter > 0.0) {
             return Err(Error::input(format!("the camera needs a finite centre and a positive scale: {camera:?}")));
         }
-        let (gpu, model) = (&self.gpu, &simulation.model);
-        let sprites = match simulation.stepper.as_gpu() {
-            Some(stepper) if stepper.gpu().device == gpu.device => stepper.sprite_buffers()?,
-            Some(_) => {
-                return Err(Error::input("the simulation is on another device; start it with `Simulation::on_device`"));
-            }
-            None => {
-                let sprites = simulation.stepper.sprites(model)?;
-                // A device's buffers may be too small for them all.
-                let pages = sprites
-                    .chunks((gpu.device.limits().max_buffer_size / size_of::<Sprite>() as u64).min(1 << 26) as usize);
-                gpu.guard(|| {
-                    pages.map(|page| (gpu.buffer_with("sprites", page, Usage::VERTEX), page.len() as u32)).collect()
-                })?
-            }
-        };
-        let lines = walls::lines(model, camera);
+        let (gpu, sprites, asked) =
+            (&self.gpu, self.instances(simulation)?, (simulation.model.clone(), simulation.steps()));
+        let (model, step) = &simulation.stepper.as_gpu().map_or(asked, |stepper| stepper.moment());
+        let lines = walls::lines(model, *step, camera);
         let balls: u32 = sprites.iter().map(|&(_, count)| count).sum();
         let grain = 0.15 * model.space.smallest_radius;
         let view = View {

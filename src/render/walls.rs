@@ -1,14 +1,22 @@
-//! Turns the walls into line segments in pixels. Doing that in `f64` keeps them in place at any zoom.
+//! Turns the walls and the zones into line segments in pixels. Doing that in `f64` keeps them in place at any zoom.
 
 use std::f64::consts::{PI, TAU};
 
 use glam::DVec2;
 
 use super::Camera;
-use crate::physics::{model::Model, walls::Shape};
+use crate::{
+    physics::{model::Model, walls::Shape},
+    scene::{Region, Scope},
+};
 
 const PLAIN_WALL: [u8; 3] = [0xb8, 0xc0, 0xcc];
 const OPEN_OR_PERIODIC_EDGE: [u8; 3] = [0x38, 0x3f, 0x4c];
+const EMITTER: [u8; 3] = [0x3f, 0x8f, 0x62];
+const SINK: [u8; 3] = [0x8f, 0x45, 0x45];
+const SENSOR: [u8; 3] = [0x3f, 0x7f, 0xa8];
+/// A circle that spins shows it by so many notches.
+const NOTCHES: u32 = 12;
 
 #[repr(C)]
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -17,7 +25,7 @@ pub struct Line {
     color: [u8; 4],
 }
 
-pub fn lines(model: &Model, camera: &Camera) -> Vec<Line> {
+pub fn lines(model: &Model, step: u64, camera: &Camera) -> Vec<Line> {
     let space = &model.space;
     let to_pixels = |point: DVec2| camera.offset_of(point, space.origin);
     // Every visible point lies within this many pixels of the middle.
@@ -33,9 +41,18 @@ pub fn lines(model: &Model, camera: &Camera) -> Vec<Line> {
         let ends = clip(ends, min, max).map(|ends| ends.map(|end| end.as_vec2().to_array()));
         lines.extend(ends.map(|ends| Line { ends, color: [red, green, blue, 255] }));
     };
-    let corners = space.corners().map(to_pixels);
-    corners.windows(2).for_each(|ends| add([ends[0], ends[1]], OPEN_OR_PERIODIC_EDGE));
-    for piece in &model.walls {
+    let zones = model.zones.sensors.iter().map(|sensor| (sensor.scope, SENSOR));
+    let zones = zones.chain(model.zones.sinks.iter().map(|&region| (Scope::Region(region), SINK)));
+    let zones = zones.chain(model.emitters.iter().map(|emitter| (Scope::Region(emitter.region), EMITTER)));
+    let edges = (Scope::Region(Region { min: DVec2::ZERO, max: space.size }), OPEN_OR_PERIODIC_EDGE);
+    for (scope, color) in zones.chain([edges]) {
+        let points = match scope {
+            Scope::Region(Region { min, max }) => vec![min, max.with_y(min.y), max, min.with_y(max.y), min],
+            Scope::Line(ends) => ends.into(),
+        };
+        points.windows(2).for_each(|ends| add([to_pixels(ends[0]), to_pixels(ends[1])], color));
+    }
+    for piece in model.walls_at(step).iter().filter(|piece| !piece.is_absent) {
         let color = piece.material.map_or(PLAIN_WALL, |material| model.materials[material].color);
         match piece.shape {
             Shape::Segment { start, end } => add([to_pixels(start), to_pixels(end)], color),
@@ -43,6 +60,12 @@ pub fn lines(model: &Model, camera: &Camera) -> Vec<Line> {
                 let (center, radius) = (to_pixels(center), radius * camera.pixels_per_meter);
                 if (center.length() - radius).abs() > reach {
                     continue;
+                }
+                let turned =
+                    (piece.spin + piece.surface_speed * camera.pixels_per_meter / radius) * model.time_at(step);
+                for notch in (0..NOTCHES).filter(|_| turned != 0.0) {
+                    let way = DVec2::from_angle(turned + TAU * f64::from(notch) / f64::from(NOTCHES));
+                    add([1.0, 1.04].map(|share| center + share * radius * way), color);
                 }
                 // Only the arc that can be seen, in chords that stray a tenth of a pixel from it.
                 let half_arc = if center.length() > reach { (reach / center.length()).asin() } else { PI };

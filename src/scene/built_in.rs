@@ -27,7 +27,7 @@ macro_rules! scene {
     };
 }
 
-pub static ALL: [BuiltIn; 13] = [
+pub static ALL: [BuiltIn; 18] = [
     scene!(avalanche, 200_000),
     scene!(pile, 50_000),
     scene!(gas, 10_000),
@@ -41,6 +41,11 @@ pub static ALL: [BuiltIn; 13] = [
     scene!(crowd, 200_000),
     scene!(loaded, 3),
     scene!(clumps, 6000),
+    scene!(hopper, 8000),
+    scene!(heap, 6200),
+    scene!(drum, 5000),
+    scene!(shaker, 2005),
+    scene!(fountain, 2000),
 ];
 
 pub fn find(name: &str) -> Result<&'static BuiltIn> {
@@ -163,6 +168,55 @@ fn clumps(document: &mut Node, balls: usize, factor: f64) -> Result<()> {
     Ok(())
 }
 
+fn hopper(document: &mut Node, balls: usize, factor: f64) -> Result<()> {
+    // Any smaller, and the outlet would jam.
+    stretch(document, &["world", "wall", "fill", "sensor"], factor.max(0.5))?;
+    document.set(&format!("fill.balls.count={balls}"))
+}
+
+/// The base is one row of fixed balls, as long as the world is wide.
+fn heap(document: &mut Node, balls: usize, factor: f64) -> Result<()> {
+    const BASE: f64 = 200.0;
+    let factor = (factor + 0.02).max(0.1);
+    let base = ((BASE * factor) as usize).min(balls / 2);
+    stretch(document, &["world", "wall", "fill"], factor)?;
+    document.set("fill.base.min.1=-0.04")?;
+    document.set("world.min.1=-0.04")?;
+    document.set(&format!("fill.base.count={base}"))?;
+    document.set(&format!("fill.balls.count={}", balls - base))
+}
+
+/// It turns so that its rim's acceleration stays the same.
+fn drum(document: &mut Node, balls: usize, factor: f64) -> Result<()> {
+    let factor = (factor + 0.02).max(0.1);
+    stretch(document, &["world", "wall", "fill"], factor)?;
+    document.set(&format!("wall.drum.spin={}", 0.5 / factor.sqrt()))?;
+    document.set(&format!("fill.balls.count={balls}"))
+}
+
+/// It gets wider and no deeper. One ball in 401 is large.
+fn shaker(document: &mut Node, balls: usize, factor: f64) -> Result<()> {
+    let (large, width) = (balls.div_ceil(401), (1.2 * factor * factor).max(0.3));
+    document.set(&format!("world.max.0={width}"))?;
+    document.set(&format!("wall.base.points.1.0={width}"))?;
+    for (fill, count) in [("large", large), ("small", balls - large)] {
+        document.set(&format!("fill.{fill}.max.0={width}"))?;
+        document.set(&format!("fill.{fill}.count={count}"))?;
+    }
+    Ok(())
+}
+
+/// The balls are those in the bowl at the start. The jets grow with them.
+fn fountain(document: &mut Node, balls: usize, factor: f64) -> Result<()> {
+    let factor = factor.max(0.3);
+    stretch(document, &["world", "wall", "fill", "emitter", "sink", "sensor"], factor)?;
+    for (jet, side) in [("left", -1.0), ("right", 1.0)] {
+        document.set(&format!("emitter.{jet}.velocity=[{}, {}]", side * factor.sqrt(), 5.5 * factor.sqrt()))?;
+        document.set(&format!("emitter.{jet}.rate={}", 400.0 * factor.powf(1.5)))?;
+    }
+    document.set(&format!("fill.balls.count={balls}"))
+}
+
 /// Cuts a list of entries of one ball each down to `balls`, and returns how many more are needed.
 fn keep_first(document: &mut Node, list: &str, balls: usize) -> Result<usize> {
     let Value::List(entries) = &mut document.reach(list, &Place::named("--balls"))?.value else { return Ok(balls) };
@@ -193,7 +247,7 @@ fn stretch(document: &mut Node, paths: &[&str], factor: f64) -> Result<()> {
             Value::List(items) => items.iter_mut().for_each(|item| visit(item, factor, is_length)),
             Value::Table(entries) => {
                 for (key, item) in entries {
-                    let holds_lengths = ["min", "max", "points", "circle", "position"].contains(&key.as_str());
+                    let holds_lengths = ["min", "max", "points", "circle", "position", "line"].contains(&key.as_str());
                     visit(item, factor, is_length || holds_lengths);
                 }
             }

@@ -19,6 +19,10 @@ impl Place {
         Self { source, line: None }
     }
 
+    pub fn at_line(&self, line: usize) -> Self {
+        Self { source: self.source.clone(), line: Some(line) }
+    }
+
     pub fn error(&self, cause: impl fmt::Display) -> Error {
         Error::input(match self.line {
             Some(line) => format!("{}, line {line}: {cause}", self.source),
@@ -67,6 +71,37 @@ impl Node {
         }
     }
 
+    /// A table with no entries.
+    pub fn empty(place: &Place) -> Self {
+        Self { value: Value::Table(Vec::new()), place: place.clone() }
+    }
+
+    /// A copy of a table, less some keys.
+    pub fn without(&self, keys: &[&str]) -> Self {
+        let Value::Table(entries) = &self.value else { return self.clone() };
+        let kept = entries.iter().filter(|(key, _)| !keys.contains(&key.as_str()));
+        Self { value: Value::Table(kept.cloned().collect()), place: self.place.clone() }
+    }
+
+    /// The list under a key of a table, which is made if it is missing.
+    pub fn list_mut(&mut self, key: &str) -> Result<&mut Vec<Node>> {
+        let (place, is_new) = (self.place.clone(), self.get(key).is_none());
+        let node = self.child(key, &place)?;
+        if is_new {
+            node.value = Value::List(Vec::new());
+        }
+        match &mut node.value {
+            Value::List(entries) => Ok(entries),
+            _ => Err(place.error(format!("`{key}` is not a list"))),
+        }
+    }
+
+    /// A table as TOML that reads back as the same values in the same order.
+    pub fn to_toml(&self) -> String {
+        let Value::Table(entries) = &self.value else { return String::new() };
+        entries.iter().map(|(key, node)| format!("{} = {}\n", quoted(key), node.value)).collect()
+    }
+
     /// Applies `KEY=VALUE`. A part of KEY picks an entry of a list by its `name` or its index.
     pub fn set(&mut self, assignment: &str) -> Result<()> {
         let place = Place::named(&format!("--set {assignment}"));
@@ -92,12 +127,11 @@ impl Node {
         path.split('.').try_fold(self, |node, key| node.child(key, place))
     }
 
-    fn child(&mut self, key: &str, place: &Place) -> Result<&mut Node> {
+    pub fn child(&mut self, key: &str, place: &Place) -> Result<&mut Node> {
         match &mut self.value {
             Value::Table(entries) => {
                 let index = entries.iter().position(|(k, _)| k == key).unwrap_or_else(|| {
-                    let value = Value::Table(Vec::new());
-                    entries.push((key.into(), Node { value, place: place.clone() }));
+                    entries.push((key.into(), Node::empty(place)));
                     entries.len() - 1
                 });
                 Ok(&mut entries[index].1)
@@ -130,6 +164,36 @@ impl Node {
         match &self.get("name")?.value {
             Value::Text(name) => Some(name),
             _ => None,
+        }
+    }
+}
+
+fn quoted(text: &str) -> String {
+    let escape = |letter: char| match letter {
+        '"' | '\\' => format!("\\{letter}"),
+        _ if letter.is_control() => format!("\\u{:04x}", u32::from(letter)),
+        _ => letter.into(),
+    };
+    format!("\"{}\"", text.chars().map(escape).collect::<String>())
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let joined = |items: Vec<String>| items.join(", ");
+        match self {
+            Self::Integer(number) => write!(formatter, "{number}"),
+            Self::Real(number) => write!(formatter, "{number:?}"),
+            Self::Text(text) => formatter.write_str(&quoted(text)),
+            Self::Flag(flag) => write!(formatter, "{flag}"),
+            // No key takes a date, so no checked document has one.
+            Self::Date => Err(fmt::Error),
+            Self::List(items) => {
+                write!(formatter, "[{}]", joined(items.iter().map(|it| it.value.to_string()).collect()))
+            }
+            Self::Table(entries) => {
+                let entries = entries.iter().map(|(key, node)| format!("{} = {}", quoted(key), node.value));
+                write!(formatter, "{{ {} }}", joined(entries.collect()))
+            }
         }
     }
 }

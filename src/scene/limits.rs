@@ -4,8 +4,8 @@ use std::ops::RangeInclusive;
 
 /// A neighbour's index has 26 bits on the GPU.
 pub const BALLS: u64 = 1 << 26;
-/// A ball's material has 8 bits on the GPU, and six are built in.
-pub const MATERIALS: usize = 250;
+/// A ball's material has 8 bits on the GPU. Six of these are built in.
+pub const MATERIALS: usize = 256;
 /// Segments and circles, the world's edges included.
 pub const WALL_PIECES: usize = 200_000;
 /// Bytes in a scene file.
@@ -38,3 +38,11 @@ pub const INERTIA: RangeInclusive<f64> = 1e-30..=1e30;
 pub const PATCHES: usize = 250;
 /// Over all patches: with the floor's own, they fill the smallest uniform buffer that GL may have.
 pub const PATCH_CORNERS: usize = 1000;
+/// Those of the segments and circles that move, come or go: every ball tests each in every rebuild.
+pub const LIVE_PIECES: usize = 2000;
+/// Of emitters, of sinks and of sensors: every ball tests each sink and sensor in every step.
+pub const ZONES: usize = 64;
+/// An id has 32 bits, and the last stands for no ball.
+pub const IDS: u64 = u32::MAX as u64;
+/// Bytes in a file that is imported.
+pub const IMPORT_SIZE: u64 = 2 << 30;

@@ -2,21 +2,32 @@
 
 pub(crate) mod built_in;
 mod document;
+mod edit;
+pub(crate) mod entries;
 mod field;
+mod import;
 pub(crate) mod limits;
 mod read;
 mod read_body;
 mod read_floor;
+mod read_wall;
+mod read_zones;
 mod surfaces;
 mod types;
 
-use std::{fs::File, io::Read, path::Path};
+use std::{path::Path, sync::Arc};
 
 use document::Node;
 pub(crate) use document::Place;
 pub(crate) use types::*;
 
-use crate::Result;
+use crate::{
+    Result,
+    formats::{
+        envelope::{self, Envelope},
+        input,
+    },
+};
 
 /// A checked description of a world and what is in it. `docs/scenes.md` gives the format.
 ///
@@ -41,15 +52,25 @@ pub struct Scene {
     pub(crate) floor: Option<Floor>,
     pub(crate) fills: Vec<Fill>,
     pub(crate) walls: Vec<Wall>,
+    pub(crate) imported: Vec<Ball>,
+    /// What is odd about the imported files.
+    pub(crate) notes: Vec<String>,
+    pub(crate) emitters: Vec<Emitter>,
+    pub(crate) sinks: Vec<Region>,
+    pub(crate) sensors: Vec<Sensor>,
+    /// The document, less the entries that make balls.
+    pub(crate) setting: Node,
+    /// The moment to go on from, in place of those entries.
+    pub(crate) resumes: Option<Arc<Envelope>>,
 }
 
 impl Scene {
-    /// Reads a scene from TOML text.
+    /// Reads a scene from TOML text. Its imports are looked for in the current folder.
     pub fn from_toml(text: &str) -> Result<Self> {
-        read::scene(&Node::parse(text, "scene")?)
+        read::scene(&Node::parse(text, "scene")?, Path::new(""))
     }
 
-    /// Reads a scene from a TOML file.
+    /// Reads a scene from a TOML file, or from a checkpoint: its simulation then goes on from there.
     pub fn from_path(path: impl AsRef<Path>) -> Result<Self> {
         Self::from_path_with(path.as_ref(), &[])
     }
@@ -62,54 +83,70 @@ impl Scene {
     /// How many balls the scene starts with, the parts of its bodies among them.
     pub fn ball_count(&self) -> usize {
         let of_bodies = self.bodies.iter().map(|body| body.assembly.balls().count());
-        self.balls.len() + of_bodies.chain(self.fills.iter().map(Fill::ball_count)).sum::<usize>()
+        let resumed = self.resumes.as_ref().map_or(0, |checkpoint| checkpoint.balls);
+        resumed
+            + self.balls.len()
+            + self.imported.len()
+            + of_bodies.chain(self.fills.iter().map(Fill::ball_count)).sum::<usize>()
     }
 
-    pub(crate) fn has_bodies(&self) -> bool {
-        !self.bodies.is_empty() || self.fills.iter().any(|fill| matches!(fill.filling, Filling::Bodies(_)))
+    /// How many balls to be ready for: those at the start, and a guess at those to come.
+    pub(crate) fn expected_balls(&self) -> usize {
+        /// How long the balls of an emitter that never stops are taken to stay.
+        const SECONDS: f64 = 10.0;
+        let of_emitter = |it: &Emitter| {
+            let room = self.world.region.size().element_product() / (4.0 * it.radii[0] * it.radii[1]);
+            (it.rate * (it.span[1] - it.span[0]).min(SECONDS)).min(room).min(limits::BALLS as f64) as usize
+        };
+        let guess = self.ball_count() + self.emitters.iter().map(of_emitter).sum::<usize>();
+        self.solver.expected_balls.map_or(guess, |expected| expected.max(self.ball_count()))
     }
 
     pub(crate) fn from_path_with(path: &Path, overrides: &[String]) -> Result<Self> {
         let source = path.display().to_string();
-        let place = Place::named(&source);
-        let mut bytes = Vec::new();
-        File::open(path)
-            .and_then(|file| file.take(limits::FILE_SIZE + 1).read_to_end(&mut bytes))
-            .map_err(|cause| place.error(format!("cannot be read: {cause}")))?;
-        if bytes.len() as u64 > limits::FILE_SIZE {
-            return Err(place.error(format!("is larger than the limit of {} MiB", limits::FILE_SIZE >> 20)));
+        let file = input::Input::open(path)?;
+        if !envelope::is_one(file.beginning()) {
+            let document = Node::parse(&input::text(&file.whole(limits::FILE_SIZE)?, &source)?, &source)?;
+            return Self::overridden(document, overrides, path.parent().unwrap_or(Path::new("")));
         }
-        let text = std::str::from_utf8(&bytes).map_err(|error| {
-            let line = bytes[..error.valid_up_to()].split(|&byte| byte == b'\n').count();
-            Place::named(&format!("{source}, line {line}")).error("not UTF-8 text; save the file as UTF-8")
-        })?;
-        Self::overridden(Node::parse(text, &source)?, overrides)
+        let checkpoint = Envelope::open(file.whole(envelope::LARGEST)?, &source)?;
+        let setting = Node::parse(&checkpoint.setting, &source)?.without(&read::POPULATION);
+        let mut scene = Self { resumes: Some(Arc::new(checkpoint)), ..read::scene(&setting, Path::new(""))? };
+        overrides.iter().try_for_each(|assignment| scene.set(assignment))?;
+        scene.check_spelling(setting.get("material"), &scene.setting, overrides)?;
+        Ok(scene)
     }
 
     pub(crate) fn built_in_with(name: &str, balls: Option<usize>, overrides: &[String]) -> Result<Self> {
-        Self::overridden(built_in::find(name)?.document(balls)?, overrides)
+        Self::overridden(built_in::find(name)?.document(balls)?, overrides, Path::new(""))
     }
 
-    fn overridden(mut document: Node, overrides: &[String]) -> Result<Self> {
+    fn overridden(mut document: Node, overrides: &[String], folder: &Path) -> Result<Self> {
         let defined = document.get("material").cloned();
         overrides.iter().try_for_each(|assignment| document.set(assignment))?;
-        let scene = read::scene(&document)?;
-        // An override that only makes a material which nothing names is a slip in its spelling.
+        let scene = read::scene(&document, folder)?;
+        scene.check_spelling(defined.as_ref(), &document, overrides)?;
+        Ok(scene)
+    }
+
+    /// An override that only makes a material which nothing names is a slip in its spelling.
+    fn check_spelling(&self, defined: Option<&Node>, document: &Node, overrides: &[String]) -> Result<()> {
         for assignment in overrides {
             let Some(name) = assignment.trim().strip_prefix("material.").and_then(|rest| rest.split(['.', '=']).next())
             else {
                 continue;
             };
-            let is_new = defined.as_ref().is_none_or(|table| table.get(name).is_none());
-            if is_new && name != "default" && !document.mentions(name.trim()) {
+            let is_new = defined.is_none_or(|table| table.get(name).is_none());
+            let is_imported = self.imported.iter().any(|ball| self.materials[ball.material].name == name);
+            if is_new && name != "default" && !is_imported && !document.mentions(name.trim()) {
                 let nearest = field::nearest(
                     name,
-                    scene.materials.iter().map(|it| it.name.as_str()).filter(|other| *other != name),
+                    self.materials.iter().map(|it| it.name.as_str()).filter(|other| *other != name),
                 );
                 let cause = format!("nothing in the scene is made of `{name}`; the nearest material is `{nearest}`");
                 return Err(Place::named(&format!("--set {assignment}")).error(cause));
             }
         }
-        Ok(scene)
+        Ok(())
     }
 }

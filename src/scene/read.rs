@@ -1,12 +1,14 @@
 //! Turns a document into a [`Scene`], checking each value on the way.
 
+use std::path::Path;
+
 use glam::{DVec2, DVec3};
 
 use super::{
     Scene,
     document::Node,
     field::{Field, Table, nearest},
-    limits, read_body, read_floor, surfaces,
+    import, limits, read_body, read_floor, read_wall, read_zones, surfaces,
     types::*,
 };
 use crate::Result;
@@ -15,7 +17,16 @@ const FORMAT: u64 = 1;
 /// Far above any real coefficient, and low enough for `f32`.
 const MOST_FRICTION: f64 = 1000.0;
 
-pub fn scene(document: &Node) -> Result<Scene> {
+/// The lists that make balls. What is left of a document without them is its setting.
+pub const POPULATION: [&str; 4] = ["ball", "body", "import", "fill"];
+const SETTING: [&str; 11] =
+    ["format", "world", "view", "solver", "material", "pair", "wall", "floor", "emitter", "sink", "sensor"];
+const WORLD_KEYS: [&str; 7] = ["min", "max", "edges", "gravity", "air_density", "seed", "units_per_meter"];
+pub const BALL_KEYS: [&str; 10] =
+    ["position", "radius", "velocity", "spin", "angle", "mass", "material", "fixed", "force", "color"];
+
+/// Imports are looked for in `folder`.
+pub fn scene(document: &Node, folder: &Path) -> Result<Scene> {
     // Before the keys: a newer format's keys are no typing errors.
     if let Some(node) = document.get("format") {
         let format = Field { key: "format", node };
@@ -23,31 +34,39 @@ pub fn scene(document: &Node) -> Result<Scene> {
             return Err(format.expected(format!("{FORMAT}, the only one that this version of Trundle reads")));
         }
     }
-    let root = Field { key: "scene", node: document }
-        .table(&["format", "world", "view", "solver", "material", "pair", "ball", "body", "fill", "wall", "floor"])?;
+    let root = Field { key: "scene", node: document }.table(&[&SETTING[..], &POPULATION].concat())?;
     let has_floor = root.get("floor").is_some();
-    let materials = materials(root.get("material"), has_floor)?;
-    let floor = root.maybe("floor", |field| read_floor::floor(field, &materials))?;
-    let world = world(root.need("world")?, floor.as_ref())?;
+    let world_table = root.need("world")?.table(&WORLD_KEYS)?;
+    let meter = world_table.or("units_per_meter", 1.0, |field| field.within(1e-6..=1e6))?;
+    let materials = materials(root.get("material"), has_floor, meter)?;
+    let floor = root.maybe("floor", |field| read_floor::floor(field, &materials, meter))?;
+    let world = world(world_table, floor.as_ref(), meter)?;
     let pair_keys = ["materials", "restitution", "friction", "rolling_friction", "spin_friction"];
-    let ball_keys = ["position", "radius", "velocity", "spin", "angle", "mass", "material", "fixed"];
-    let fill_keys = ["count", "radius", "min", "max", "pattern", "speed", "material", "parts", "forces"];
-    let wall_keys = ["points", "closed", "circle", "material"];
+    let import = |table: Table| import::balls(table, folder, &world, &materials, has_floor);
+    let (imported, notes): (Vec<_>, Vec<_>) = root.entries("import", &import::KEYS, import)?.into_iter().unzip();
+    let fill_keys = ["count", "radius", "min", "max", "pattern", "speed", "material", "parts", "forces", "fixed"];
     Ok(Scene {
         view: root.or("view", world.region, |view| region(view.table(&["min", "max"])?, Some(world.region)))?,
         solver: solver(root.get("solver"))?,
         pairs: root.entries("pair", &pair_keys, |table| pair(table, &materials))?,
-        balls: root.entries("ball", &ball_keys, |table| ball(table, &world, &materials, has_floor))?,
+        balls: root.entries("ball", &BALL_KEYS, |table| ball(table, &world, &materials, has_floor))?,
         bodies: root.entries("body", &read_body::KEYS, |table| read_body::body(table, &world, &materials))?,
         fills: root.entries("fill", &fill_keys, |table| fill(table, &world, &materials))?,
-        walls: root.entries("wall", &wall_keys, |table| wall(table, &materials))?,
+        imported: imported.into_iter().flatten().collect(),
+        notes: notes.into_iter().flatten().collect(),
+        walls: root.entries("wall", &read_wall::KEYS, |table| read_wall::wall(table, &materials))?,
+        emitters: read_zones::emitters(root, &world, &materials)?,
+        sinks: read_zones::sinks(root, &world)?,
+        sensors: read_zones::sensors(root, &world)?,
+        setting: document.without(&POPULATION),
+        resumes: None,
         world,
         floor,
         materials,
     })
 }
 
-fn region(table: Table, default: Option<Region>) -> Result<Region> {
+pub fn region(table: Table, default: Option<Region>) -> Result<Region> {
     let corner = |key, default: Option<DVec2>| match default {
         Some(default) => table.or(key, default, Field::vector),
         None => table.need(key)?.vector(),
@@ -62,8 +81,7 @@ fn region(table: Table, default: Option<Region>) -> Result<Region> {
 }
 
 /// A floor's tilt adds to the gravity in the plane.
-fn world(field: Field, floor: Option<&Floor>) -> Result<World> {
-    let table = field.table(&["min", "max", "edges", "gravity", "air_density", "seed"])?;
+fn world(table: Table, floor: Option<&Floor>, meter: f64) -> Result<World> {
     let kinds = [("wall", Edge::Wall), ("open", Edge::Open), ("periodic", Edge::Periodic)];
     Ok(World {
         region: region(table, None)?,
@@ -73,9 +91,9 @@ fn world(field: Field, floor: Option<&Floor>) -> Result<World> {
         })?,
         gravity: match floor {
             Some(floor) => table.or("gravity", DVec2::ZERO, Field::vector)? + floor.downhill,
-            None => table.or("gravity", DVec2::new(0.0, -9.81), Field::vector)?,
+            None => table.or("gravity", DVec2::new(0.0, -9.81 * meter), Field::vector)?,
         },
-        air_density: table.or("air_density", 0.0, |field| field.within(0.0..=1e6))?,
+        air_density: table.or("air_density", 0.0, |field| field.within(0.0..=1e6))? / meter.powi(3),
         seed: table.or("seed", 0, |field| field.whole(u64::MAX))?,
         place: table.place(),
     })
@@ -89,6 +107,7 @@ fn solver(field: Option<Field>) -> Result<Solver> {
         tangential_ratio: 2.0 / 7.0,
         steps_per_contact: None,
         max_speed: None,
+        expected_balls: None,
         time_step: None,
         creep: true,
     };
@@ -99,6 +118,7 @@ fn solver(field: Option<Field>) -> Result<Solver> {
         "tangential_ratio",
         "steps_per_contact",
         "max_speed",
+        "expected_balls",
         "time_step",
         "creep",
     ])?;
@@ -109,16 +129,18 @@ fn solver(field: Option<Field>) -> Result<Solver> {
         tangential_ratio: table.or("tangential_ratio", usual.tangential_ratio, |field| field.within(1e-3..=10.0))?,
         steps_per_contact: table.maybe("steps_per_contact", |field| field.within(2.0..=1e6))?,
         max_speed: table.maybe("max_speed", |field| field.within(1e-9..=limits::MAGNITUDE))?,
+        expected_balls: table.maybe("expected_balls", |field| Ok(field.whole(limits::BALLS)? as usize))?,
         time_step: table.maybe("time_step", |field| Ok((field.within(1e-15..=1e6)?, field.node.place.clone())))?,
         creep: table.or("creep", stiffness.is_none(), Field::flag)?,
     })
 }
 
-/// `default` comes first, then the others in the order of the file, then the built-in ones.
-fn materials(field: Option<Field>, has_floor: bool) -> Result<Vec<Material>> {
+/// `default` comes first, then the built-in ones, then the others in the order of the file. So a
+/// new one moves no index.
+fn materials(field: Option<Field>, has_floor: bool, meter: f64) -> Result<Vec<Material>> {
     let mut default = Material {
         name: "default".into(),
-        density: 1000.0,
+        density: 1000.0 / meter.powi(3),
         restitution: 0.5,
         friction: 0.5,
         rolling_friction: 0.01,
@@ -129,23 +151,25 @@ fn materials(field: Option<Field>, has_floor: bool) -> Result<Vec<Material>> {
     };
     let members = field.map(Field::members).transpose()?.unwrap_or_default();
     if let Some(&member) = members.iter().find(|member| member.key == "default") {
-        default = material(member, &default)?;
+        default = material(member, &default, meter)?;
     }
-    let mut built_in = Vec::from(surfaces::all(&default));
     let mut materials = vec![default];
+    materials.extend(surfaces::all(&materials[0]));
     for member in members.into_iter().filter(|member| member.key != "default") {
-        if materials.len() == limits::MATERIALS {
-            return Err(member.error(format!("is one material more than the limit of {}", limits::MATERIALS)));
+        match materials.iter().position(|other| other.name == member.key) {
+            // Over a floor, a table for a built-in surface adjusts it. In a side view the name is just a name.
+            Some(index) => materials[index] = material(member, &materials[if has_floor { index } else { 0 }], meter)?,
+            None if materials.len() < limits::MATERIALS => materials.push(material(member, &materials[0], meter)?),
+            None => {
+                let limit = limits::MATERIALS - surfaces::COUNT;
+                return Err(member.error(format!("is one material more than the limit of {limit}")));
+            }
         }
-        // Over a floor, a table for a built-in surface adjusts it. In a side view the name is just a name.
-        let namesake = built_in.extract_if(.., |surface| surface.name == member.key).last().filter(|_| has_floor);
-        materials.push(material(member, namesake.as_ref().unwrap_or(&materials[0]))?);
     }
-    materials.extend(built_in);
     Ok(materials)
 }
 
-fn material(field: Field, base: &Material) -> Result<Material> {
+fn material(field: Field, base: &Material, meter: f64) -> Result<Material> {
     let table = field.table(&[
         "density",
         "restitution",
@@ -158,7 +182,7 @@ fn material(field: Field, base: &Material) -> Result<Material> {
     ])?;
     Ok(Material {
         name: field.key.into(),
-        density: table.or("density", base.density, |field| field.within(1e-9..=1e15))?,
+        density: table.or("density", base.density, |field| Ok(field.within(1e-9..=1e15)? / meter.powi(3)))?,
         restitution: table.or("restitution", base.restitution, restitution)?,
         friction: table.or("friction", base.friction, friction)?,
         rolling_friction: table.or("rolling_friction", base.rolling_friction, friction)?,
@@ -207,7 +231,7 @@ fn pair(table: Table, materials: &[Material]) -> Result<Pair> {
     })
 }
 
-fn ball(table: Table, world: &World, materials: &[Material], has_floor: bool) -> Result<Ball> {
+pub fn ball(table: Table, world: &World, materials: &[Material], has_floor: bool) -> Result<Ball> {
     let position = table.need("position")?;
     let ball = Ball {
         position: position.vector()?,
@@ -221,6 +245,9 @@ fn ball(table: Table, world: &World, materials: &[Material], has_floor: bool) ->
         mass: table.maybe("mass", |field| field.within(limits::MASS))?,
         material: table.or("material", 0, |field| material_index(field, materials))?,
         fixed: table.or("fixed", false, Field::flag)?,
+        orientation: None,
+        force: table.or("force", DVec2::ZERO, Field::vector)?,
+        color: table.maybe("color", color)?,
         place: table.place(),
     };
     let Region { min, max } = world.region;
@@ -235,14 +262,7 @@ fn ball(table: Table, world: &World, materials: &[Material], has_floor: bool) ->
 
 fn fill(table: Table, world: &World, materials: &[Material]) -> Result<Fill> {
     let filling = match (table.get("radius"), table.get("parts"), table.get("forces")) {
-        (Some(radii), None, None) => {
-            let [smallest, largest] = radii.one_or_two()?;
-            let range = [smallest.within(limits::RADIUS)?, largest.within(limits::RADIUS)?];
-            if range[0] > range[1] {
-                return Err(radii.error("must give the smaller radius first"));
-            }
-            Filling::Balls(range)
-        }
+        (Some(field), None, None) => Filling::Balls(radii(field)?),
         (None, Some(_), _) => Filling::Bodies(read_body::assembly(table, materials)?),
         _ => {
             return Err(table
@@ -250,15 +270,14 @@ fn fill(table: Table, world: &World, materials: &[Material]) -> Result<Fill> {
                 .error("a fill needs either `radius`, for balls, or `parts` and any `forces`, for bodies"));
         }
     };
-    let region = region(table, Some(world.region))?;
-    for (key, corner) in [("min", region.min), ("max", region.max)] {
-        if !world.region.contains(corner) {
-            let Region { min, max } = world.region;
-            return Err(table.need(key)?.error(format!("{corner} lies outside the world, {min} to {max}")));
-        }
-    }
+    let region = region_within(table, world, Some(world.region))?;
     let patterns = [("grid", Pattern::Grid), ("hex", Pattern::Hex), ("random", Pattern::Random)];
+    let fixed = table.or("fixed", false, Field::flag)?;
+    if fixed && table.get("parts").or(table.get("speed")).is_some() {
+        return Err(table.need("fixed")?.error("pins single balls, so it cannot go with `parts` or a `speed`"));
+    }
     Ok(Fill {
+        fixed,
         count: table.need("count")?.whole(limits::BALLS)? as usize,
         filling,
         region,
@@ -269,12 +288,31 @@ fn fill(table: Table, world: &World, materials: &[Material]) -> Result<Fill> {
     })
 }
 
-fn wall(table: Table, materials: &[Material]) -> Result<Wall> {
-    Ok(Wall {
-        outline: outline(table, table.or("closed", false, Field::flag)?)?,
-        material: table.maybe("material", |field| material_index(field, materials))?,
-        place: table.place(),
-    })
+/// The smallest and the largest.
+pub fn radii(field: Field) -> Result<[f64; 2]> {
+    let [smallest, largest] = field.one_or_two()?;
+    let range = [smallest.within(limits::RADIUS)?, largest.within(limits::RADIUS)?];
+    if range[0] > range[1] { Err(field.error("must give the smaller radius first")) } else { Ok(range) }
+}
+
+pub fn region_within(table: Table, world: &World, default: Option<Region>) -> Result<Region> {
+    let region = region(table, default)?;
+    for (key, corner) in [("min", region.min), ("max", region.max)] {
+        if !world.region.contains(corner) {
+            let Region { min, max } = world.region;
+            return Err(table.need(key)?.error(format!("{corner} lies outside the world, {min} to {max}")));
+        }
+    }
+    Ok(region)
+}
+
+/// The times under two keys, of which the first is by default `earliest`.
+pub fn span(table: Table, [first, last]: [&'static str; 2], earliest: f64) -> Result<Span> {
+    let span = [table.or(first, earliest, Field::not_negative)?, table.or(last, f64::INFINITY, Field::not_negative)?];
+    if span[1] < span[0] {
+        return Err(table.need(last)?.error(format!("must not come before `{first}`, {}", span[0])));
+    }
+    Ok(span)
 }
 
 pub fn outline(table: Table, closed: bool) -> Result<Outline> {

@@ -12,7 +12,7 @@ use crate::Result;
 
 const ARCADE_KEYS: [&str; 3] = ["resistance", "frame_rate", "stop_speed"];
 
-pub fn floor(field: Field, materials: &[Material]) -> Result<Floor> {
+pub fn floor(field: Field, materials: &[Material], meter: f64) -> Result<Floor> {
     if let Some(stray) = field.members()?.into_iter().find(|member| member.key.ends_with("friction")) {
         return Err(stray
             .error("belongs to a material: put it under [material.NAME], and give the floor `material = \"NAME\"`"));
@@ -50,7 +50,7 @@ pub fn floor(field: Field, materials: &[Material]) -> Result<Floor> {
         return Err(table.need("patch")?.error(cause));
     }
 
-    let gravity = table.or("gravity", 9.81, Field::not_negative)?;
+    let gravity = table.or("gravity", 9.81 * meter, Field::not_negative)?;
     let slope = table.or("tilt_degrees", DVec2::ZERO, |field| {
         let degrees = field.vector_or_last::<2>()?;
         let slope = DVec2::from_array(degrees.map(|degrees| degrees.to_radians().sin()));
@@ -59,7 +59,7 @@ pub fn floor(field: Field, materials: &[Material]) -> Result<Floor> {
     })?;
     let arcade = Arcade {
         frame_rate: table.or("frame_rate", 60.0, |field| field.within(1e-3..=1e6))?,
-        stop_speed: table.or("stop_speed", 0.01, Field::not_negative)?,
+        stop_speed: table.or("stop_speed", 0.01 * meter, Field::not_negative)?,
     };
     Ok(Floor {
         base,

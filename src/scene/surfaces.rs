@@ -13,8 +13,10 @@ const SURFACES: [(&str, f64, f64, f64, [u8; 3]); 6] = [
     ("mud", 0.7, 0.5, 0.25, [0x45, 0x30, 0x22]),
 ];
 
+pub const COUNT: usize = SURFACES.len();
+
 /// Each takes what the table leaves out from `default`.
-pub fn all(default: &Material) -> [Material; SURFACES.len()] {
+pub fn all(default: &Material) -> [Material; COUNT] {
     SURFACES.map(|(name, friction, rolling_friction, spin_friction, color)| Material {
         name: name.into(),
         friction,

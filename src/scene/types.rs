@@ -1,4 +1,6 @@
-//! The parts of a scene, as checked values in SI units.
+//! The parts of a scene, as checked values in its own unit of length, kilograms and seconds.
+
+use std::sync::Arc;
 
 use glam::{DVec2, DVec3};
 
@@ -32,6 +34,7 @@ pub struct World {
     pub region: Region,
     pub edges: [Edge; 2],
     pub gravity: DVec2,
+    /// Like a material's, in kilograms to the cube of the scene's unit of length.
     pub air_density: f64,
     pub seed: u64,
     pub place: Place,
@@ -44,6 +47,7 @@ pub struct Solver {
     pub tangential_ratio: f64,
     pub steps_per_contact: Option<f64>,
     pub max_speed: Option<f64>,
+    pub expected_balls: Option<usize>,
     pub time_step: Option<(f64, Place)>,
     pub creep: bool,
 }
@@ -83,6 +87,10 @@ pub struct Ball {
     pub mass: Option<f64>,
     pub material: usize,
     pub fixed: bool,
+    /// On a floor, in place of the one that `angle` gives.
+    pub orientation: Option<glam::DQuat>,
+    pub force: DVec2,
+    pub color: Option<[u8; 3]>,
     pub place: Place,
 }
 
@@ -100,6 +108,7 @@ pub struct Fill {
     pub region: Region,
     pub pattern: Pattern,
     pub speed: f64,
+    pub fixed: bool,
     pub material: usize,
     pub place: Place,
 }
@@ -128,9 +137,56 @@ impl Outline {
 
 #[derive(Clone, Debug)]
 pub struct Wall {
+    pub name: Option<Arc<str>>,
     pub outline: Outline,
     pub material: Option<usize>,
+    pub drive: Drive,
     pub place: Place,
+}
+
+/// The times from which and until which something holds.
+pub type Span = [f64; 2];
+pub const ALWAYS: Span = [0.0, f64::INFINITY];
+
+/// How a wall moves, and when it is there.
+#[derive(Clone, Copy, Debug)]
+pub struct Drive {
+    pub pivot: DVec2,
+    /// How far it is moved and turned before it starts.
+    pub offset: DVec2,
+    pub angle: f64,
+    pub velocity: DVec2,
+    pub spin: f64,
+    pub surface_speed: f64,
+    pub amplitude: DVec2,
+    pub frequency: f64,
+    pub moves: Span,
+    pub exists: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Emitter {
+    pub region: Region,
+    /// Balls a second.
+    pub rate: f64,
+    /// The smallest and the largest.
+    pub radii: [f64; 2],
+    pub velocity: DVec2,
+    pub material: usize,
+    pub span: Span,
+    pub place: Place,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Scope {
+    Region(Region),
+    Line([DVec2; 2]),
+}
+
+#[derive(Clone, Debug)]
+pub struct Sensor {
+    pub name: Arc<str>,
+    pub scope: Scope,
 }
 
 #[derive(Clone, Debug)]

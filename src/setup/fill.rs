@@ -4,10 +4,14 @@ use std::{collections::HashMap, f64::consts::PI};
 
 use glam::{DVec2, I64Vec2};
 
-use super::population::{Population, check_mass, sphere_mass};
+use super::population::{Population, check_mass};
 use crate::{
     Result, Scene,
-    physics::{ball::Ball, model::Space, wall_grid::WallGrid, walls::Piece},
+    physics::{
+        ball::{Ball, sphere_mass},
+        model::Space,
+        wall_set::Walls,
+    },
     random::Random,
     scene::{Fill, Filling, Pattern},
 };
@@ -23,13 +27,7 @@ struct Disc {
     radius: f64,
 }
 
-pub fn add(
-    scene: &Scene,
-    index: usize,
-    space: &Space,
-    walls: (&[Piece], &WallGrid),
-    population: &mut Population,
-) -> Result<()> {
+pub fn add(scene: &Scene, index: usize, space: &Space, walls: &Walls, population: &mut Population) -> Result<()> {
     let fill = &scene.fills[index];
     if fill.count == 0 {
         return Ok(());
@@ -68,7 +66,15 @@ pub fn add(
         match fill.filling {
             Filling::Balls(_) => {
                 let (mass, material) = (sphere_mass(material, radius), fill.material as u8);
-                population.add_ball(Ball { position: center, velocity, radius, mass, material, ..Ball::default() });
+                population.add_ball(Ball {
+                    position: center,
+                    velocity,
+                    radius,
+                    mass,
+                    material,
+                    fixed: fill.fixed,
+                    ..Ball::default()
+                });
             }
             Filling::Bodies(_) => population.add_body(fill.material, center, random.between(-PI, PI), velocity, 0.0),
         }
@@ -83,14 +89,14 @@ struct Room<'a> {
     radii: [f64; 2],
     min: DVec2,
     size: DVec2,
-    walls: (&'a [Piece], &'a WallGrid),
+    walls: &'a Walls,
     cell_size: f64,
     /// Each disc is filed under every cell in which a new centre could be too close to it.
     taken: HashMap<I64Vec2, Vec<Disc>>,
 }
 
 impl<'a> Room<'a> {
-    fn new(fill: &Fill, radii: [f64; 2], space: &Space, walls: (&'a [Piece], &'a WallGrid), balls: &[Ball]) -> Self {
+    fn new(fill: &Fill, radii: [f64; 2], space: &Space, walls: &'a Walls, balls: &[Ball]) -> Self {
         let mean_square = balls.iter().map(|ball| ball.radius.powi(2)).sum::<f64>() / balls.len().max(1) as f64;
         let cell_size = 4.0 * radii[1].max(0.1 * mean_square.sqrt());
         let (min, size) = (fill.region.min - space.origin, fill.region.size());
@@ -124,12 +130,10 @@ impl<'a> Room<'a> {
     }
 
     fn is_free(&self, disc: &Disc) -> bool {
-        let (walls, grid) = self.walls;
         // The walls were moved to whole quanta, which must not cost a row that just fits.
-        let clears_wall = |piece: usize| walls[piece].shape.distance(disc.center) >= disc.radius * (1.0 - 1e-7);
+        let clears_walls = || !self.walls.is_within(disc.center, disc.radius * (1.0 - 1e-7));
         let clears = |other: &Disc| disc.center.distance_squared(other.center) >= (disc.radius + other.radius).powi(2);
-        self.taken.get(&self.cell(disc.center)).is_none_or(|others| others.iter().all(clears))
-            && grid.near(disc.center).all(clears_wall)
+        self.taken.get(&self.cell(disc.center)).is_none_or(|others| others.iter().all(clears)) && clears_walls()
     }
 
     fn radius(&self, random: &mut Random) -> f64 {

@@ -1,9 +1,13 @@
 //! From a scene to the model and the first state.
 
 mod fill;
+mod movers;
+pub mod newcomers;
 mod population;
+pub mod setting;
 mod space;
 mod stiffness;
+pub mod walls;
 
 use std::{ops::ControlFlow, sync::Arc};
 
@@ -11,20 +15,16 @@ use population::Population;
 
 use crate::{
     Result, Scene,
-    physics::{
-        ball::Ball,
-        floor::{Floor, Grip},
-        model::{Meetings, Model},
-        pairs::visit_close_pairs,
-        wall_grid::WallGrid,
-    },
-    scene::{Outline, Place, limits},
-    state::State,
+    formats::envelope::Envelope,
+    physics::{ball::Ball, emission::Ledger, model::Model, pairs::visit_close_pairs},
+    scene::{Place, limits},
+    state::{State, checkpoint::Checkpoint},
 };
 
 pub struct Setup {
     pub model: Arc<Model>,
     pub state: State,
+    pub time: f64,
     pub warnings: Vec<String>,
 }
 
@@ -33,66 +33,66 @@ pub fn build(scene: &Scene) -> Result<Setup> {
         let cause = format!("{} balls is more than the limit of {}", scene.ball_count(), limits::BALLS);
         return Err(scene.world.place.error(cause));
     }
+    let mut setup = scene.resumes.as_ref().map_or_else(|| begin(scene), |envelope| resume(scene, envelope))?;
+    setup.state.tally.crossings.resize(scene.sensors.len(), Default::default());
+    Ok(setup)
+}
+
+fn begin(scene: &Scene) -> Result<Setup> {
     let space = space::measure(scene)?;
-    let walls = space::wall_pieces(scene, &space)?;
-    let wall_grid = WallGrid::new(&space, &walls);
+    let mut model = setting::bare_model(scene, space)?;
+    let walls = model.walls_at(0);
 
     let mut population = Population::new(scene, &space);
     scene.balls.iter().try_for_each(|ball| population.add_listed_ball(ball))?;
     scene.bodies.iter().try_for_each(|body| population.add_listed_body(body))?;
+    scene.imported.iter().try_for_each(|ball| population.add_listed_ball(ball))?;
     let listed = population.balls.len();
-    for ball in population.balls.iter().filter(|ball| !ball.fixed) {
-        let is_on = |piece: usize| walls[piece].shape.distance(ball.position) < 1e-3 * ball.radius;
-        if wall_grid.near(ball.position).any(is_on) {
-            return Err(
-                place_of(scene, ball).error("a ball's centre lies on a wall or an edge, so it is on neither side")
-            );
-        }
+    if let Some(ball) = population.balls.iter().find(|it| !it.fixed && walls.is_within(it.position, 1e-3 * it.radius)) {
+        return Err(
+            place_of(scene, ball, listed).error("a ball's centre lies on a wall or an edge, so it is on neither side")
+        );
     }
     for index in 0..scene.fills.len() {
-        fill::add(scene, index, &space, (&walls, &wall_grid), &mut population)?;
+        fill::add(scene, index, &space, &walls, &mut population)?;
     }
 
-    let has_friction = scene.floor.as_ref().is_none_or(|floor| floor.arcade.is_none());
-    let meetings = Meetings::new(&scene.materials, &scene.pairs, has_friction);
-    let (law, top_speed) = stiffness::choose(scene, &space, &meetings, &population)?;
     let Population { balls, bodies, shapes, .. } = population;
-    let model = Model {
-        space,
-        gravity: scene.world.gravity,
-        air_density: scene.world.air_density,
-        law,
-        top_speed,
-        materials: scene.materials.clone(),
-        meetings,
-        walls,
-        wall_grid,
-        floor: lay_floor(scene),
-        shapes,
-    };
-    let mut warnings = overlap_warnings(scene, &model, &balls[..listed])?;
-    warnings.extend(speed_warning(&model, &balls));
-    Ok(Setup { model: Arc::new(model), state: State { balls, bodies, ..State::default() }, warnings })
+    let ledger = Ledger { next_id: balls.len() as u64, dealt_until: 0.0 };
+    let state = State { balls, bodies, ledger, ..State::default() };
+    model.shapes = shapes.into();
+    let mut model = stiffness::choose(scene, model, &state, scene.expected_balls())?;
+    model.cast.sizes = state.balls.iter().map(|ball| (ball.radius, ball.mass)).collect();
+    let mut warnings = scene.notes.clone();
+    warnings.extend(overlap_warnings(scene, &model, &state.balls[..listed])?);
+    warnings.extend(speed_warning(&model, &state.balls));
+    Ok(Setup { model: Arc::new(model), state, time: 0.0, warnings })
 }
 
-/// Where the scene lists a ball or its body.
-fn place_of<'a>(scene: &'a Scene, ball: &Ball) -> &'a Place {
-    ball.body.map_or_else(|| &scene.balls[ball.id as usize].place, |body| &scene.bodies[body as usize].assembly.place)
-}
-
-pub fn lay_floor(scene: &Scene) -> Option<Floor> {
-    let floor = scene.floor.as_ref()?;
-    let mut patches = floor.patches.clone();
-    for patch in &mut patches {
-        match &mut patch.outline {
-            Outline::Polyline(corners) => corners.iter_mut().for_each(|corner| *corner -= scene.world.region.min),
-            Outline::Circle { center, .. } => *center -= scene.world.region.min,
-        }
+fn resume(scene: &Scene, envelope: &Envelope) -> Result<Setup> {
+    let checkpoint = Checkpoint::from_bytes(envelope.contents(), scene.materials.len(), scene.world.region.size());
+    let Checkpoint { time, radii, law, epoch, top_speed, least_impact, shapes, cast, mut state, .. } = checkpoint
+        .filter(|it| it.state.balls.len() == envelope.balls)
+        .ok_or_else(|| envelope.damaged("what it holds makes no sense"))?;
+    let bare = setting::bare_model(scene, space::for_radii(scene, radii, &scene.world.place)?)?;
+    let stored = setting::with_law(Model { epoch, top_speed, least_impact, shapes: shapes.into(), cast, ..bare }, law);
+    let mut model = stored.clone();
+    if scene.setting.to_toml() != envelope.setting {
+        let has_more_gravity =
+            scene.world.gravity.length() > Scene::from_toml(&envelope.setting)?.world.gravity.length();
+        model = newcomers::allow_for_setting(scene, model, state.step, has_more_gravity)?;
+        state.stiffen(&stored, model.law.stiffness / law.stiffness);
     }
-    let surfaces = || [floor.base].into_iter().chain(floor.patches.iter().map(|patch| patch.surface));
-    let row = |ball| surfaces().map(move |surface| Grip::new(ball, surface, &scene.materials, &scene.pairs));
-    let grips = (0..scene.materials.len()).flat_map(row).collect();
-    Some(Floor { pressing: floor.pressing, arcade: floor.arcade, base: floor.base, patches, grips })
+    Ok(Setup { model: Arc::new(model), state, time, warnings: Vec::new() })
+}
+
+/// Where the scene lists a ball or its body, of the `listed` that come before the fills.
+fn place_of<'a>(scene: &'a Scene, ball: &Ball, listed: usize) -> &'a Place {
+    match (ball.body, (ball.id as usize).checked_sub(listed - scene.imported.len())) {
+        (Some(body), _) => &scene.bodies[body as usize].assembly.place,
+        (None, Some(index)) => &scene.imported[index].place,
+        (None, None) => &scene.balls[ball.id as usize].place,
+    }
 }
 
 /// Names a ball that starts so fast that a head-on hit would press it through its like.
@@ -122,12 +122,11 @@ fn overlap_warnings(scene: &Scene, model: &Model, balls: &[Ball]) -> Result<Vec<
     });
     if search.is_break() {
         let first = pairs.first().map_or(0, |pair| pair[0] as usize);
-        return Err(place_of(scene, &balls[first]).error("hundreds of balls lie on top of each other; spread them out"));
+        return Err(place_of(scene, &balls[first], balls.len())
+            .error("hundreds of balls lie on top of each other; spread them out"));
     }
-    let in_wall = balls.iter().filter(|ball| {
-        let is_pressed = |piece: usize| model.walls[piece].shape.distance(ball.position) < ball.radius - slack;
-        !ball.fixed && model.wall_grid.near(ball.position).any(is_pressed)
-    });
+    let walls = model.walls_at(0);
+    let in_wall = balls.iter().filter(|ball| !ball.fixed && walls.is_within(ball.position, ball.radius - slack));
     let warn = |what: &str, mut names: Vec<String>| {
         if let Some(last) = names.get_mut(NAMED) {
             *last = "...".into();

@@ -1,17 +1,15 @@
 //! Makes the balls and bodies of the first state, and numbers them.
 
-use std::f64::consts::PI;
-
 use glam::{DQuat, DVec2, DVec3};
 
 use crate::{
     Result, Scene,
     physics::{
-        ball::{Ball, wrap_angle},
+        ball::{Ball, sphere_mass, wrap_angle},
         body::{Body, BodyShape, ShapePart},
         model::Space,
     },
-    scene::{self, Assembly, Material, Place, limits},
+    scene::{self, Assembly, Place, limits},
 };
 
 pub struct Population<'a> {
@@ -22,8 +20,25 @@ pub struct Population<'a> {
     pub shapes: Vec<BodyShape>,
 }
 
-pub fn sphere_mass(material: &Material, radius: f64) -> f64 {
-    material.density * 4.0 / 3.0 * PI * radius * radius * radius
+/// With no id, and not yet prepared.
+pub fn listed_ball(ball: &scene::Ball, scene: &Scene, space: &Space) -> Result<Ball> {
+    let mass = ball.mass.unwrap_or(sphere_mass(&scene.materials[ball.material], ball.radius));
+    check_mass(mass, &ball.place)?;
+    Ok(Ball {
+        position: space.wrap((ball.position - space.origin).min(space.size)),
+        velocity: ball.velocity,
+        angle: wrap_angle(ball.angle),
+        orientation: ball.orientation.unwrap_or(DQuat::from_rotation_z(ball.angle)),
+        spin: ball.spin.z,
+        roll: ball.radius * DVec2::new(ball.spin.y, -ball.spin.x) + 0.0,
+        radius: ball.radius,
+        mass,
+        material: ball.material as u8,
+        fixed: ball.fixed,
+        force: ball.force,
+        color: ball.color,
+        ..Ball::default()
+    })
 }
 
 pub fn check_mass(mass: f64, place: &Place) -> Result<()> {
@@ -40,37 +55,15 @@ impl<'a> Population<'a> {
         Self { scene, space, balls: Vec::new(), bodies: Vec::new(), shapes: Vec::new() }
     }
 
-    /// Fills in the id, and what follows from the mass and the angle.
-    pub fn add_ball(&mut self, mut ball: Ball) {
-        ball.id = self.balls.len() as u32;
-        ball.inverse_mass = if ball.fixed { 0.0 } else { 1.0 / ball.mass };
-        ball.orientation = DQuat::from_rotation_z(ball.angle);
-        match &self.scene.floor {
-            Some(floor) if floor.arcade.is_some() => ball.roll_perfectly(),
-            Some(_) => {
-                ball.inverse_roll_mass = ball.inverse_mass / self.scene.materials[usize::from(ball.material)].inertia
-            }
-            None => {}
-        }
-        self.balls.push(ball);
+    /// Gives it the next id.
+    pub fn add_ball(&mut self, ball: Ball) {
+        let is_arcade = self.scene.floor.as_ref().map(|floor| floor.arcade.is_some());
+        let inertia = self.scene.materials[usize::from(ball.material)].inertia;
+        self.balls.push(Ball { id: self.balls.len() as u32, ..ball }.prepared(inertia, is_arcade));
     }
 
     pub fn add_listed_ball(&mut self, ball: &scene::Ball) -> Result<()> {
-        let mass = ball.mass.unwrap_or(sphere_mass(&self.scene.materials[ball.material], ball.radius));
-        check_mass(mass, &ball.place)?;
-        self.add_ball(Ball {
-            position: self.space.wrap((ball.position - self.space.origin).min(self.space.size)),
-            velocity: ball.velocity,
-            angle: wrap_angle(ball.angle),
-            spin: ball.spin.z,
-            roll: ball.radius * DVec2::new(ball.spin.y, -ball.spin.x),
-            radius: ball.radius,
-            mass,
-            material: ball.material as u8,
-            fixed: ball.fixed,
-            ..Ball::default()
-        });
-        Ok(())
+        listed_ball(ball, self.scene, self.space).map(|ball| self.add_ball(ball))
     }
 
     /// Adds the shape that later bodies get, and returns its centre of mass from the parts' origin.

@@ -1,8 +1,65 @@
 //! Every ball and contact at one step, in no backend's layout.
 
+pub mod checkpoint;
+mod codec;
+
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::physics::{ball::Ball, body::Body, law::History, walls::WallContact};
+use crate::physics::{
+    ball::Ball,
+    body::Body,
+    emission::Ledger,
+    incident::{Cause, Incident},
+    law::History,
+    model::Model,
+    walls::WallContact,
+    zones::Loss,
+};
+
+/// A number of balls, and their mass.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Amount {
+    pub count: i64,
+    pub mass: f64,
+}
+
+impl Amount {
+    pub fn add(&mut self, count: i64, mass: f64) {
+        self.count += count;
+        self.mass += mass;
+    }
+}
+
+/// The balls that have come, gone and crossed so far.
+#[derive(Clone, Debug, Default)]
+pub struct Tally {
+    pub emitted: u64,
+    pub added: u64,
+    /// Over an open edge.
+    pub escaped: u64,
+    /// By a sink, or on request.
+    pub removed: u64,
+    /// For each sensor with a line: those from its left to its right, less those the other way.
+    pub crossings: Vec<Amount>,
+}
+
+impl Tally {
+    pub fn lose(&mut self, loss: Loss) {
+        *(if loss == Loss::Escaped { &mut self.escaped } else { &mut self.removed }) += 1;
+    }
+
+    /// Counts what a ball sets off in a step that takes it `from` a point to where it is.
+    pub fn follow(&mut self, model: &Model, step: u64, ball: &Ball, from: glam::DVec2, incidents: &mut Vec<Incident>) {
+        for (sensor, is_forward) in model.zones.passages(&model.space, from, ball.position) {
+            if matches!(model.zones.sensors[sensor].scope, crate::scene::Scope::Line(_)) {
+                let sign = if is_forward { 1 } else { -1 };
+                self.crossings[sensor].add(sign, sign as f64 * ball.mass);
+            }
+            let cause = Cause::Passage(sensor as u32, is_forward);
+            incidents.extend(model.least_impact.map(|_| Incident::new(step, ball.id, cause)));
+        }
+    }
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct State {
@@ -15,8 +72,8 @@ pub struct State {
     pub pairs: Vec<([u32; 2], History)>,
     /// The wall contacts of the last step, in rising order of the ball's id.
     pub walls: Vec<(u32, WallContact)>,
-    /// How many balls have left over an open edge.
-    pub escaped: usize,
+    pub tally: Tally,
+    pub ledger: Ledger,
 }
 
 impl State {
@@ -43,6 +100,38 @@ impl State {
         self.walls[first..].iter().take_while(move |&&(other, _)| other == id).map(|(_, contact)| contact)
     }
 
+    /// Gives each ball the radius and the mass that users see.
+    pub fn restore_sizes(&mut self, model: &Model) {
+        self.balls.iter_mut().for_each(|ball| (ball.radius, ball.mass) = model.size_of(ball));
+    }
+
+    /// For a stiffness that rises by a factor: creep takes up what each spring no longer needs, so
+    /// that its force stays as it is. Otherwise a loaded pile would burst.
+    pub fn stiffen(&mut self, model: &Model, factor: f64) {
+        if factor == 1.0 {
+            return;
+        }
+        let ease = |history: History, overlap: f64| History {
+            slide: history.slide / factor,
+            roll: history.roll / factor,
+            creep: (overlap - (overlap - history.creep.max(0.0)) / factor).max(0.0),
+        };
+        let (mut pairs, mut contacts) = (std::mem::take(&mut self.pairs), std::mem::take(&mut self.walls));
+        let (ball, walls) = (|id: u32| self.index_of(id).map(|index| &self.balls[index]), model.walls_at(self.step));
+        for (ids, history) in &mut pairs {
+            if let [Some(a), Some(b)] = ids.map(ball) {
+                *history = ease(*history, a.radius + b.radius - model.space.offset(a.position, b.position).length());
+            }
+        }
+        for (id, contact) in &mut contacts {
+            let touches = ball(*id).map(|ball| crate::physics::walls::touches(ball, &walls, walls.near(ball.position)));
+            let likeness = |normal: glam::DVec2| normal.dot(contact.normal);
+            let same = touches.into_iter().flatten().max_by(|a, b| likeness(a.normal).total_cmp(&likeness(b.normal)));
+            contact.history = ease(contact.history, same.map_or(0.0, |touch| touch.overlap));
+        }
+        (self.pairs, self.walls) = (pairs, contacts);
+    }
+
     /// A digest of every bit that the next step depends on.
     pub fn hash(&self) -> u64 {
         let mut hasher = Xxh3::new();
@@ -54,7 +143,7 @@ impl State {
         for ball in &self.balls {
             let Ball { position, velocity, angle, spin, radius, mass, .. } = *ball;
             add(&[ball.id], &[position.x, position.y, velocity.x, velocity.y, angle, spin, radius, mass]);
-            add(&[], &ball.roll.to_array());
+            add(&[], &[ball.roll.x, ball.roll.y, ball.force.x, ball.force.y]);
             add(&[], &ball.orientation.to_array());
         }
         for (ids, history) in &self.pairs {

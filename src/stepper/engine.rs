@@ -15,8 +15,8 @@ use crate::{
     state::State,
 };
 
-/// One core steps this many balls in about the 20 µs that a dispatch takes, however small it is.
-const FEWEST_BALLS_FOR_GPU: usize = 1000;
+/// One core steps this many balls in about the 10 µs that a step takes on a GPU, however small it is.
+const FEWEST_BALLS_FOR_GPU: usize = 500;
 
 /// What takes the steps.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -84,7 +84,9 @@ impl Engine {
 
     /// Refuses a scene that it cannot hold, before any work is spent on that.
     pub fn check_fit(&self, scene: &crate::Scene) -> Result<()> {
-        self.gpu().map_or(Ok(()), |gpu| gpu::check_fit(&gpu.device.limits(), scene.ball_count(), scene.floor.is_some()))
+        self.gpu().map_or(Ok(()), |gpu| {
+            gpu::check_fit(&gpu.device.limits(), scene.ball_count(), 1 + usize::from(scene.floor.is_some()))
+        })
     }
 
     /// The reference takes no fault.

@@ -5,7 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{IVec2, UVec2};
 
 use super::units::radius_in_quanta;
-use crate::{physics::model::Space, state::State};
+use crate::physics::model::{Model, Space};
 
 /// Enough for radii that differ by `limits::SIZE_RATIO`, at a factor of two each.
 pub const SIZE_CLASSES: usize = 11;
@@ -58,30 +58,33 @@ impl Grids {
 /// What a stepper needs to know of the balls before it lays out its memory.
 #[derive(Clone, Default)]
 pub struct Census {
+    /// With the room for newcomers.
     pub balls: u32,
-    pub bodies: u32,
-    /// The material of them all, if they have the same.
-    pub material: Option<usize>,
-    /// From the largest class down: the largest radius in quanta, and how many there are.
+    /// From the largest class down: the largest radius in quanta, and how many there may be.
     classes: [(u32, u64); SIZE_CLASSES],
 }
 
 impl Census {
-    pub fn of(state: &State, space: &Space) -> Self {
-        let first = state.balls.first().map_or(0, |ball| ball.material);
-        let mut census = Self {
-            balls: state.balls.len() as u32,
-            bodies: state.bodies.len() as u32,
-            material: state.balls.iter().all(|ball| ball.material == first).then_some(first.into()),
-            ..Self::default()
+    /// Of balls with these radii in quanta, and with `room` for so many more.
+    pub fn of(model: &Model, radii: impl Iterator<Item = u32>, room: u32) -> Self {
+        let space = &model.space;
+        let (mut census, in_quanta) = (Self::default(), |radius: f64| radius_in_quanta(radius, space.quantum));
+        let (smallest, largest) = (in_quanta(space.smallest_radius), in_quanta(space.largest_radius));
+        let class_of = |radius: u32| ((largest / radius.max(1)).max(1).ilog2() as usize).min(SIZE_CLASSES - 1);
+        let mut note = |radius: u32, more: u32| {
+            let (top, count) = &mut census.classes[class_of(radius)];
+            (*top, *count) = (radius.max(*top), *count + u64::from(more));
         };
-        let largest = radius_in_quanta(space.largest_radius, space.quantum);
-        for ball in &state.balls {
-            let radius = radius_in_quanta(ball.radius, space.quantum);
-            let (top, count) = &mut census.classes[(largest / radius).ilog2() as usize];
-            (*top, *count) = (radius.max(*top), *count + 1);
+        let count = radii.map(|radius| note(radius, 1)).count() as u32;
+        if let Some([low, high]) =
+            model.cast.newcomers.map(|range| range.map(|it| in_quanta(it).clamp(smallest, largest)))
+        {
+            let classes = class_of(high)..class_of(low) + 1;
+            classes
+                .clone()
+                .for_each(|class| note(high.min(largest >> class), room.div_ceil(classes.len() as u32).max(1)));
         }
-        census
+        Self { balls: count + room, ..census }
     }
 
     pub fn grids(&self, space: &Space) -> Grids {
@@ -106,4 +109,9 @@ impl Census {
         }
         Grids { coarse_shift: shift, classes, cell_count: first_cell + 1 }
     }
+}
+
+/// How many vacant places to keep beside so many balls, so that growing is rare.
+pub fn room_for(model: &Model, balls: usize) -> u32 {
+    if model.cast.newcomers.is_some() { (balls / 2 + 256) as u32 } else { 0 }
 }

@@ -5,6 +5,7 @@ mod engine;
 mod fault;
 pub mod gpu;
 mod grids;
+mod news;
 pub mod reference;
 #[cfg(test)]
 mod test_scenes;
@@ -14,11 +15,12 @@ use std::sync::Arc;
 
 pub use engine::{Backend, Engine};
 pub use fault::Fault;
+pub use news::{News, Question};
 
 use crate::{
     Error, ErrorKind, Result,
-    physics::{ball::Kick, model::Model},
-    sprite::Sprite,
+    instance::Instance,
+    physics::{ball::Ball, edit::Edits, model::Model},
     state::State,
 };
 
@@ -28,11 +30,29 @@ pub trait Stepper: Send {
     /// Asks for so many more steps. None is taken until [`Stepper::work`].
     fn queue(&mut self, steps: u64);
 
-    /// Asks for a kick after the steps queued so far.
-    fn kick(&mut self, kick: Kick) -> Result<()>;
+    /// Asks for a change after the steps queued so far.
+    fn change(&mut self, change: Change) -> Result<()>;
 
-    /// Takes a model that differs in its coefficients only, for the steps not yet begun.
-    fn retune(&mut self, model: Arc<Model>) -> Result<()>;
+    /// Drops the queued steps that are not yet begun, as far back as the last change. Returns how many.
+    fn cancel(&mut self) -> u64;
+
+    /// Goes on from another state, under any model. The queue must be finished.
+    fn restart(&mut self, model: Arc<Model>, state: &State) -> Result<()>;
+
+    /// What the steps and the questions that are known to be done have brought.
+    fn news(&mut self) -> &mut News;
+
+    /// Waits until all that is queued is done.
+    fn finish(&mut self) -> Result<()> {
+        self.work(Pace::Submit)
+    }
+
+    /// Finishes the queue and measures the state.
+    fn read(&mut self) -> Result<crate::measure::Reading> {
+        self.change(Change::Ask(Question::Measure))?;
+        self.finish()?;
+        Ok(self.news().reading.take().expect("a finished queue has answered"))
+    }
 
     /// Gets on with the queue.
     fn work(&mut self, pace: Pace) -> Result<()>;
@@ -44,8 +64,8 @@ pub trait Stepper: Send {
     fn state(&mut self) -> Result<State>;
 
     /// Finishes the queue and returns the records that the balls are drawn from.
-    fn sprites(&mut self, model: &Model) -> Result<Vec<Sprite>> {
-        Ok(self.state()?.balls.iter().map(|ball| Sprite::of(ball, model)).collect())
+    fn sprites(&mut self, model: &Model) -> Result<Vec<Instance>> {
+        Ok(self.state()?.balls.iter().map(|ball| Instance::of(ball, model)).collect())
     }
 
     fn costs(&self) -> Costs;
@@ -58,11 +78,30 @@ pub trait Stepper: Send {
     }
 }
 
+/// What happens between two steps.
+#[derive(Clone, Debug)]
+pub enum Change {
+    /// One for which [`needs_restart`] is false.
+    Model(Arc<Model>),
+    /// With the next ids.
+    Add(Arc<[Ball]>),
+    Edit(Arc<Edits>),
+    /// The answer comes with the news.
+    Ask(Question),
+}
+
+/// Whether a new model holds the balls in other numbers, or lists them in other grids.
+pub fn needs_restart(old: &Model, new: &Model) -> bool {
+    let frame = |it: &Model| (it.space, it.law.stiffness, it.cast.newcomers, it.cast.has_extras);
+    frame(old) != frame(new)
+}
+
 /// What a run has taken so far. A count is `None` on a backend that has no such thing.
 #[derive(Default)]
 pub struct Costs {
     /// The memory that it holds between steps.
     pub bytes: u64,
+    pub ball_steps: u64,
     /// The seconds spent in each stage, where they are timed.
     pub stages: Vec<(&'static str, Option<f64>)>,
     pub rebuilds: Option<u64>,

@@ -4,19 +4,24 @@ use std::{ops::Range, sync::Arc};
 
 use glam::DVec2;
 
-use super::{Backend, Costs, Pace, Stepper, is_sound, runaway};
+use super::{Backend, Change, Costs, News, Pace, Question, Stepper, is_sound, runaway};
 use crate::{
-    Error, Result,
+    Error, Result, measure,
     physics::{
-        ball::{Ball, Kick, Load, wrap_angle},
+        ball::{Ball, Load, wrap_angle},
         body::Body,
+        edit::Edits,
+        emission::Ledger,
         floor::turned,
+        incident::{Cause, Incident},
         law::{History, Law},
         model::Model,
         pairs::close_pairs,
+        wall_set::Walls,
         walls::{self, WallContact},
+        zones::Loss,
     },
-    state::State,
+    state::{State, Tally},
 };
 
 /// Some hundredths of a second of work.
@@ -26,7 +31,12 @@ pub struct Reference {
     model: Arc<Model>,
     step: u64,
     pending: u64,
-    escaped: usize,
+    ball_steps: u64,
+    tally: Tally,
+    ledger: Ledger,
+    news: News,
+    /// The step at which the neighbours were listed.
+    listed_in: u64,
     /// Once the run has failed, every later call says why.
     failure: Option<Error>,
     balls: Vec<Ball>,
@@ -48,7 +58,7 @@ struct Surroundings {
 impl Reference {
     /// Lists the neighbours of a state's balls.
     pub fn new(model: Arc<Model>, state: &State) -> Self {
-        let skin = model.space.skin();
+        let (skin, walls) = (model.space.skin(), model.walls_at(state.step));
         let id = |index: u32| state.balls[index as usize].id;
         let pairs = close_pairs(&state.balls, &model.space, skin)
             .into_iter()
@@ -56,18 +66,21 @@ impl Reference {
             .map(|pair| (pair, state.pair_history(pair.map(id))));
         let surroundings = state.balls.iter().map(|ball| Surroundings {
             listed_at: ball.position,
-            near_walls: model
-                .wall_grid
+            near_walls: walls
                 .near(ball.position)
-                .filter(|&piece| model.walls[piece].shape.distance(ball.position) < ball.radius + skin)
+                .filter(|&piece| walls[piece].shape.distance(ball.position) < ball.radius + skin)
                 .collect(),
             wall_contacts: state.wall_contacts(ball.id).copied().collect(),
         });
         Self {
             step: state.step,
             pending: 0,
+            ball_steps: 0,
             failure: None,
-            escaped: state.escaped,
+            tally: state.tally.clone(),
+            ledger: state.ledger,
+            news: News::default(),
+            listed_in: state.step,
             balls: state.balls.clone(),
             bodies: state.bodies.iter().map(|body| (*body, state.parts_of(body))).collect(),
             pairs: pairs.collect(),
@@ -76,21 +89,47 @@ impl Reference {
         }
     }
 
-    pub fn step(&mut self) -> Result<()> {
-        self.step_by(self.model.law.time_step)
+    fn relist(&mut self, state: &State) {
+        *self = Self {
+            pending: self.pending,
+            ball_steps: self.ball_steps,
+            news: std::mem::take(&mut self.news),
+            ..Self::new(self.model.clone(), state)
+        };
     }
 
-    /// A step of any length up to the usual one.
-    pub fn step_by(&mut self, dt: f64) -> Result<()> {
-        let space = &self.model.space;
-        let has_strayed = |(ball, around): (&Ball, &Surroundings)| {
-            ball.position.distance_squared(around.listed_at) > (0.5 * space.skin()).powi(2)
-                || space.has_escaped(ball.position)
-        };
-        if self.balls.iter().zip(&self.surroundings).any(has_strayed) {
-            *self = Self { pending: self.pending, ..Self::new(self.model.clone(), &self.current()) };
+    pub fn step(&mut self) -> Result<()> {
+        self.step_by(self.model.law.time_step)?;
+        for emitter in self.model.emitting(self.step) {
+            let Some(burst) = self.ledger.burst(&self.model, self.step, emitter)? else { continue };
+            let balls = burst.admit(&self.model, self.balls.iter().map(|ball| (ball.position, ball.radius)));
+            self.tally.emitted += balls.len() as u64;
+            self.add(&balls);
         }
-        let (loads, clearances) = self.contacts(Law { time_step: dt, ..self.model.law });
+        Ok(())
+    }
+
+    fn add(&mut self, balls: &[Ball]) {
+        let mut state = self.current();
+        state.balls.extend(balls);
+        self.relist(&state);
+    }
+
+    /// A step of any length up to the usual one, in which nothing is emitted.
+    pub fn step_by(&mut self, dt: f64) -> Result<()> {
+        let skin = self.model.space.skin();
+        let has_strayed = |(ball, around): (&Ball, &Surroundings)| {
+            ball.position.distance_squared(around.listed_at) > (0.5 * skin).powi(2)
+        };
+        if self.balls.iter().zip(&self.surroundings).any(has_strayed)
+            || self.model.walls_outrun([self.listed_in, self.step], skin)
+        {
+            self.relist(&self.current());
+        }
+        let (step, walls, mut incidents) = (self.step, self.model.walls_at(self.step), Vec::new());
+        let (loads, clearances) = self.contacts(Law { time_step: dt, ..self.model.law }, &walls, &mut incidents);
+        let has_sensors = !self.model.zones.sensors.is_empty();
+        let before = Vec::from_iter(self.balls.iter().take_while(|_| has_sensors).map(|ball| ball.position));
 
         let model = &*self.model;
         let frame_end = model.floor.as_ref().zip(model.frame_end(self.step, dt));
@@ -104,10 +143,17 @@ impl Reference {
             ball.accelerate(loads[index], model, dt);
             check(ball.id, ball.velocity, ball.spin)?;
             let mut travel = ball.velocity * dt;
-            if let Some((piece, normal)) = walls::sweep(ball, travel, clearances[index], model) {
-                let restitution = model.meetings.of_wall(ball, piece).restitution;
-                ball.velocity -= (1.0 + restitution) * ball.velocity.dot(normal) * normal;
-                travel = DVec2::ZERO;
+            if let Some(bounce) = walls::sweep(ball, (travel, dt), clearances[index], &walls, model) {
+                let impact = Incident::of_impact(
+                    model,
+                    step,
+                    ball,
+                    Cause::WallImpact(bounce.gauge),
+                    bounce.normal,
+                    bounce.velocity,
+                );
+                incidents.extend(impact.filter(|_| clearances[index] == ball.radius));
+                (ball.velocity, travel) = (bounce.rebound(ball.velocity), bounce.velocity * dt);
             }
             ball.angle = wrap_angle(ball.angle + ball.spin * dt);
             if model.floor.is_some() {
@@ -124,19 +170,59 @@ impl Reference {
             let (balls, shape) = (&mut self.balls[parts.clone()], model.shape(body));
             body.accelerate(balls, &loads[parts.clone()], model, dt);
             check(body.first_id, body.velocity, body.spin)?;
-            body.travel(balls, &clearances[parts.clone()], model, dt);
+            body.travel(balls, &clearances[parts.clone()], &walls, model, dt);
             if let Some((floor, arcade)) = frame_end {
                 body.slow(arcade.slowing(body.rim_speed(shape), floor.grip(&balls[0])));
             }
             body.seat(shape, balls, &model.space);
         }
+
+        for (ball, from) in self.balls.iter().zip(before) {
+            self.tally.follow(model, step, ball, from, &mut incidents);
+        }
+        if model.has_losses() {
+            let loss = |ball: &Ball| model.zones.loss(&model.space, ball.position).filter(|_| !ball.fixed);
+            let lost = self.lose(self.balls.iter().map(loss).collect());
+            let is_heard = self.model.least_impact.is_some();
+            incidents.extend(lost.into_iter().filter(|_| is_heard).map(|id| Incident::new(step, id, Cause::Gone)));
+        }
+        self.news.note(&self.model, incidents);
         Ok(())
     }
 
+    /// Drops each ball that has a loss, and returns their ids. A body goes with the first of its balls.
+    fn lose(&mut self, mut losses: Vec<Option<Loss>>) -> Vec<u32> {
+        for (_, parts) in &self.bodies {
+            let first = losses[parts.clone()].iter().find_map(|&loss| loss);
+            losses[parts.clone()].fill(first);
+        }
+        let lost = Vec::from_iter(self.balls.iter().zip(&losses).filter_map(|(ball, loss)| loss.map(|_| ball.id)));
+        if !lost.is_empty() {
+            let (mut state, stays) = (self.current(), |id: &u32| lost.binary_search(id).is_err());
+            losses.into_iter().flatten().for_each(|loss| state.tally.lose(loss));
+            state.balls.retain(|ball| stays(&ball.id));
+            state.bodies.retain(|body| stays(&body.first_id));
+            state.pairs.retain(|(ids, _)| ids.iter().all(stays));
+            state.walls.retain(|(id, _)| stays(id));
+            self.relist(&state);
+        }
+        lost
+    }
+
+    fn edit(&mut self, edits: &Edits) {
+        let mut is_removed: Vec<bool> =
+            self.balls.iter_mut().map(|ball| ball.body.is_none() && edits.apply(ball, &self.model)).collect();
+        for (body, parts) in &mut self.bodies {
+            is_removed[parts.start] = edits.apply_to_body(body, &mut self.balls[parts.clone()], &self.model);
+            body.seat(self.model.shape(body), &mut self.balls[parts.clone()], &self.model.space);
+        }
+        self.lose(is_removed.into_iter().map(|is_removed| is_removed.then_some(Loss::Removed)).collect());
+    }
+
     /// Moves every history on. Returns the load on each ball, and how near a wall may be to its centre.
-    fn contacts(&mut self, law: Law) -> (Vec<Load>, Vec<f64>) {
-        let model = &*self.model;
-        let mut loads = vec![Load::default(); self.balls.len()];
+    fn contacts(&mut self, law: Law, walls: &Walls, incidents: &mut Vec<Incident>) -> (Vec<Load>, Vec<f64>) {
+        let (model, step) = (&*self.model, self.step);
+        let mut loads = Vec::from_iter(self.balls.iter().map(|ball| Load { force: ball.force, ..Load::default() }));
         for (pair, history) in &mut self.pairs {
             let [first, second] = pair.map(|index| &self.balls[index as usize]);
             let offset = model.space.offset(second.position, first.position);
@@ -147,6 +233,9 @@ impl Reference {
                 loads[pair[0] as usize] += both[0];
                 loads[pair[1] as usize] += both[1];
                 *history = Some(after);
+                if before.is_none() {
+                    incidents.extend(Incident::between(model, step, [first, second]));
+                }
             }
         }
 
@@ -155,10 +244,21 @@ impl Reference {
             let mut clearance = ball.radius;
             let old_contacts = std::mem::take(&mut around.wall_contacts);
             if !ball.fixed && !around.near_walls.is_empty() {
-                for touch in walls::touches(ball, &model.walls, around.near_walls.iter().copied()) {
+                for touch in walls::touches(ball, walls, around.near_walls.iter().copied()) {
                     let before = walls::continued(touch.normal, &old_contacts);
-                    let coefficients = model.meetings.of_wall(ball, &model.walls[touch.piece]);
-                    let (push, history) = law.against_wall(ball, touch.normal, touch.overlap, coefficients, before);
+                    let piece = &walls[touch.piece];
+                    let (push, history) = law.against_wall(ball, &touch, model.meetings.of_wall(ball, piece), before);
+                    if before.is_none() {
+                        let cause = Cause::WallImpact(piece.gauge);
+                        incidents.extend(Incident::of_impact(
+                            model,
+                            step,
+                            ball,
+                            cause,
+                            touch.normal,
+                            touch.glide.velocity,
+                        ));
+                    }
                     *load += push;
                     clearance = clearance.min(ball.radius - touch.overlap);
                     around.wall_contacts.push(WallContact { normal: touch.normal, history });
@@ -169,27 +269,24 @@ impl Reference {
         (loads, clearances)
     }
 
-    /// The state now, less the balls that have just left. A body leaves with the first of its balls.
     pub fn current(&self) -> State {
-        let mut is_present: Vec<bool> =
-            self.balls.iter().map(|ball| !self.model.space.has_escaped(ball.position)).collect();
-        for (_, parts) in &self.bodies {
-            let is_whole = !is_present[parts.clone()].contains(&false);
-            is_present[parts.clone()].fill(is_whole);
-        }
-        let present = || (0..self.balls.len()).filter(|&index| is_present[index]);
-        let pairs = self.pairs.iter().filter(|(pair, _)| pair.iter().all(|&index| is_present[index as usize]));
-        let pairs =
-            pairs.filter_map(|&(pair, history)| Some((pair.map(|index| self.balls[index as usize].id), history?)));
-        let contacts =
-            |index: usize| self.surroundings[index].wall_contacts.iter().map(move |&it| (self.balls[index].id, it));
+        let pairs = self
+            .pairs
+            .iter()
+            .filter_map(|&(pair, history)| Some((pair.map(|index| self.balls[index as usize].id), history?)));
+        let contacts = self
+            .balls
+            .iter()
+            .zip(&self.surroundings)
+            .flat_map(|(ball, around)| around.wall_contacts.iter().map(|&it| (ball.id, it)));
         State {
             step: self.step,
-            escaped: self.escaped + self.balls.len() - present().count(),
-            balls: present().map(|index| self.balls[index]).collect(),
-            bodies: self.bodies.iter().filter(|(_, parts)| is_present[parts.start]).map(|&(body, _)| body).collect(),
+            balls: self.balls.clone(),
+            bodies: self.bodies.iter().map(|&(body, _)| body).collect(),
             pairs: pairs.collect(),
-            walls: present().flat_map(contacts).collect(),
+            walls: contacts.collect(),
+            tally: self.tally.clone(),
+            ledger: self.ledger,
         }
     }
 
@@ -221,20 +318,42 @@ impl Stepper for Reference {
         self.pending += steps;
     }
 
-    fn kick(&mut self, kick: Kick) -> Result<()> {
-        self.work(Pace::Submit)?;
-        self.balls.iter_mut().filter(|ball| ball.is_free()).for_each(|ball| ball.kick(kick, &self.model));
-        for (body, parts) in &mut self.bodies {
-            let (balls, shape) = (&mut self.balls[parts.clone()], self.model.shape(body));
-            body.kick(kick, balls, shape);
-            body.seat(shape, balls, &self.model.space);
+    fn change(&mut self, change: Change) -> Result<()> {
+        self.finish()?;
+        match change {
+            Change::Model(model) => self.restart(model, &self.current())?,
+            Change::Add(balls) => {
+                self.ledger.deal(balls.len() as u64)?;
+                self.tally.added += balls.len() as u64;
+                self.add(&balls);
+            }
+            Change::Edit(edits) => self.edit(&edits),
+            Change::Ask(Question::Watch(ids)) => {
+                let found = ids.iter().filter_map(|id| self.balls.binary_search_by_key(id, |ball| ball.id).ok());
+                self.news.watched = Some((ids.clone(), found.map(|index| self.balls[index]).collect()));
+            }
+            Change::Ask(Question::Pick(point)) => self.news.note_pick(
+                &self.model,
+                point,
+                Question::pick(&self.model.space, point, self.balls.iter().copied()),
+            ),
+            Change::Ask(Question::Measure) => self.news.reading = Some(measure::read(&self.model, &self.current())),
         }
         Ok(())
     }
 
-    fn retune(&mut self, model: Arc<Model>) -> Result<()> {
+    fn cancel(&mut self) -> u64 {
+        std::mem::take(&mut self.pending)
+    }
+
+    fn restart(&mut self, model: Arc<Model>, state: &State) -> Result<()> {
         self.model = model;
+        self.relist(state);
         Ok(())
+    }
+
+    fn news(&mut self) -> &mut News {
+        &mut self.news
     }
 
     fn work(&mut self, pace: Pace) -> Result<()> {
@@ -243,6 +362,7 @@ impl Stepper for Reference {
         for _ in 0..if pace == Pace::Slice { self.pending.min(slice) } else { self.pending } {
             self.step().inspect_err(|error| self.failure = Some(error.clone()))?;
             self.pending -= 1;
+            self.ball_steps += self.balls.len() as u64;
         }
         Ok(())
     }
@@ -259,6 +379,10 @@ impl Stepper for Reference {
     fn costs(&self) -> Costs {
         let of_walls = |around: &Surroundings| size_of_val(&*around.near_walls) + size_of_val(&*around.wall_contacts);
         let of_lists = size_of_val(&*self.balls) + size_of_val(&*self.pairs) + size_of_val(&*self.surroundings);
-        Costs { bytes: (of_lists + self.surroundings.iter().map(of_walls).sum::<usize>()) as u64, ..Costs::default() }
+        Costs {
+            bytes: (of_lists + self.surroundings.iter().map(of_walls).sum::<usize>()) as u64,
+            ball_steps: self.ball_steps,
+            ..Costs::default()
+        }
     }
 }

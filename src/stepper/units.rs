@@ -35,3 +35,14 @@ pub fn motion_of(ball: &Ball) -> [f32; 4] {
 pub fn second_of(ball: &Ball) -> [f32; 4] {
     [ball.roll.x, ball.roll.y, ball.lever.x, ball.lever.y].map(|value| value as f32)
 }
+
+/// The force, and the colour with a last byte that says whether there is one.
+pub fn extras_of(ball: &Ball) -> [u32; 4] {
+    let color = ball.color.map_or(0, |[red, green, blue]| u32::from_le_bytes([red, green, blue, 1]));
+    [(ball.force.x as f32).to_bits(), (ball.force.y as f32).to_bits(), color, 0]
+}
+
+pub fn extras_in([x, y, color, _]: [u32; 4]) -> (DVec2, Option<[u8; 3]>) {
+    let [red, green, blue, is_given] = color.to_le_bytes();
+    (DVec2::new(f32::from_bits(x).into(), f32::from_bits(y).into()), (is_given != 0).then_some([red, green, blue]))
+}

@@ -12,7 +12,7 @@ use super::{
     probe,
     screen::Screen,
 };
-use crate::{Camera, Renderer, Result, Scene, Simulation, physics::ball::Kick, scene::Region, stepper::Engine};
+use crate::{Camera, Renderer, Result, Scene, Simulation, physics::edit::Blast, scene::Region, stepper::Engine};
 
 /// In pixels: where balls are smaller than this, a click kicks all that are this close.
 const KICK_REACH: f64 = 6.0;
@@ -42,7 +42,7 @@ impl Show {
         let screen = Screen::open(event_loop, &plan.adapter)?;
         let gpu = &screen.gpu;
         let mut scene = (plan.load)(None)?;
-        let engine = Engine::choose_beside(gpu, plan.backend, &plan.adapter, scene.ball_count());
+        let engine = Engine::choose_beside(gpu, plan.backend, &plan.adapter, scene.expected_balls());
         let start = |scene: &Scene| Simulation::start(scene, &engine);
         if plan.may_shrink {
             scene = probe::lively(plan.load, start)?;
@@ -87,7 +87,7 @@ impl Show {
 
     fn act(&mut self, action: Action) -> Result<()> {
         match action {
-            Action::Kick(pixel) => self.simulation.stepper.kick(self.kick_at(pixel))?,
+            Action::Kick(pixel) => self.simulation.blast(self.kick_at(pixel))?,
             Action::Pan(pixels) => {
                 self.camera.center += self.camera.to_scene(DVec2::ZERO) - self.camera.to_scene(pixels);
                 self.framed = None;
@@ -110,10 +110,11 @@ impl Show {
                 self.pacing.rest();
             }
             Action::ChangeResistance(thousandths) => {
-                if let Some(floor) = self.scene.floor.as_mut().filter(|floor| floor.arcade.is_some()) {
-                    floor.base.resistance =
+                if let Some(floor) = self.scene.floor.as_ref().filter(|floor| floor.arcade.is_some()) {
+                    let resistance =
                         ((floor.base.resistance * 1000.0).round() + f64::from(thousandths)).clamp(0.0, 1000.0) / 1000.0;
-                    self.simulation.relay_floor(&self.scene)?;
+                    self.scene.set(&format!("floor.resistance={resistance}"))?;
+                    self.simulation.take_setting(self.scene.with_setting(|_| Ok(()))?)?;
                 }
             }
             Action::FitWorld => self.framed = Some(self.scene.world.region),
@@ -125,7 +126,7 @@ impl Show {
 
     /// Straight up, to about a third of the window's height; on a floor, away from the click and across
     /// the window in a second. It is never faster than the stiffness allows for.
-    fn kick_at(&self, pixel: DVec2) -> Kick {
+    fn kick_at(&self, pixel: DVec2) -> Blast {
         let model = &self.simulation.model;
         let height = f64::from(self.camera.size.y) / self.camera.pixels_per_meter / 3.0;
         let (up, speed) = match (-model.gravity).try_normalize() {
@@ -133,7 +134,7 @@ impl Show {
             Some(up) => (up, (2.0 * model.gravity.length() * height).sqrt()),
             None => (DVec2::Y, height),
         };
-        Kick::Near {
+        Blast {
             point: self.camera.to_scene(pixel) - model.space.origin,
             reach: (KICK_REACH / self.camera.pixels_per_meter - model.space.smallest_radius).max(0.0),
             velocity: up * speed.min(model.top_speed),

@@ -9,6 +9,8 @@ pub const G: f64 = 9.81;
 /// The named inertias, each with its I/mR².
 pub const INERTIAS: [(&str, f64); 4] = [("sphere", 0.4), ("disc", 0.5), ("shell", 2.0 / 3.0), ("hoop", 1.0)];
 
+pub const BACKENDS: [Backend; 3] = [Backend::Reference, Backend::Cpu, Backend::Gpu];
+
 /// Makes a test for each backend from each function that takes one.
 macro_rules! on_every_backend {
     ($($case:ident),* $(,)?) => {
@@ -108,4 +110,42 @@ pub fn folder_with(scene: impl AsRef<[u8]>) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("scene.toml"), scene).unwrap();
     folder
+}
+
+/// As `--backend` takes it.
+pub fn name_of(backend: Backend) -> String {
+    format!("{backend:?}").to_lowercase()
+}
+
+/// Runs LAMMPS, which must be installed.
+pub fn lammps(folder: &Path, input: &str) {
+    std::fs::write(folder.join("input"), format!("{input}\n")).unwrap();
+    finish(Command::new("lmp").args(["-in", "input"]).current_dir(folder)).expect(0);
+}
+
+/// A CSV file, with its header as the first row.
+pub struct Table(Vec<csv::StringRecord>);
+
+impl Table {
+    pub fn read(path: &Path) -> Self {
+        Self(
+            csv::ReaderBuilder::new()
+                .has_headers(false)
+                .from_path(path)
+                .unwrap()
+                .records()
+                .map(Result::unwrap)
+                .collect(),
+        )
+    }
+
+    pub fn texts(&self, name: &str) -> Vec<&str> {
+        let at =
+            self.0[0].iter().position(|other| other == name).unwrap_or_else(|| panic!("no {name} in {:?}", self.0[0]));
+        self.0[1..].iter().map(|row| &row[at]).collect()
+    }
+
+    pub fn column(&self, name: &str) -> Vec<f64> {
+        self.texts(name).into_iter().map(|text| text.parse().unwrap()).collect()
+    }
 }

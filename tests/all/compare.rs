@@ -44,13 +44,17 @@ fn assert_agrees(json: &Value) {
 fn every_built_in_scene_agrees(api: Option<&str>) {
     let backend = if api.is_some() { "gpu" } else { "cpu" };
     for scene in trundle("scenes --json").json().as_array().unwrap() {
-        let balls = scene["balls"].as_u64().unwrap().min(400);
-        // Few balls take short steps, and are in contact from the start.
-        let time = if balls < 400 { 0.3 } else { 1.2 };
-        let arguments = format!(
-            "compare {} --balls {balls} --time {time} --backend {backend} --json",
-            scene["name"].as_str().unwrap()
-        );
+        let (name, balls) = (scene["name"].as_str().unwrap(), scene["balls"].as_u64().unwrap());
+        let size = match balls {
+            // Few balls take short steps, and are in contact from the start.
+            ..400 => "--time 0.3",
+            // Their balls are small, so they get the long steps of a crowd.
+            _ if ["hopper", "heap", "drum", "shaker", "fountain"].contains(&name) => {
+                "--balls 200 --time 1.2 --set solver.expected_balls=2000"
+            }
+            _ => "--balls 400 --time 1.2",
+        };
+        let arguments = format!("compare {name} {size} --backend {backend} --json");
         let json = finish(program(&arguments).envs(api.map(|api| ("WGPU_BACKEND", api)))).expect(0).json();
         assert_eq!((json["backend"].as_str(), json["adapter"]["api"].as_str()), (Some(backend), api));
         assert_agrees(&json);

@@ -1,12 +1,12 @@
 //! Holds Trundle to LAMMPS's `pair_style granular`, which is really run: `lmp` must be installed.
 
-use std::{fmt::Write, process::Command};
+use std::fmt::Write;
 
 use trundle::{Backend, BallState, glam::DVec2};
 
-use crate::common::{G, balls_at, start};
+use crate::common::{G, balls_at, folder_with, lammps, start, trundle_in};
 
-on_every_backend!(a_few_balls_take_the_same_paths, a_pour_has_the_same_height_and_energy);
+on_every_backend!(a_few_balls_take_the_same_paths, a_pour_has_the_same_height_and_energy, a_drum_has_the_same_slope);
 
 /// Each is a LAMMPS atom type, since its rolling dashpot is not scaled by the mass as ours is.
 const RADII: [f64; 2] = [0.04, 0.055];
@@ -24,6 +24,10 @@ struct Case {
 
 /// A ball's position and velocity.
 type Motion = [DVec2; 2];
+
+fn masses() -> [f64; 2] {
+    RADII.map(|radius| 4000.0 / 3.0 * std::f64::consts::PI * radius.powi(3))
+}
 
 impl Case {
     fn scene(&self, balls: &str) -> String {
@@ -58,6 +62,14 @@ impl Case {
         )
     }
 
+    fn pair_commands(&self) -> String {
+        let masses = masses();
+        let command = |(a, b): (usize, usize)| {
+            format!("pair_coeff {} {} {}\n", a + 1, b + 1, self.law(1.0 / (1.0 / masses[a] + 1.0 / masses[b])))
+        };
+        format!("pair_style granular\n{}", [(0, 0), (0, 1), (1, 1)].map(command).concat())
+    }
+
     /// LAMMPS's balls, in the order of their ids, after each of `samples` runs of `steps`.
     fn run_lammps(&self, balls: &[BallState], steps: u64, samples: usize) -> Vec<Vec<Motion>> {
         let Self { size: DVec2 { x: width, y: height }, time_step, .. } = *self;
@@ -72,13 +84,8 @@ impl Case {
             writeln!(input, "set atom {id} diameter {} mass {}", 2.0 * ball.radius, ball.mass).unwrap();
             writeln!(input, "set atom {id} vx {} vy {} omega 0 0 {}", velocity.x, velocity.y, ball.spin).unwrap();
         }
-        let masses = RADII.map(|radius| 4000.0 / 3.0 * std::f64::consts::PI * radius.powi(3));
-        input += "pair_style granular\n";
-        for (a, b) in [(0, 0), (0, 1), (1, 1)] {
-            writeln!(input, "pair_coeff {} {} {}", a + 1, b + 1, self.law(1.0 / (1.0 / masses[a] + 1.0 / masses[b])))
-                .unwrap();
-        }
-        for (kind, mass) in (1..).zip(masses) {
+        input += &self.pair_commands();
+        for (kind, mass) in (1..).zip(masses()) {
             writeln!(input, "group kind{kind} type {kind}").unwrap();
             for (axis, side) in [("x", width), ("y", height)] {
                 writeln!(
@@ -99,13 +106,7 @@ impl Case {
         .unwrap();
 
         let folder = tempfile::tempdir().unwrap();
-        std::fs::write(folder.path().join("input"), input).unwrap();
-        let output = Command::new("lmp")
-            .args(["-in", "input"])
-            .current_dir(&folder)
-            .output()
-            .expect("LAMMPS's `lmp` is installed");
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
+        lammps(folder.path(), &input);
         let dump = std::fs::read_to_string(folder.path().join("balls.dump")).unwrap();
         let row = |line: &str| {
             let numbers: Vec<f64> = line.split(' ').map(|word| word.parse().unwrap()).collect();
@@ -179,4 +180,51 @@ fn a_pour_has_the_same_height_and_energy(backend: Backend) {
         println!("{name}: {ours} against {theirs}, whose seeds span {scatter}");
         assert_near!(ours, theirs, scatter, "{name}");
     }
+}
+
+/// The slope of a flat surface is the angle by which the balls' centre is turned from straight below the axis.
+fn a_drum_has_the_same_slope(backend: Backend) {
+    const SPIN: f64 = 0.7;
+    let case =
+        Case { size: DVec2::splat(3.0), damping_ratio: 0.3, friction: 0.7, rolling_friction: 0.1, time_step: 5e-4 };
+    let fills = [("large", RADII[1]), ("small", RADII[0])].map(|(material, radius)| {
+        format!("{{ count = 110, radius = {radius}, material = '{material}', pattern = 'random', min = [0.55, 0.55], max = [2.45, 2.45] }}")
+    });
+    let scene = case.scene(&format!(
+        "material.small = {{}}\nmaterial.large = {{}}\nfill = [{}]
+         wall = [{{ circle = {{ center = [1.5, 1.5], radius = 1.4 }}, spin = {SPIN} }}]",
+        fills.join(", ")
+    ));
+    let slope = |points: Vec<DVec2>| DVec2::NEG_Y.angle_to(points.iter().map(|point| point - 1.5).sum()).to_degrees();
+    let mut simulation = start(backend, &scene);
+    let ours = (40..=140).flat_map(|sample| balls_at(&mut simulation, 0.1 * f64::from(sample)));
+    let ours = slope(ours.map(|ball| ball.position).collect());
+
+    let folder = folder_with(scene);
+    trundle_in(folder.path(), "run scene.toml --time 0 --backend reference --out start.data").expect(0);
+    let walls = (1..).zip(masses()).map(|(kind, mass)| {
+        format!(
+            "group kind{kind} type {kind}\nfix wall{kind} kind{kind} wall/gran/region granular {} region drum\n",
+            case.law(mass)
+        )
+    });
+    let input = format!(
+        "units si\ndimension 2\natom_style sphere\nboundary f f p\nnewton off\ncomm_modify vel yes\nread_data start.data
+         change_box all z final -1 1\ntimestep {}\nvariable turned equal {SPIN}*step*dt
+         region drum cylinder z 1.5 1.5 1.4 -10 10 side in rotate v_turned 1.5 1.5 0 0 0 1
+         {}{}neighbor 0.03 bin\nneigh_modify delay 0\nfix move all nve/sphere\nfix fall all gravity {G} vector 0 -1 0
+         fix flat all enforce2d\ndump out all custom 200 balls.dump x y\ndump_modify out delay 8000\nrun 28000",
+        case.time_step,
+        case.pair_commands(),
+        walls.collect::<String>()
+    );
+    lammps(folder.path(), &input);
+    let dump = std::fs::read_to_string(folder.path().join("balls.dump")).unwrap();
+    let rows = dump.split("ITEM: ATOMS").skip(1).flat_map(|frame| frame.lines().skip(1).take(220));
+    let theirs = slope(
+        rows.map(|row| DVec2::from_slice(&Vec::from_iter(row.split(' ').map(|it| it.parse().unwrap())))).collect(),
+    );
+    println!("slope: {ours} degrees against {theirs}");
+    assert!(theirs > 15.0);
+    assert_near!(ours, theirs, 3.0, "degrees");
 }

@@ -6,11 +6,17 @@ mod common;
 
 mod bad_scenes;
 mod bodies;
+mod checkpoints;
 mod commands;
 mod compare;
 mod determinism;
+mod examples;
+mod files;
 mod floor;
+mod flows;
 mod lammps;
+mod library;
+mod machines;
 mod many_balls;
 mod pictures;
 mod scenes;

@@ -1,9 +1,9 @@
-//! What the renderer draws, on a host's own device with wgpu's default limits.
+//! What the renderer draws, on a host's own device with the least limits that will do.
 
 use std::f64::consts::{PI, TAU};
 
 use trundle::{
-    Backend, Camera, Renderer, Scene, Simulation,
+    Backend, Ball, Camera, Instance, Renderer, Scene, Simulation,
     glam::{DQuat, DVec2, DVec3, UVec2},
     wgpu,
 };
@@ -27,6 +27,7 @@ impl Picture {
 }
 
 const SIDE: u32 = 256;
+const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8UnormSrgb;
 
 struct Host {
     device: wgpu::Device,
@@ -37,7 +38,9 @@ impl Host {
     fn new() -> Self {
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
         let adapter = pollster::block_on(instance.request_adapter(&Default::default())).unwrap();
-        let (device, queue) = pollster::block_on(adapter.request_device(&Default::default())).unwrap();
+        let descriptor =
+            wgpu::DeviceDescriptor { required_limits: Simulation::required_limits(1_000_000), ..Default::default() };
+        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).unwrap();
         Self { device, queue }
     }
 
@@ -52,14 +55,20 @@ impl Host {
     fn draw(&self, simulation: &mut Simulation, center: DVec2, half: f64) -> Picture {
         // A snapshot waits for the steps.
         simulation.snapshot().unwrap();
-        let format = wgpu::TextureFormat::Rgba8UnormSrgb;
+        let camera = Camera::fitting(center - half, center + half, UVec2::splat(SIDE));
+        self.picture(|pass| {
+            Renderer::new(&self.device, &self.queue, FORMAT).unwrap().draw(simulation, &camera, pass).unwrap()
+        })
+    }
+
+    fn picture(&self, draw: impl FnOnce(&mut wgpu::RenderPass)) -> Picture {
         let texture = self.device.create_texture(&wgpu::TextureDescriptor {
             label: None,
             size: wgpu::Extent3d { width: SIDE, height: SIDE, depth_or_array_layers: 1 },
             mip_level_count: 1,
             sample_count: 1,
             dimension: wgpu::TextureDimension::D2,
-            format,
+            format: FORMAT,
             usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC,
             view_formats: &[],
         });
@@ -74,8 +83,7 @@ impl Host {
             color_attachments: &[Some(target)],
             ..Default::default()
         });
-        let camera = Camera::fitting(center - half, center + half, UVec2::splat(SIDE));
-        Renderer::new(&self.device, &self.queue, format).unwrap().draw(simulation, &camera, &mut pass).unwrap();
+        draw(&mut pass);
         drop(pass);
 
         let buffer = self.device.create_buffer(&wgpu::BufferDescriptor {
@@ -103,6 +111,8 @@ on_every_backend!(
     a_ball_is_sharp_and_smooth_far_from_the_origin,
     half_a_roll_shows_the_other_side,
     surfaces_can_be_told_apart,
+    added_balls_and_moving_walls_are_drawn_where_they_are,
+    a_host_draws_the_instances_with_its_own_shader,
     balls_smaller_than_a_pixel_do_not_shimmer
 );
 
@@ -236,4 +246,72 @@ fn balls_smaller_than_a_pixel_do_not_shimmer(backend: Backend) {
         let mean_square = inside.map(|at| (shifted[at] / among[at] - 1.0).powi(2)).sum::<f64>() / 4096.0;
         assert_near!(mean_square.sqrt(), 0.0, 0.03, "the flicker of an even crowd, moved by {shift} pixels");
     }
+}
+
+fn added_balls_and_moving_walls_are_drawn_where_they_are(backend: Backend) {
+    let scene = "world = { min = [-9, -9], max = [9, 9], gravity = [0, 0] }
+                 solver.stiffness = 100
+                 material.red.color = '#ff0000'
+                 wall = [{ points = [[-0.5, 0], [0.5, 0]], velocity = [0, -1], material = 'red' },
+                         { points = [[-0.5, 0.9], [0.5, 0.9]], until = 0.1, material = 'red' }]";
+    let host = Host::new();
+    let mut simulation = host.start(backend, scene);
+    let ids = simulation.add_all([-0.5, 0.5].map(|x| Ball::new([x, 0.5], 0.1).color([0, 0, 255]))).unwrap();
+    simulation.advance(0.5).unwrap();
+    simulation.remove(ids.start).unwrap();
+    let picture = host.draw(&mut simulation, DVec2::ZERO, 1.0);
+    let (ball, _) = picture.find(|[red, green, blue]| blue > 100 && red < 60 && green < 60);
+    let (wall, _) = picture.find(|[red, _, blue]| red > 150 && blue < 30);
+    assert!(
+        ball.distance(DVec2::new(192.0, 64.0)) < 3.0 && wall.distance(DVec2::new(128.0, 192.0)) < 3.0,
+        "{ball} {wall}"
+    );
+}
+
+fn a_host_draws_the_instances_with_its_own_shader(backend: Backend) {
+    const SHADER: &str = "
+        struct Point { @builtin(position) clip: vec4f, @location(0) color: vec4f }
+        @vertex fn vertex(@location(0) position: vec2f, @location(2) radius: f32, @location(5) id: u32) -> Point {
+            return Point(vec4(position / 128.0 - 1.0, 0.0, f32(radius > 0.0)), vec4(f32(id), 0.0, 1.0 - f32(id), 1.0));
+        }
+        @fragment fn fragment(point: Point) -> @location(0) vec4f { return point.color; }";
+    let scene = "world = { min = [1000, 0], max = [1256, 256] }
+                 ball = [{ position = [1010.5, 200.5], radius = 3 }, { position = [1100.5, 20.5], radius = 3 }]";
+    let host = Host::new();
+    let module = host.device.create_shader_module(wgpu::ShaderModuleDescriptor {
+        label: None,
+        source: wgpu::ShaderSource::Wgsl(SHADER.into()),
+    });
+    let pipeline = host.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+        label: None,
+        layout: None,
+        vertex: wgpu::VertexState {
+            module: &module,
+            entry_point: None,
+            compilation_options: Default::default(),
+            buffers: &[Some(Instance::LAYOUT)],
+        },
+        fragment: Some(wgpu::FragmentState {
+            module: &module,
+            entry_point: None,
+            compilation_options: Default::default(),
+            targets: &[Some(FORMAT.into())],
+        }),
+        primitive: wgpu::PrimitiveState { topology: wgpu::PrimitiveTopology::PointList, ..Default::default() },
+        depth_stencil: None,
+        multisample: Default::default(),
+        multiview_mask: None,
+        cache: None,
+    });
+    let renderer =
+        Renderer::for_pass(&host.device, &host.queue, FORMAT, 4, Some(wgpu::TextureFormat::Depth32Float)).unwrap();
+    let picture = host.picture(|pass| {
+        pass.set_pipeline(&pipeline);
+        for (buffer, count) in renderer.instances(&mut host.start(backend, scene)).unwrap() {
+            pass.set_vertex_buffer(0, buffer.slice(..));
+            pass.draw(0..1, 0..count);
+        }
+    });
+    assert_eq!(picture.find(|pixel| pixel == [0, 0, 255]), (DVec2::new(10.5, 55.5), 1));
+    assert_eq!(picture.find(|pixel| pixel == [255, 0, 0]), (DVec2::new(100.5, 235.5), 1));
 }

@@ -43,16 +43,35 @@ fn wait_for<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
     }
 }
 
+/// It keeps its screen in the folder.
+fn start_display(folder: &std::path::Path) -> (Process, String) {
+    let mut server = Command::new("Xvfb");
+    server.args(["-displayfd", "1", "-screen", "0", "1280x720x24", "-noreset", "-fbdir"]).arg(folder);
+    let mut server = Process(server.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().expect("Xvfb is installed"));
+    let mut number = String::new();
+    BufReader::new(server.0.stdout.take().unwrap()).read_line(&mut number).unwrap();
+    (server, format!(":{}", number.trim()))
+}
+
+#[test]
+fn the_game_example_plays_until_it_scores() {
+    let folder = folder_with("");
+    let (_server, display) = start_display(folder.path());
+    let mut game = Process(
+        crate::examples::example("game")
+            .arg("3")
+            .env("DISPLAY", &display)
+            .env_remove("WAYLAND_DISPLAY")
+            .spawn()
+            .unwrap(),
+    );
+    assert!(wait_for("a score of 3", || game.0.try_wait().unwrap()).success());
+}
+
 impl Desktop {
     fn open(scene: &str, arguments: &str) -> Self {
         let folder = folder_with(scene);
-        let mut server = Command::new("Xvfb");
-        server.args(["-displayfd", "1", "-screen", "0", "1280x720x24", "-noreset", "-fbdir"]).arg(folder.path());
-        let mut server =
-            Process(server.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().expect("Xvfb is installed"));
-        let mut number = String::new();
-        BufReader::new(server.0.stdout.take().unwrap()).read_line(&mut number).unwrap();
-        let display = format!(":{}", number.trim());
+        let (server, display) = start_display(folder.path());
         let mut viewer = program(arguments);
         viewer.current_dir(&folder).env("DISPLAY", &display).env("WINIT_X11_SCALE_FACTOR", "1").stderr(Stdio::null());
         let desktop = Self { viewer: Process(viewer.spawn().unwrap()), _server: server, display, folder };

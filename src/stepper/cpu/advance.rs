@@ -16,6 +16,7 @@ use crate::{
     physics::{
         ball::Ball,
         floor::Floor,
+        incident::{Cause, Incident},
         walls::{self, GUARD},
     },
     stepper::{Fault, is_sound},
@@ -25,18 +26,28 @@ use crate::{
 const WORD: f32 = 4_294_967_296.0;
 
 #[inline(always)]
-pub fn advance<S: Simd, const RICH: bool>(simd: S, step: &Step, share: &mut Share, sums: &mut Sums) -> Outcome {
+pub fn advance<S: Simd, const RICH: bool>(
+    simd: S,
+    step: &Step,
+    share: &mut Share,
+    sums: &mut Sums,
+    mut outcome: Outcome,
+) -> Outcome {
     let Step { params, dither, .. } = *step;
     let (dt, zero) = (params.time_step, Floats::splat(simd, 0.0));
     let floor = step.model.floor.as_ref().filter(|_| RICH);
-    let mut outcome = Outcome::default();
+    let wall_travel = step.walls.top_speed as f32 * dt;
     let mut furthest = zero;
     for rank in (0..share.records.len()).step_by(LANES) {
         let (first, lanes) = (share.first + rank, rank..rank + LANES);
         let ([x, y, radius], side) = step.bank.from(first).leading::<S, RICH>(simd, params.quantum);
         let owns = &mut share.owns[lanes.clone()];
         let [listed_x, listed_y, angle, inertia] = columns(simd, |lane| owns[lane]);
-        let (load, deepest) = sums.take::<S, RICH>(simd, rank);
+        let (mut load, deepest) = sums.take::<S, RICH>(simd, rank);
+        if let Some(extras) = step.extras.get(first..first + LANES) {
+            let [x, y, ..] = columns(simd, |lane| extras[lane]);
+            load.force = load.force + Vectors::new(x, y);
+        }
         let clearance = side.radius - deepest;
         if RICH && !share.loads.is_empty() {
             let loads = rows([load.force.x, load.force.y, load.twist * side.radius, clearance]);
@@ -54,7 +65,7 @@ pub fn advance<S: Simd, const RICH: bool>(simd: S, step: &Step, share: &mut Shar
         let mut travel = Vectors::select(is_free, rates.velocity * dt, Vectors::new(zero, zero));
 
         // Comparisons with a NaN are false, so these take in any ball that has run away.
-        let is_clear = (travel.length() + side.radius * (4.0 * GUARD) as f32).simd_le(clearance);
+        let is_clear = (travel.length() + wall_travel + side.radius * (4.0 * GUARD) as f32).simd_le(clearance);
         let is_usual = is_clear & rates.spin.abs().simd_le(f32::MAX);
         let unusual = (is_free & !is_usual).to_bitmask();
         if unusual != 0 {
@@ -159,22 +170,19 @@ impl Outcome {
     /// The `motion` is its velocity and its travel.
     #[cold]
     fn sweep(&mut self, step: &Step, index: usize, motion: &mut Row, spin: f32, clearance: f32) {
-        let (model, tag, place) = (step.model, &step.tags[index], &step.bank.records[index].place);
-        let space = &model.space;
+        let (model, space, dt) = (step.model, &step.model.space, step.model.law.time_step);
         let [mut velocity, mut travel] = [&motion[..2], &motion[2..]].map(|half| Vec2::from_slice(half).as_dvec2());
-        let ball = Ball {
-            position: space.wrap(tag.position(place, space)),
-            radius: f64::from(place.radius) * space.quantum,
-            material: tag.material,
-            ..Ball::default()
-        };
+        let ball = Ball { velocity, ..step.ball(index) };
         if !is_sound(travel, spin.into(), space.longest_move()) {
-            self.blame(tag.id);
+            self.blame(ball.id);
             travel = DVec2::ZERO;
-        } else if let Some((piece, normal)) = walls::sweep(&ball, travel, clearance.into(), model) {
-            velocity -= (1.0 + model.meetings.of_wall(&ball, piece).restitution) * velocity.dot(normal) * normal;
-            travel = DVec2::ZERO;
-        } else if travel.length() > space.largest_radius {
+        } else if let Some(bounce) = walls::sweep(&ball, (travel, dt), clearance.into(), step.walls, model) {
+            let cause = Cause::WallImpact(bounce.gauge);
+            let impact = Incident::of_impact(model, step.number, &ball, cause, bounce.normal, bounce.velocity);
+            self.incidents.extend(impact.filter(|_| clearance == ball.radius as f32));
+            (velocity, travel) = (bounce.rebound(velocity), bounce.velocity * dt);
+        }
+        if travel.length() > space.largest_radius {
             self.leaps.push((index, std::mem::take(&mut travel)));
             self.has_strayed = true;
         }

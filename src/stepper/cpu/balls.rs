@@ -16,7 +16,9 @@ use crate::{
         ball::Ball,
         model::{Model, Space},
     },
-    stepper::units::{angle_in_radians, angle_in_units, in_quanta, motion_of, radius_in_quanta, second_of},
+    stepper::units::{
+        angle_in_radians, angle_in_units, extras_in, extras_of, in_quanta, motion_of, radius_in_quanta, second_of,
+    },
 };
 
 #[repr(C)]
@@ -24,7 +26,7 @@ use crate::{
 pub struct Place {
     /// The low words of the position in quanta.
     pub low: [i32; 2],
-    /// In quanta.
+    /// In quanta. Zero for a ball that is gone, which touches nothing until the next tiling drops it.
     pub radius: u32,
     pub inverse_roll_mass: f32,
 }
@@ -79,6 +81,10 @@ pub struct Balls {
     pub tags: Vec<Tag>,
     /// Empty with no floor.
     pub orientations: Vec<Row>,
+    /// Empty unless some ball has a force or a colour of its own.
+    pub extras: Vec<Row>,
+    /// How many of `count` are gone.
+    pub gone: usize,
 }
 
 /// The balls of a bank from some index on.
@@ -158,24 +164,52 @@ impl Tag {
 }
 
 impl Balls {
-    /// The lists are not filled up yet: [`Balls::reorder`] does that.
-    pub fn new(balls: &[Ball], model: &Model) -> Self {
-        let mut all = Self { count: balls.len(), ..Self::default() };
-        for ball in balls {
+    /// The lists are then not filled up: [`Balls::reorder`] does that.
+    pub fn extend(&mut self, balls: &[Ball], model: &Model) {
+        let (first, count) = (self.count, self.count + balls.len());
+        let length = |is_used: bool| if is_used { count } else { 0 };
+        self.count = count;
+        self.bank.records.resize(count, Record::default());
+        self.bank.seconds.resize(length(model.is_rich()), Row::default());
+        self.orientations.resize(length(model.floor.is_some()), Row::default());
+        self.extras.resize(length(model.cast.has_extras), Row::default());
+        self.owns.resize(count, Own::default());
+        self.tags.resize(count, Tag::default());
+        for (index, ball) in (first..).zip(balls) {
             let Ball { mass, id, body, material, fixed, .. } = *ball;
-            let mut tag = Tag { anchor: I64Vec2::ZERO, mass, id, body, material, fixed };
+            self.tags[index] = Tag { anchor: I64Vec2::ZERO, mass, id, body, material, fixed };
             let radius = radius_in_quanta(ball.radius, model.space.quantum);
-            let mut place = Place { low: [0; 2], radius, inverse_roll_mass: ball.inverse_roll_mass as f32 };
+            self.bank.records[index].place =
+                Place { low: [0; 2], radius, inverse_roll_mass: ball.inverse_roll_mass as f32 };
             let inertia = if ball.is_free() { model.material(ball).inertia as f32 } else { 0.0 };
-            let mut own = Own { listed_at: [0; 2], angle: angle_in_units(ball.angle), inertia };
-            tag.moor(in_quanta(ball.position, model.space.quantum), &mut place, &mut own);
-            all.bank.records.push(Record { place, motion: motion_of(ball) });
-            all.bank.seconds.extend(model.is_rich().then(|| second_of(ball)));
-            all.orientations.extend(model.floor.as_ref().map(|_| ball.orientation.as_quat().to_array()));
-            all.owns.push(own);
-            all.tags.push(tag);
+            self.owns[index] = Own { listed_at: [0; 2], angle: angle_in_units(ball.angle), inertia };
+            self.bank.seconds.get_mut(index).into_iter().for_each(|row| *row = second_of(ball));
+            self.orientations.get_mut(index).into_iter().for_each(|row| *row = ball.orientation.as_quat().to_array());
+            self.put(index, ball.position, &model.space);
+            self.set_motion_and_extras(index, ball);
         }
-        all
+    }
+
+    pub fn put(&mut self, index: usize, position: DVec2, space: &Space) {
+        self.tags[index].moor(
+            in_quanta(position, space.quantum),
+            &mut self.bank.records[index].place,
+            &mut self.owns[index],
+        );
+    }
+
+    pub fn set_motion_and_extras(&mut self, index: usize, ball: &Ball) {
+        self.bank.records[index].motion = motion_of(ball);
+        self.extras.get_mut(index).into_iter().for_each(|row| *row = bytemuck::cast(extras_of(ball)));
+    }
+
+    pub fn is_present(&self, index: usize) -> bool {
+        self.bank.records[index].place.radius > 0
+    }
+
+    pub fn remove(&mut self, index: usize) {
+        (self.bank.records[index].place.radius, self.owns[index].inertia) = (0, 0.0);
+        self.gone += 1;
     }
 
     pub fn position(&self, index: usize, space: &Space) -> DVec2 {
@@ -193,7 +227,10 @@ impl Balls {
             (Some(_), _) => DQuat::from_rotation_z(angle),
             (None, row) => row.map_or(DQuat::IDENTITY, |&row| Quat::from_array(row).as_dquat()),
         };
+        let (force, color) = extras_in(bytemuck::cast(self.extras.get(index).copied().unwrap_or_default()));
         Ball {
+            force,
+            color,
             position: self.position(index, space),
             radius: f64::from(place.radius) * space.quantum,
             velocity: Vec2::from_slice(&motion).as_dvec2(),
@@ -235,7 +272,8 @@ impl Balls {
                 *list = padded.map(|at| sources.get(at).map_or(T::default(), |&from| list[from as usize])).collect();
             }
         }
-        self.count = sources.len();
+        (self.count, self.gone) = (sources.len(), 0);
+        pick(&mut self.extras, sources);
         pick(&mut self.bank.records, sources);
         pick(&mut self.bank.seconds, sources);
         pick(&mut self.owns, sources);

@@ -7,9 +7,11 @@ use rayon::prelude::*;
 use super::{LEAST_TASK, balls::Balls, lanes::Row, params::Params, step::Outcome};
 use crate::{
     physics::{
-        ball::{Ball, Kick, Load},
+        ball::{Ball, Load},
         body::Body,
+        edit::Edits,
         model::Model,
+        wall_set::Walls,
     },
     scene::Arcade,
     state::State,
@@ -76,12 +78,14 @@ impl Bodies {
         self.carriers.iter().filter(|carrier| !carrier.is_gone).map(|carrier| carrier.body)
     }
 
-    pub fn is_gone(&self, number: u32) -> bool {
-        self.carriers[number as usize].is_gone
-    }
-
-    pub fn remove(&mut self, number: u32) {
-        self.carriers[number as usize].is_gone = true;
+    /// Returns the indices of its parts, unless it has gone already.
+    pub fn remove(&mut self, number: u32, model: &Model) -> Vec<usize> {
+        let carrier = &mut self.carriers[number as usize];
+        if std::mem::replace(&mut carrier.is_gone, true) {
+            Vec::new()
+        } else {
+            carrier.parts(&self.parts, model).collect()
+        }
     }
 
     /// Call this when the balls have changed places.
@@ -94,7 +98,14 @@ impl Bodies {
     }
 
     /// Moves each body under the `loads` that [`super::step::Share`] describes.
-    pub fn advance(&mut self, model: &Model, params: &Params, frame_end: Option<Arcade>, loads: &[Row]) -> Outcome {
+    pub fn advance(
+        &mut self,
+        model: &Model,
+        walls: &Walls,
+        params: &Params,
+        frame_end: Option<Arcade>,
+        loads: &[Row],
+    ) -> Outcome {
         let (dt, longest_move) = (model.law.time_step, model.space.longest_move());
         let advance_some = |carriers: &mut [Carrier]| {
             let mut outcome = Outcome::default();
@@ -117,7 +128,7 @@ impl Bodies {
                     outcome.blame(body.first_id);
                     *body = before;
                 }
-                body.travel(&parts, &clearances, model, dt);
+                body.travel(&parts, &clearances, walls, model, dt);
                 if let Some((floor, arcade)) = model.floor.as_ref().zip(frame_end) {
                     body.slow(arcade.slowing(body.rim_speed(model.shape(body)), floor.grip(&parts[0])));
                 }
@@ -128,12 +139,20 @@ impl Bodies {
         self.carriers.par_chunks_mut(LEAST_TASK / 8).map(advance_some).reduce(Outcome::default, Outcome::merge)
     }
 
-    pub fn kick(&mut self, kick: Kick, model: &Model) {
-        let mut parts = Vec::new();
+    /// Returns the index of a part of each body that is to be removed. The others are still to be seated.
+    pub fn edit(&mut self, edits: &Edits, balls: &mut Balls, model: &Model) -> Vec<usize> {
+        let mut removed = Vec::new();
         for carrier in self.carriers.iter_mut().filter(|carrier| !carrier.is_gone) {
-            carrier.gather(model, &mut parts);
-            carrier.body.kick(kick, &parts, model.shape(&carrier.body));
+            let indices = || carrier.parts(&self.parts, model);
+            if !indices().any(|index| edits.may_touch(balls.tags[index].id)) {
+                continue;
+            }
+            let indices = Vec::from_iter(indices());
+            let mut parts = Vec::from_iter(indices.iter().map(|&index| balls.get(index, &model.space)));
+            removed.extend(edits.apply_to_body(&mut carrier.body, &mut parts, model).then_some(indices[0]));
+            indices.into_iter().zip(&parts).for_each(|(index, part)| balls.set_motion_and_extras(index, part));
         }
+        removed
     }
 
     /// Puts each part where its body is, and gives it that motion. Returns whether one has strayed.

@@ -14,6 +14,7 @@ use super::{
     surroundings::Surroundings,
 };
 use crate::physics::{
+    incident::{Cause, Incident},
     law,
     walls::{self, WallContact, WallTouch},
 };
@@ -24,7 +25,14 @@ fn coefficients<S: Simd>([damping_ratio, friction, rolling_friction, _]: [Floats
 }
 
 #[inline(always)]
-pub fn touch_balls<S: Simd, const RICH: bool>(simd: S, step: &Step, first: usize, pairs: &mut Pairs, sums: &mut Sums) {
+pub fn touch_balls<S: Simd, const RICH: bool>(
+    simd: S,
+    step: &Step,
+    first: usize,
+    pairs: &mut Pairs,
+    sums: &mut Sums,
+    impacts: &mut Vec<Incident>,
+) {
     let (params, zero) = (step.params, Floats::splat(simd, 0.0));
     let (of_tile, of_all) = (step.bank.from(first), step.bank.from(0));
     let [a, b, c, _] = params.one_meeting.unwrap_or_default();
@@ -39,6 +47,9 @@ pub fn touch_balls<S: Simd, const RICH: bool>(simd: S, step: &Step, first: usize
         let reach = own_place[2] + other_place[2];
         let gap = exact_square_gap(reach, offset);
         let mut touches = gap.simd_gt(0.0);
+        if step.has_gone {
+            touches &= own_place[2].simd_gt(0) & other_place[2].simd_gt(0);
+        }
         if touches.all_false() {
             *histories = NO_HISTORIES;
             continue;
@@ -70,11 +81,27 @@ pub fn touch_balls<S: Simd, const RICH: bool>(simd: S, step: &Step, first: usize
                 creep: Floats::load_array_ref(simd, creeps),
             },
         };
+        if step.model.least_impact.is_some() {
+            let are_new = (touches & contact.before.creep.simd_eq(APART)).to_bitmask();
+            if are_new != 0 {
+                note_impacts(step, first, [owners, others], are_new, impacts);
+            }
+        }
         let (push, after) = between_balls::<S, RICH>(simd, params, [&own, &other], &contact);
         touches.select(after.slide, zero).store_array(slides);
         touches.select(after.roll, zero).store_array(rolls);
         touches.select(after.creep, Floats::splat(simd, APART)).store_array(creeps);
         sums.add::<S, RICH>(simd, &[owners, other_ranks], push, touches);
+    }
+}
+
+#[cold]
+fn note_impacts(step: &Step, first: usize, [owners, others]: [&Picks; 2], lanes: u64, impacts: &mut Vec<Incident>) {
+    let pairs =
+        (0..LANES).filter(|lane| lanes >> lane & 1 != 0).map(|lane| [first + owners.index(lane), others.index(lane)]);
+    // A pair across a border is in both tiles.
+    for [a, b] in pairs.filter(|[owner, other]| owner < other).map(|pair| pair.map(|index| step.ball(index))) {
+        impacts.extend(Incident::between(step.model, step.number, if a.id < b.id { [&a, &b] } else { [&b, &a] }));
     }
 }
 
@@ -90,8 +117,9 @@ fn by_id(step: &Step, first: usize, owners: &Picks, others: &Picks) -> [f32; LAN
 pub struct WallTouches {
     of_one_ball: Vec<WallTouch>,
     contacts: Vec<(u32, WallContact)>,
-    /// For each contact: its normal and overlap, its coefficients, and its history.
-    rows: Vec<[Row; 3]>,
+    /// For each contact: its normal and overlap, its coefficients, its history, and how the wall moves.
+    rows: Vec<[Row; 4]>,
+    pub impacts: Vec<Incident>,
 }
 
 impl WallTouches {
@@ -106,17 +134,22 @@ impl WallTouches {
             let (place, tag) = (&step.bank.records[index as usize].place, &step.tags[index as usize]);
             let (position, radius) = (tag.position(place, &model.space), f64::from(place.radius) * model.space.quantum);
             let pieces = near.iter().map(|&(_, piece)| piece as usize);
-            walls::find_touches(position, radius, &model.walls, pieces, &mut self.of_one_ball);
+            walls::find_touches(position, radius, step.walls, pieces, &mut self.of_one_ball);
             let own;
             (own, old) = old.split_at(old.iter().take_while(|&&(ball, _)| ball == index).count());
-            for &WallTouch { piece, normal, overlap } in &self.of_one_ball {
+            for &WallTouch { piece, normal, overlap, glide } in &self.of_one_ball {
                 let before = walls::continued(normal, own.iter().map(|(_, contact)| contact));
-                let column = model.meetings.wall_column(model.walls[piece].material);
+                let column = model.meetings.wall_column(step.walls[piece].material);
+                if before.is_none() && model.least_impact.is_some() {
+                    let (ball, cause) = (step.ball(index as usize), Cause::WallImpact(step.walls[piece].gauge));
+                    self.impacts.extend(Incident::of_impact(model, step.number, &ball, cause, normal, glide.velocity));
+                }
                 self.contacts.push((index, WallContact { normal, history: law::History::default() }));
                 self.rows.push([
                     [normal.x as f32, normal.y as f32, overlap as f32, 0.0],
                     meeting_row(model.meetings.get(tag.material.into(), column)),
                     before.map_or([0.0, 0.0, APART, 0.0], |it| [it.slide as f32, it.roll as f32, it.creep as f32, 0.0]),
+                    [glide.velocity.x as f32, glide.velocity.y as f32, glide.spin as f32, 0.0],
                 ]);
             }
         }
@@ -151,7 +184,8 @@ pub fn touch_walls<S: Simd, const RICH: bool>(
             coefficients: coefficients(columns(simd, |lane| found[lane.min(last)][1])),
             before: History { slide, roll, creep },
         };
-        let (push, after) = against_wall::<S, RICH>(simd, step.params, &side, &contact);
+        let [x, y, spin, _] = columns(simd, |lane| found[lane.min(last)][3]);
+        let (push, after) = against_wall::<S, RICH>(simd, step.params, &side, (Vectors::new(x, y), spin), &contact);
         sums.add::<S, RICH>(simd, &[&ranks], push, contact.counts);
         let results = rows([after.slide, after.roll, after.creep, overlap]);
         for ((index, contact), [slide, roll, creep, overlap]) in contacts.iter_mut().zip(results) {

@@ -3,15 +3,11 @@
 use rayon::prelude::*;
 
 use super::{CpuStepper, LEAST_TASK, law::APART, pairs::reversed};
-use crate::{physics::law::History, sprite::Sprite, state::State};
+use crate::{instance::Instance, physics::law::History, state::State};
 
 impl CpuStepper {
-    fn present(&self) -> impl ParallelIterator<Item = usize> {
-        (0..self.balls.count).into_par_iter().with_min_len(LEAST_TASK).filter(|&index| self.is_present(index))
-    }
-
-    fn is_present(&self, index: usize) -> bool {
-        !self.has_losses || super::is_present(&self.balls, index, &self.bodies, &self.model)
+    pub(super) fn present(&self) -> impl ParallelIterator<Item = usize> {
+        (0..self.balls.count).into_par_iter().with_min_len(LEAST_TASK).filter(|&index| self.balls.is_present(index))
     }
 
     pub(super) fn export(&self) -> State {
@@ -21,12 +17,12 @@ impl CpuStepper {
         order.par_sort_unstable_by_key(|&index| self.balls.tags[index].id);
         let order = order.par_iter().with_min_len(LEAST_TASK);
         state.balls = order.map(|&index| self.balls.get(index, &self.model.space)).collect();
-        state.escaped = self.escaped + self.balls.count - state.balls.len();
+        (state.tally, state.ledger) = (self.tally.clone(), self.ledger);
 
         for tile in &self.lists.tiles {
             for pair in 0..tile.pairs.len() {
                 let ([owner, other], history) = (tile.pairs.ends(pair), tile.pairs.history(pair));
-                let is_whole = || self.is_present(owner as usize) && self.is_present(other as usize);
+                let is_whole = || self.balls.is_present(owner as usize) && self.balls.is_present(other as usize);
                 // A pair across a border is in both tiles.
                 if history[2] != APART && owner < other && is_whole() {
                     let (a, b) = (id(owner), id(other));
@@ -36,7 +32,7 @@ impl CpuStepper {
                     state.pairs.push((ids, History { slide, roll, creep }));
                 }
             }
-            let contacts = tile.surroundings.wall_contacts.iter().filter(|it| self.is_present(it.0 as usize));
+            let contacts = tile.surroundings.wall_contacts.iter().filter(|it| self.balls.is_present(it.0 as usize));
             state.walls.extend(contacts.map(|&(index, contact)| (id(index), contact)));
         }
         state.pairs.par_sort_unstable_by_key(|&(ids, _)| ids);
@@ -44,7 +40,7 @@ impl CpuStepper {
         state
     }
 
-    pub(super) fn export_sprites(&self) -> Vec<Sprite> {
-        self.present().map(|index| Sprite::of(&self.balls.get(index, &self.model.space), &self.model)).collect()
+    pub(super) fn export_sprites(&self) -> Vec<Instance> {
+        self.present().map(|index| Instance::of(&self.balls.get(index, &self.model.space), &self.model)).collect()
     }
 }

@@ -193,15 +193,17 @@ pub fn against_wall<S: Simd, const RICH: bool>(
     simd: S,
     params: &Params,
     ball: &Side<S>,
+    (wall_velocity, wall_spin): (Vectors<S>, Floats<S>),
     contact: &Contact<S>,
 ) -> (Push<S>, History<S>) {
     let Contact { normal, overlap, .. } = *contact;
     let tangent = normal.perp();
+    let velocity = ball.velocity - wall_velocity;
     let touch = Touch {
         overlap,
-        normal_speed: ball.velocity.dot(normal),
-        slide_speed: ball.velocity.dot(tangent) - ball.radius * ball.spin,
-        roll_speed: ball.radius * ball.spin,
+        normal_speed: velocity.dot(normal),
+        slide_speed: velocity.dot(tangent) - ball.radius * ball.spin,
+        roll_speed: ball.radius * (ball.spin - wall_spin),
         lift_speed: ball.roll.dot(normal),
         mass: ball.mobility::<RICH>(tangent).recip(),
         lift_mobility: ball.inverse_roll_mass,

@@ -14,10 +14,16 @@ use super::{
     surroundings::{Surroundings, contacts_of},
     tiling,
 };
-use crate::{physics::model::Model, state::State, stepper::grids::Census};
+use crate::{
+    physics::{model::Model, wall_set::Walls},
+    state::State,
+    stepper::grids::{Census, room_for},
+};
 
 /// The balls are tiled anew once so much more of the pairs lies across borders than did at first.
 const MOST_BLURRING: f64 = 0.04;
+/// And once one in so many is gone.
+const BALLS_PER_GONE: usize = 16;
 
 #[derive(Default)]
 pub struct Tile {
@@ -33,7 +39,10 @@ pub struct Lists {
     /// The tiles before the last rebuild, kept for their memory.
     spare: Vec<Tile>,
     search: Search,
-    has_one_material: bool,
+    /// How many balls the grids are laid out for.
+    room: usize,
+    /// Those from here on are new since the last rebuild.
+    listed: usize,
     has_exceptions: bool,
     /// The share of the pairs that lay across borders when the balls were last tiled.
     first_foreign_share: f64,
@@ -45,19 +54,21 @@ thread_local! {
 
 impl Lists {
     /// Tiles the balls of a state, and lists their neighbours with the state's histories.
-    pub fn new(level: Level, model: &Model, state: &State, census: &Census, balls: &mut Balls) -> Self {
+    pub fn new(level: Level, model: &Model, walls: &Walls, state: &State, balls: &mut Balls) -> Self {
+        let (search, room) = search_for(model, balls);
         let mut lists = Self {
             tiles: Vec::new(),
-            tile_length: tiling::tile_length(balls.count),
+            tile_length: 1,
             skin: Skin::new(model.space.skin()),
             spare: Vec::new(),
-            search: Search::new(census.grids(&model.space), &model.space),
-            has_one_material: census.material.is_some(),
-            has_exceptions: !state.balls.iter().all(|ball| ball.is_free()),
+            search,
+            room,
+            listed: balls.count,
+            has_exceptions: false,
             first_foreign_share: 0.0,
         };
         balls.moor_all(&model.space);
-        lists.retile(balls, |_, _| true);
+        lists.retile(balls);
         let id = |index: u32| balls.tags[index as usize].id;
         let pack = |ids: [u32; 2]| {
             state.pair_history(ids).map_or(NO_HISTORY, |it| [it.slide, it.roll, it.creep].map(|value| value as f32))
@@ -65,7 +76,7 @@ impl Lists {
         let recall = |a, b| if id(a) < id(b) { pack([id(a), id(b)]) } else { reversed(pack([id(b), id(a)])) };
         lists.tiles = lists.link(level, model, balls, |tile, range| {
             tile.pairs.recall(recall);
-            tile.surroundings.find(model, balls, range, |index| contacts_of(&state.walls, id(index)));
+            tile.surroundings.find(model, walls, balls, range, |index| contacts_of(&state.walls, id(index)));
         });
         lists.first_foreign_share = lists.foreign_share();
         lists
@@ -78,8 +89,10 @@ impl Lists {
     }
 
     /// Returns the index that each ball had before.
-    fn retile(&self, balls: &mut Balls, is_present: impl Fn(&Balls, usize) -> bool + Sync) -> Vec<u32> {
-        let present = (0..balls.count).into_par_iter().with_min_len(LEAST_TASK).filter(|&it| is_present(balls, it));
+    fn retile(&mut self, balls: &mut Balls) -> Vec<u32> {
+        self.tile_length = tiling::tile_length(balls.count);
+        self.has_exceptions = balls.tags.iter().any(|tag| tag.fixed || tag.body.is_some());
+        let present = (0..balls.count).into_par_iter().with_min_len(LEAST_TASK).filter(|&it| balls.is_present(it));
         let mut order: Vec<_> = present.map(|index| (balls.tags[index].anchor.as_vec2(), index as u32)).collect();
         tiling::arrange(&mut order, self.tile_length);
         let sources: Vec<u32> = order.into_iter().map(|(_, index)| index).collect();
@@ -96,7 +109,8 @@ impl Lists {
         finish: impl Fn(&mut Tile, std::ops::Range<usize>) + Sync,
     ) -> Vec<Tile> {
         self.search.sort(balls, self.skin.width() / model.space.quantum);
-        let Self { has_one_material, has_exceptions, tile_length, .. } = *self;
+        let Self { has_exceptions, tile_length, .. } = *self;
+        let has_one_material = model.cast.one_material().is_some();
         let survey = Survey { model, balls, search: &self.search, has_one_material, has_exceptions };
         let mut tiles = std::mem::take(&mut self.spare);
         tiles.resize_with(balls.count.div_ceil(tile_length), Tile::default);
@@ -110,29 +124,25 @@ impl Lists {
         tiles
     }
 
-    /// Lists all neighbours anew, less the balls that are no longer present. Returns whether the
-    /// balls have changed places.
-    pub fn rebuild(
-        &mut self,
-        level: Level,
-        model: &Model,
-        balls: &mut Balls,
-        is_present: Option<impl Fn(&Balls, usize) -> bool + Sync>,
-    ) -> bool {
+    /// Lists all neighbours anew. Returns whether the balls have changed places.
+    pub fn rebuild(&mut self, level: Level, model: &Model, walls: &Walls, balls: &mut Balls) -> bool {
         balls.moor_all(&model.space);
         self.skin.renew();
+        let (listed, shift) = (self.listed as u32, self.tile_length.ilog2());
         let is_blurred = self.foreign_share() > self.first_foreign_share + MOST_BLURRING;
-        let sources = match is_present {
-            Some(is_present) => Some(self.retile(balls, is_present)),
-            None => is_blurred.then(|| self.retile(balls, |_, _| true)),
-        };
+        let is_untidy = is_blurred || balls.count > self.listed || balls.gone * BALLS_PER_GONE > balls.count;
+        let sources = is_untidy.then(|| self.retile(balls));
+        self.listed = balls.count;
+        if balls.count > self.room {
+            (self.search, self.room) = search_for(model, balls);
+        }
         let tiles = std::mem::take(&mut self.tiles);
-        let old = OldTiles { tiles: &tiles, shift: self.tile_length.ilog2(), sources: sources.as_deref() };
+        let old = OldTiles { tiles: &tiles, shift, listed, sources: sources.as_deref() };
         self.tiles = self.link(level, model, balls, |tile, range| {
             dispatch!(level, simd => old.carry(simd, &mut tile.pairs));
-            tile.surroundings.find(model, balls, range, |index| {
+            tile.surroundings.find(model, walls, balls, range, |index| {
                 let source = old.source(index);
-                contacts_of(&old.tile(source).surroundings.wall_contacts, source)
+                if source < listed { contacts_of(&old.tile(source).surroundings.wall_contacts, source) } else { &[] }
             });
         });
         self.spare = tiles;
@@ -148,9 +158,18 @@ impl Lists {
     }
 }
 
+/// The grids for the balls, and how many they are laid out for.
+fn search_for(model: &Model, balls: &Balls) -> (Search, usize) {
+    let radii = balls.bank.records[..balls.count].iter().map(|record| record.place.radius);
+    let census = Census::of(model, radii, room_for(model, balls.count));
+    (Search::new(census.grids(&model.space), &model.space), census.balls as usize)
+}
+
 struct OldTiles<'a> {
     tiles: &'a [Tile],
     shift: u32,
+    /// How many balls they had.
+    listed: u32,
     /// The index that each ball had, if they have changed places.
     sources: Option<&'a [u32]>,
 }
@@ -174,6 +193,9 @@ impl OldTiles<'_> {
                 // The one with the lower index has listed the pair, wherever the other was.
                 let (owner, other) = (self.source(owner), self.source(other));
                 let (lower, higher) = (owner.min(other), owner.max(other));
+                if higher >= self.listed {
+                    return NO_HISTORY;
+                }
                 let history = self.tile(lower).pairs.history_of(simd, lower, higher);
                 if owner == lower { history } else { reversed(history) }
             },

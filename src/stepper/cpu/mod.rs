@@ -4,6 +4,7 @@
 mod advance;
 mod balls;
 mod bodies;
+mod changes;
 mod contacts;
 mod export;
 mod floor;
@@ -12,6 +13,7 @@ mod law;
 mod lists;
 mod pairs;
 mod params;
+mod passages;
 mod picks;
 mod rounding;
 mod search;
@@ -33,17 +35,12 @@ use rayon::prelude::*;
 use rounding::Dither;
 use step::{Outcome, Share, Step, spoil_floor};
 
-use super::{
-    Costs, Fault, Pace, Stepper,
-    grids::Census,
-    runaway,
-    units::{in_quanta, motion_of},
-};
+use super::{Change, Costs, Fault, News, Pace, Stepper, runaway, units::in_quanta};
 use crate::{
     Error, Result,
-    physics::{ball::Kick, model::Model},
-    sprite::Sprite,
-    state::State,
+    instance::Instance,
+    physics::{emission::Ledger, model::Model, wall_set::Walls},
+    state::{State, Tally},
 };
 
 /// Fewer balls than this are not worth handing to another thread, in a light pass over them.
@@ -55,7 +52,8 @@ pub struct CpuStepper {
     model: Arc<Model>,
     params: Params,
     level: Level,
-    one_material: Option<usize>,
+    /// As they are in the next step.
+    walls: Walls,
     balls: Balls,
     /// The bank that the next step writes.
     spare: Bank,
@@ -65,13 +63,16 @@ pub struct CpuStepper {
     lists: Lists,
     /// The lists may miss a neighbour, so the next step begins with a rebuild.
     is_stale: bool,
-    /// Some balls have left over an open edge, and the next rebuild drops them.
-    has_losses: bool,
-    escaped: usize,
+    /// The step at which they were made.
+    listed_in: u64,
+    tally: Tally,
+    ledger: Ledger,
+    news: News,
     step: u64,
     pending: u64,
     victim: u32,
     rebuilds: u64,
+    ball_steps: u64,
     /// In all, and in rebuilds.
     seconds: [f64; 2],
     /// Once the run has failed, every later call says why.
@@ -88,14 +89,6 @@ pub fn instruction_set() -> &'static str {
     sets.into_iter().find(|&(is_there, _)| is_there).map_or("no SIMD", |(_, name)| name)
 }
 
-/// A body leaves with the first of its balls.
-fn is_present(balls: &Balls, index: usize, bodies: &Bodies, model: &Model) -> bool {
-    match balls.tags[index].body {
-        Some(number) => !bodies.is_gone(number),
-        None => !model.space.has_escaped(balls.position(index, &model.space)),
-    }
-}
-
 impl CpuStepper {
     /// Takes up a state, history included.
     pub fn new(model: Arc<Model>, state: &State, fault: Option<Fault>) -> Self {
@@ -106,22 +99,25 @@ impl CpuStepper {
         if fault == Some(Fault::Floor) {
             spoil_floor(Arc::make_mut(&mut model));
         }
-        let census = Census::of(state, &model.space);
-        let (mut balls, bodies) = (Balls::new(&state.balls, &model), Bodies::new(state, &model));
+        let (mut balls, bodies, walls) = (Balls::default(), Bodies::new(state, &model), model.walls_at(state.step));
+        balls.extend(&state.balls, &model);
         bodies.seat(&mut balls, &model, 0.0);
         let mut stepper = Self {
-            params: Params::new(&model, census.material, fault),
-            one_material: census.material,
-            lists: Lists::new(level, &model, state, &census, &mut balls),
+            params: Params::new(&model, fault),
+            lists: Lists::new(level, &model, &walls, state, &mut balls),
+            walls,
             spare: Bank::default(),
             loads: Vec::new(),
             is_stale: false,
-            has_losses: false,
-            escaped: state.escaped,
+            listed_in: state.step,
+            tally: state.tally.clone(),
+            ledger: state.ledger,
+            news: News::default(),
             step: state.step,
             pending: 0,
             victim: 0,
             rebuilds: 0,
+            ball_steps: 0,
             seconds: [0.0; 2],
             failure: None,
             model,
@@ -143,13 +139,11 @@ impl CpuStepper {
     }
 
     fn rebuild(&mut self) {
-        let (started, count) = (Instant::now(), self.balls.count);
-        let keeps = |balls: &Balls, index: usize| is_present(balls, index, &self.bodies, &self.model);
-        if self.lists.rebuild(self.level, &self.model, &mut self.balls, self.has_losses.then_some(keeps)) {
+        let started = Instant::now();
+        if self.lists.rebuild(self.level, &self.model, &self.walls, &mut self.balls) {
             self.follow_reordering();
         }
-        self.escaped += count - self.balls.count;
-        (self.is_stale, self.has_losses) = (false, false);
+        (self.is_stale, self.listed_in) = (false, self.step);
         self.rebuilds += 1;
         self.seconds[1] += started.elapsed().as_secs_f64();
     }
@@ -161,30 +155,42 @@ impl CpuStepper {
         let frame_end = self.model.frame_end(self.step, self.model.law.time_step);
         let mut outcome = self.step_tiles(frame_end);
         std::mem::swap(&mut self.balls.bank, &mut self.spare);
-        self.step += 1;
+        let origins = self.origins(outcome.has_strayed);
         let Self { model, balls, bodies, .. } = self;
         for &(index, travel) in &outcome.leaps {
             let (tag, place) = (&mut balls.tags[index], &mut balls.bank.records[index].place);
             tag.moor(tag.quanta(place) + in_quanta(travel, model.space.quantum), place, &mut balls.owns[index]);
         }
         if !bodies.is_empty() {
-            outcome = outcome.merge(bodies.advance(model, &self.params, frame_end, &self.loads));
+            outcome = outcome.merge(bodies.advance(model, &self.walls, &self.params, frame_end, &self.loads));
             outcome.has_strayed |= bodies.seat(balls, model, self.lists.skin.width());
         }
-        self.note_losses(outcome.has_strayed);
+        self.pass_zones(&origins, outcome.has_strayed, &mut outcome.incidents);
+        self.news.note(&self.model, outcome.incidents);
+        self.step += 1;
+        self.ball_steps += (self.balls.count - self.balls.gone) as u64;
         self.lists.skin.note_step(outcome.has_strayed);
-        self.is_stale = outcome.has_strayed || self.has_losses || self.lists.skin.is_too_wide();
-        outcome.culprit.map_or(Ok(()), |id| Err(runaway(id, self.step)))
+        self.is_stale = outcome.has_strayed || self.lists.skin.is_too_wide();
+        if !self.walls.live.is_empty() {
+            self.walls = self.model.walls_at(self.step);
+            self.is_stale |= self.model.walls_outrun([self.listed_in, self.step], 0.98 * self.model.space.skin());
+        }
+        outcome.culprit.map_or(Ok(()), |id| Err(runaway(id, self.step)))?;
+        self.emit()
     }
 
     fn step_tiles(&mut self, frame_end: Option<crate::scene::Arcade>) -> Outcome {
-        let Balls { bank, owns, tags, orientations, .. } = &mut self.balls;
+        let Balls { bank, owns, tags, orientations, extras, gone, .. } = &mut self.balls;
         let (dither, length) = (Dither::of_step(self.step), self.lists.tile_length);
         let step = Step {
             model: &self.model,
             params: &self.params,
             bank,
             tags,
+            extras,
+            walls: &self.walls,
+            number: self.step,
+            has_gone: *gone > 0,
             skin: self.lists.skin.width(),
             dither,
             frame_end,
@@ -208,23 +214,6 @@ impl CpuStepper {
         }
         Vec::from_iter(shares).into_par_iter().with_max_len(1).map(take).reduce(Outcome::default, Outcome::merge)
     }
-
-    /// Looks for balls beyond an open edge: among those listed as near one, unless some have strayed.
-    fn note_losses(&mut self, has_strayed: bool) {
-        let (space, balls) = (&self.model.space, &self.balls);
-        if !space.has_open_edge() {
-            return;
-        }
-        let has_left = |index: &usize| space.has_escaped(balls.position(*index, space));
-        let lost: Vec<usize> = if has_strayed {
-            (0..balls.count).into_par_iter().with_min_len(LEAST_TASK).filter(has_left).collect()
-        } else {
-            let near = self.lists.tiles.iter().flat_map(|tile| &tile.surroundings.near_edge);
-            near.map(|&index| index as usize).filter(has_left).collect()
-        };
-        self.has_losses = !lost.is_empty();
-        lost.into_iter().filter_map(|index| balls.tags[index].body).for_each(|number| self.bodies.remove(number));
-    }
 }
 
 impl Stepper for CpuStepper {
@@ -236,25 +225,29 @@ impl Stepper for CpuStepper {
         self.pending += steps;
     }
 
-    fn kick(&mut self, kick: Kick) -> Result<()> {
-        self.work(Pace::Submit)?;
-        for index in 0..self.balls.count {
-            let is_meant = !matches!(kick, Kick::Ball { id, .. } if id != self.balls.tags[index].id);
-            if is_meant && self.balls.owns[index].inertia > 0.0 {
-                let mut ball = self.balls.get(index, &self.model.space);
-                ball.kick(kick, &self.model);
-                self.balls.bank.records[index].motion = motion_of(&ball);
-            }
-        }
-        self.bodies.kick(kick, &self.model);
-        self.is_stale |= self.bodies.seat(&mut self.balls, &self.model, self.lists.skin.width());
+    fn change(&mut self, change: Change) -> Result<()> {
+        self.finish()?;
+        self.apply(change)
+    }
+
+    fn cancel(&mut self) -> u64 {
+        std::mem::take(&mut self.pending)
+    }
+
+    fn restart(&mut self, model: Arc<Model>, state: &State) -> Result<()> {
+        let (rebuilds, seconds, news) = (self.rebuilds, self.seconds, std::mem::take(&mut self.news));
+        *self = Self {
+            ball_steps: self.ball_steps,
+            rebuilds,
+            seconds,
+            news,
+            ..Self::with_level(self.level, model, state, self.params.fault)
+        };
         Ok(())
     }
 
-    fn retune(&mut self, model: Arc<Model>) -> Result<()> {
-        self.params = Params::new(&model, self.one_material, self.params.fault);
-        (self.model, self.is_stale) = (model, true);
-        Ok(())
+    fn news(&mut self) -> &mut News {
+        &mut self.news
     }
 
     fn work(&mut self, pace: Pace) -> Result<()> {
@@ -278,21 +271,22 @@ impl Stepper for CpuStepper {
         Ok(self.export())
     }
 
-    fn sprites(&mut self, _: &Model) -> Result<Vec<Sprite>> {
+    fn sprites(&mut self, _: &Model) -> Result<Vec<Instance>> {
         self.work(Pace::Submit)?;
         Ok(self.export_sprites())
     }
 
     fn costs(&self) -> Costs {
-        let Balls { bank, owns, tags, orientations, .. } = &self.balls;
+        let Balls { bank, owns, tags, orientations, extras, .. } = &self.balls;
         let banks = 2 * (size_of_val(&*bank.records) + size_of_val(&*bank.seconds));
         let own =
             size_of_val(&**owns) + size_of_val(&**tags) + size_of_val(&**orientations) + size_of_val(&*self.loads);
         let [all, rebuilding] = self.seconds;
         Costs {
-            bytes: (banks + own + self.lists.bytes() + self.bodies.bytes()) as u64,
+            bytes: (banks + own + size_of_val(&**extras) + self.lists.bytes() + self.bodies.bytes()) as u64,
             stages: vec![("step", Some(all - rebuilding)), ("rebuild", Some(rebuilding))],
             rebuilds: Some(self.rebuilds),
+            ball_steps: self.ball_steps,
             ..Costs::default()
         }
     }

@@ -27,7 +27,7 @@ pub struct Params {
 }
 
 impl Params {
-    pub fn new(model: &Model, one_material: Option<usize>, fault: Option<Fault>) -> Self {
+    pub fn new(model: &Model, fault: Option<Fault>) -> Self {
         let (law, quantum) = (&model.law, model.space.quantum);
         Self {
             time_step: law.time_step as f32,
@@ -39,7 +39,7 @@ impl Params {
             quantum: quantum as f32,
 
             force_grain: (FORCE_GRAIN * law.stiffness * quantum).log2().ceil().max(-126.0).exp2() as f32,
-            one_meeting: one_material.map(|material| meeting_row(model.meetings.get(material, material))),
+            one_meeting: model.cast.one_material().map(|material| meeting_row(model.meetings.get(material, material))),
             fault,
         }
     }

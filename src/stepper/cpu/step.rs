@@ -16,7 +16,11 @@ use super::{
     rounding::Dither,
     sums::{Sum, Sums},
 };
-use crate::{physics::model::Model, scene::Arcade, stepper::Fault};
+use crate::{
+    physics::{ball::Ball, incident::Incident, model::Model, wall_set::Walls},
+    scene::Arcade,
+    stepper::Fault,
+};
 
 /// What all tiles read.
 pub struct Step<'a> {
@@ -24,6 +28,12 @@ pub struct Step<'a> {
     pub params: &'a Params,
     pub bank: &'a Bank,
     pub tags: &'a [Tag],
+    pub extras: &'a [Row],
+    pub walls: &'a Walls,
+    /// How many steps came before.
+    pub number: u64,
+    /// Whether some of the listed balls are gone.
+    pub has_gone: bool,
     /// That of the lists, in metres.
     pub skin: f64,
     pub dither: Dither,
@@ -55,6 +65,7 @@ pub struct Outcome {
     pub culprit: Option<u32>,
     /// The indices and travels of the balls that go too far for their low words, and have yet to be moved.
     pub leaps: Vec<(usize, DVec2)>,
+    pub incidents: Vec<Incident>,
 }
 
 impl Outcome {
@@ -66,6 +77,7 @@ impl Outcome {
         self.has_strayed |= other.has_strayed;
         other.culprit.into_iter().for_each(|id| self.blame(id));
         self.leaps.extend(other.leaps);
+        self.incidents.extend(other.incidents);
         self
     }
 }
@@ -75,6 +87,19 @@ thread_local! {
 }
 
 impl Step<'_> {
+    /// One of the balls, as far as the swept test and an impact look at it.
+    pub fn ball(&self, index: usize) -> Ball {
+        let (space, tag, Record { place, motion }) = (&self.model.space, &self.tags[index], &self.bank.records[index]);
+        Ball {
+            position: space.wrap(tag.position(place, space)),
+            radius: f64::from(place.radius) * space.quantum,
+            velocity: DVec2::new(motion[0].into(), motion[1].into()),
+            id: tag.id,
+            material: tag.material,
+            ..Ball::default()
+        }
+    }
+
     pub fn take(&self, level: Level, mut share: Share) -> Outcome {
         SCRATCH.with_borrow_mut(|(sums, touches)| {
             let is_rich = !share.seconds.is_empty();
@@ -102,7 +127,8 @@ impl Step<'_> {
         touches: &mut WallTouches,
         victim: Option<usize>,
     ) -> Outcome {
-        touch_balls::<S, RICH>(simd, self, share.first, &mut share.tile.pairs, sums);
+        let mut incidents = std::mem::take(&mut touches.impacts);
+        touch_balls::<S, RICH>(simd, self, share.first, &mut share.tile.pairs, sums, &mut incidents);
         touch_walls::<S, RICH>(simd, self, share.first, touches, &mut share.tile.surroundings, sums);
         match victim.map(|index| index - share.first).zip(self.params.fault) {
             Some((rank, Fault::Nan)) => sums.main[rank].0[0] = f64::NAN,
@@ -112,7 +138,7 @@ impl Step<'_> {
             }
             _ => {}
         }
-        advance::<S, RICH>(simd, self, share, sums)
+        advance::<S, RICH>(simd, self, share, sums, Outcome { incidents, ..Outcome::default() })
     }
 }
 

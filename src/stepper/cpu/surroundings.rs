@@ -1,11 +1,11 @@
-//! What a tile's balls are near, other than each other: walls, open edges and patches of the floor.
+//! What a tile's balls are near, other than each other: walls, open edges, zones and patches of the floor.
 
 use std::ops::Range;
 
 use glam::DVec2;
 
 use super::balls::Balls;
-use crate::physics::{floor::distance_and_size, model::Model, walls::WallContact};
+use crate::physics::{floor::distance_and_size, model::Model, wall_set::Walls, walls::WallContact};
 
 /// Balls are named by their indices, in rising order.
 #[derive(Default)]
@@ -14,8 +14,8 @@ pub struct Surroundings {
     pub near_walls: Vec<(u32, u32)>,
     /// Those of the last step.
     pub wall_contacts: Vec<(u32, WallContact)>,
-    /// The balls that may leave over an open edge.
-    pub near_edge: Vec<u32>,
+    /// The balls that may be lost, or set off a sensor.
+    pub near_zones: Vec<u32>,
     /// The floor's surface under all of them, unless one may come to a patch's edge.
     pub one_surface: Option<usize>,
 }
@@ -25,6 +25,7 @@ impl Surroundings {
     pub fn find<'a>(
         &mut self,
         model: &Model,
+        walls: &Walls,
         balls: &Balls,
         tile: Range<usize>,
         contacts: impl Fn(u32) -> &'a [(u32, WallContact)],
@@ -40,12 +41,13 @@ impl Surroundings {
 
         self.near_walls.clear();
         self.wall_contacts.clear();
-        if model.wall_grid.has_any_within(low, high) {
+        // A wall that moves may do so by half the skin too.
+        let wall_leeway = if walls.live.is_empty() { leeway } else { space.skin() };
+        if walls.has_any_near(low, high, space.largest_radius + wall_leeway) {
             for index in moving() {
-                let reach = f64::from(balls.bank.records[index].place.radius) * space.quantum + leeway;
+                let reach = f64::from(balls.bank.records[index].place.radius) * space.quantum + wall_leeway;
                 let (point, listed) = (position(index), self.near_walls.len());
-                let near =
-                    model.wall_grid.near(point).filter(|&piece| model.walls[piece].shape.distance(point) < reach);
+                let near = walls.near(point).filter(|&piece| walls[piece].shape.distance(point) < reach);
                 self.near_walls.extend(near.map(|piece| (index as u32, piece as u32)));
                 if self.near_walls.len() > listed {
                     self.wall_contacts.extend(contacts(index as u32).iter().map(|&(_, it)| (index as u32, it)));
@@ -53,10 +55,10 @@ impl Surroundings {
             }
         }
 
-        self.near_edge.clear();
-        if space.has_escaped(low) || space.has_escaped(high) {
-            let may_leave = |point: DVec2| space.has_escaped(point - leeway) || space.has_escaped(point + leeway);
-            self.near_edge.extend(moving().filter(|&index| may_leave(position(index))).map(|index| index as u32));
+        self.near_zones.clear();
+        if model.zones.may_act_within(space, low, high) {
+            let is_near = |point: DVec2| model.zones.may_act_within(space, point - leeway, point + leeway);
+            self.near_zones.extend(moving().filter(|&index| is_near(position(index))).map(|index| index as u32));
         }
 
         let (middle, radius) = (0.5 * (low + high), 0.5 * low.distance(high));
@@ -69,7 +71,7 @@ impl Surroundings {
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&*self.near_walls) + size_of_val(&*self.wall_contacts) + size_of_val(&*self.near_edge)
+        size_of_val(&*self.near_walls) + size_of_val(&*self.wall_contacts) + size_of_val(&*self.near_zones)
     }
 }
 

@@ -18,7 +18,7 @@ fn hash_after(scene: &Scene, level: Level, threads: usize, legs: &[u64]) -> u64 
             state = stepper.state().unwrap();
         }
     });
-    assert!(state.escaped > 0 && state.pairs.len() > 500 && !state.walls.is_empty());
+    assert!(state.tally.escaped > 0 && state.pairs.len() > 500 && !state.walls.is_empty());
     state.hash()
 }
 

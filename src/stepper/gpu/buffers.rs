@@ -4,11 +4,10 @@ use wgpu::BufferUsages as Usage;
 
 use super::{
     capacity,
-    layout::{HEADER_WORDS, Op, PackedHistory, Params, Report, Row},
-    tables::Tables,
+    layout::{HEADER_WORDS, Op, PackedHistory, Params, Row, TABLES_AT},
     upload::Records,
 };
-use crate::{device::Gpu, sprite::Sprite};
+use crate::{device::Gpu, instance::Instance};
 
 /// The most records of ops in one submission. An op has one for each page, or pair of pages, that it works on.
 pub const OPS: usize = 256;
@@ -43,8 +42,14 @@ pub struct Buffers {
     /// Cells, block sums, ranks and sources.
     pub sort: wgpu::Buffer,
     pub bodies: wgpu::Buffer,
+    /// What a question leaves for the host.
+    pub answers: wgpu::Buffer,
     /// One for each page, made when something first draws.
     pub sprites: Vec<wgpu::Buffer>,
+}
+
+pub fn row_bytes(rows: usize) -> u64 {
+    (rows * size_of::<Row>()) as u64
 }
 
 impl Lists {
@@ -60,31 +65,58 @@ impl Lists {
 }
 
 impl Buffers {
-    pub fn new(gpu: &Gpu, Tables { params, rows, .. }: &Tables, records: &Records) -> Self {
-        let Records { places, motions, owns, bodies } = records;
+    /// The parameters and the tables are still to be written.
+    pub fn new(gpu: &Gpu, params: &Params, records: &Records) -> Self {
+        let Records { places, motions, owns, bodies, pages } = records;
         let with_spare = |label, first: wgpu::Buffer| {
             let second = gpu.buffer(label, first.size(), STORAGE);
             [first, second]
         };
-        let report: [Row; 3] = bytemuck::cast(Report::default());
-        let page = |_| Lists::new(gpu, params.page_length, capacity::first_slots(params.page_length));
+        let page = |page: usize, is_current: bool| {
+            let used = pages.get(page).map_or(0, |contents| contents.histories.len() as u32);
+            let lists = Lists::new(gpu, params.page_length, capacity::first_slots(params.page_length).max(used));
+            if let Some(contents) = pages.get(page).filter(|_| is_current) {
+                gpu.queue.write_buffer(&lists.links, 0, bytemuck::cast_slice(&contents.links));
+                gpu.queue.write_buffer(&lists.histories, 0, bytemuck::cast_slice(&contents.histories));
+            }
+            lists
+        };
         const { assert!(size_of::<Op>() <= OP_STRIDE) };
         Self {
             params: gpu.buffer_with("params", &[*params], Usage::UNIFORM),
             ops: gpu.buffer("ops", (OPS * OP_STRIDE) as u64, Usage::UNIFORM | Usage::COPY_DST),
-            world: gpu.buffer_with("world", &[&report[..], rows].concat(), STORAGE),
+            world: gpu.buffer("world", TABLES_AT + row_bytes(params.cargo_at as usize + 1), STORAGE),
+            answers: gpu.buffer("answers", row_bytes(1), STORAGE),
             places: with_spare("places", gpu.buffer_with("places", places, STORAGE)),
             motions: with_spare("motions", gpu.buffer_with("motions", motions, STORAGE)),
             owns: with_spare("owns", gpu.buffer_with("owns", owns, STORAGE)),
-            lists: [(); 2].map(|()| (0..params.pages()).map(page).collect()),
+            lists: [true, false].map(|is_current| (0..params.pages()).map(|it| page(it, is_current)).collect()),
             sort: gpu.buffer("sort", 4 * (u64::from(params.sources_at) + u64::from(params.balls)), STORAGE),
             bodies: gpu.buffer_with("bodies", bodies, STORAGE),
             sprites: Vec::new(),
         }
     }
 
+    /// Makes room for so many rows of tables and cargo, and of answers. Returns whether a buffer is new.
+    /// The tables must then be written again.
+    pub fn fit(&mut self, gpu: &Gpu, rows: usize, answer_rows: usize) -> bool {
+        let (grows_world, grows_answers) =
+            (TABLES_AT + row_bytes(rows) > self.world.size(), row_bytes(answer_rows) > self.answers.size());
+        if grows_world {
+            let world = gpu.buffer("world", TABLES_AT + row_bytes(rows + rows / 2), STORAGE);
+            let mut encoder = gpu.device.create_command_encoder(&Default::default());
+            encoder.copy_buffer_to_buffer(&self.world, 0, &world, 0, TABLES_AT);
+            gpu.queue.submit([encoder.finish()]);
+            self.world = world;
+        }
+        if grows_answers {
+            self.answers = gpu.buffer("answers", row_bytes(answer_rows + answer_rows / 2), STORAGE);
+        }
+        grows_world || grows_answers
+    }
+
     pub fn add_sprites(&mut self, gpu: &Gpu, params: &Params) {
-        let size = |page| u64::from(params.balls_in_page(page).max(1)) * size_of::<Sprite>() as u64;
+        let size = |page| u64::from(params.balls_in_page(page).max(1)) * size_of::<Instance>() as u64;
         self.sprites =
             (0..params.pages()).map(|page| gpu.buffer("sprites", size(page), Usage::STORAGE | Usage::VERTEX)).collect();
     }
@@ -92,7 +124,9 @@ impl Buffers {
     pub fn bytes(&self) -> u64 {
         let lists = self.lists.iter().flatten().flat_map(|lists| [&lists.links, &lists.histories]);
         let banks = [&self.places, &self.motions, &self.owns].into_iter().flatten();
-        let others = [&self.params, &self.ops, &self.world, &self.sort, &self.bodies].into_iter().chain(&self.sprites);
+        let others = [&self.params, &self.ops, &self.world, &self.sort, &self.bodies, &self.answers]
+            .into_iter()
+            .chain(&self.sprites);
         lists.chain(banks).chain(others).map(wgpu::Buffer::size).sum()
     }
 }

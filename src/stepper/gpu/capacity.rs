@@ -1,7 +1,7 @@
 //! What fits in a device's buffers. The lists are by far the largest, and a ball needs only its own,
 //! so they are cut into pages with a buffer each. Most GPUs need one page only.
 
-use super::layout::{HEADER_WORDS, MOST_PAGES, Motion, PackedHistory, WORKGROUP};
+use super::layout::{HEADER_WORDS, MOST_PAGES, Own, PackedHistory, WORKGROUP};
 use crate::{Error, ErrorKind, Result, scene::limits};
 
 /// The `pile` scene needs 5.7 at rest. The lists grow when they need more.
@@ -15,14 +15,22 @@ fn largest_binding(limits: &wgpu::Limits) -> u64 {
     limits.max_storage_buffer_binding_size.min(limits.max_buffer_size)
 }
 
-/// How many balls a device's buffers can address. Its memory may hold fewer.
-pub fn most_balls(limits: &wgpu::Limits, is_rich: bool) -> u64 {
-    let per_ball = if is_rich { 2 * size_of::<Motion>() as u64 } else { SORT_BYTES_PER_BALL };
-    (largest_binding(limits) / per_ball).min(limits::BALLS)
+fn widest_bytes(owns: usize) -> u64 {
+    SORT_BYTES_PER_BALL.max((owns * size_of::<Own>()) as u64)
 }
 
-pub fn check_fit(limits: &wgpu::Limits, balls: usize, is_rich: bool) -> Result<()> {
-    let (most, mebibytes) = (most_balls(limits, is_rich), largest_binding(limits) >> 20);
+/// How many balls a device's buffers can address, with so many owns each. Its memory may hold fewer.
+pub fn most_balls(limits: &wgpu::Limits, owns: usize) -> u64 {
+    (largest_binding(limits) / widest_bytes(owns)).min(limits::BALLS)
+}
+
+/// The size of a binding that holds so many balls in any scene, with room for more to come.
+pub fn binding_for(balls: usize) -> u64 {
+    (balls as u64).min(limits::BALLS) * 3 / 2 * widest_bytes(3)
+}
+
+pub fn check_fit(limits: &wgpu::Limits, balls: usize, owns: usize) -> Result<()> {
+    let (most, mebibytes) = (most_balls(limits, owns), largest_binding(limits) >> 20);
     if balls as u64 <= most {
         return Ok(());
     }

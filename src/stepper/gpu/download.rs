@@ -2,43 +2,70 @@
 
 use glam::{DQuat, DVec2, Vec2};
 
-use super::{buffers::Buffers, layout::*, schedule::Cursor, upload::records_per_ball};
+use super::{GpuStepper, layout::*};
 use crate::{
     Result,
-    device::Gpu,
     physics::{ball::Ball, body::Body, model::Model, walls::WallContact},
     state::State,
-    stepper::units::angle_in_radians,
+    stepper::units::{angle_in_radians, extras_in},
 };
 
-/// What the GPU has no use for, and the host keeps.
-pub struct Roster {
-    /// The mass of each id.
-    masses: Vec<f64>,
-    /// As they were at the start, in the order of their rows.
-    bodies: Vec<Body>,
-}
+/// In widest skins. A rebuild may or may not have dropped a pair that has just parted by more than
+/// the thinnest skin, so a state leaves out all such pairs. The next step would end them anyway.
+const FURTHEST_PAIR: f64 = 0.2;
 
-impl Roster {
-    pub fn of(state: &State) -> Self {
-        Self { masses: state.balls.iter().map(|ball| ball.mass).collect(), bodies: state.bodies.clone() }
+impl GpuStepper {
+    /// The values are the GPU's own, rounded as it holds them. The slices begin with the ball's records.
+    pub(super) fn ball(&self, place: Place, motions: &[Motion], owns: &[Own]) -> Ball {
+        let model = &self.schedule.done.model;
+        let widths = Widths::of(model);
+        let ball = unpack(model, place, &motions[..widths.motions], &owns[..widths.owns]);
+        Ball { body: ball.body.map(|index| self.bodies[index as usize].number), ..ball }
     }
 }
 
-fn floats(row: Row) -> [f64; 4] {
-    row.map(|bits| f32::from_bits(bits).into())
+/// A part's `body` is the index of that among the GPU's.
+fn unpack(model: &Model, place: Place, motions: &[Motion], owns: &[Own]) -> Ball {
+    let (space, motion, own) = (&model.space, motions[0], owns[0]);
+    let inverse_mass = f64::from(motion.inverse_mass);
+    let of_newcomer = if inverse_mass > 0.0 { 1.0 / inverse_mass } else { 0.0 };
+    let (force, color) = extras_in(owns.get(motions.len()).map_or([0; 4], |&extras| bytemuck::cast(extras)));
+    let mut ball = Ball {
+        id: own.id,
+        position: space.wrap(Fixed { low: place.low, high: own.high }.to_point(space.quantum)),
+        velocity: Vec2::from(motion.velocity).as_dvec2(),
+        angle: angle_in_radians(own.angle),
+        spin: motion.spin.into(),
+        radius: f64::from(place.radius) * space.quantum,
+        mass: model.cast.sizes.get(own.id as usize).map_or(of_newcomer, |&(_, mass)| mass),
+        material: place.flags as u8,
+        fixed: inverse_mass == 0.0,
+        inverse_mass,
+        force,
+        color,
+        ..Ball::default()
+    };
+    if let Some(&second) = motions.get(1) {
+        let [roll_x, roll_y, lever_x, lever_y] = floats(bytemuck::cast(second));
+        (ball.roll, ball.lever) = (DVec2::new(roll_x, roll_y), DVec2::new(lever_x, lever_y));
+        let second: Row = bytemuck::cast(owns[1]);
+        if place.flags & IS_PART != 0 {
+            (ball.body, ball.orientation) = (Some(second[0] / 2), DQuat::from_rotation_z(ball.angle));
+        } else {
+            ball.orientation = DQuat::from_array(floats(second));
+            if model.floor.as_ref().is_some_and(|floor| floor.arcade.is_none()) {
+                ball.inverse_roll_mass = inverse_mass / model.material(&ball).inertia;
+            }
+        }
+    }
+    ball
 }
 
-/// The values are the GPU's own, rounded as it holds them.
-pub fn state(
-    gpu: &Gpu,
-    buffers: &Buffers,
-    cursor: Cursor,
-    page_length: usize,
-    model: &Model,
-    roster: &Roster,
-) -> Result<State> {
-    let (space, count, per_ball) = (&model.space, roster.masses.len(), records_per_ball(model));
+/// Nothing may be in flight.
+pub fn state(stepper: &GpuStepper) -> Result<State> {
+    let GpuStepper { gpu, buffers, params, .. } = stepper;
+    let (cursor, page_length) = (&stepper.schedule.done, params.page_length as usize);
+    let (space, widths) = (&cursor.model.space, Widths::of(&cursor.model));
     let places: Vec<Place> = gpu.read(&buffers.places[cursor.banks.state])?;
     let motions: Vec<Motion> = gpu.read(&buffers.motions[cursor.banks.state])?;
     let owns: Vec<Own> = gpu.read(&buffers.owns[cursor.banks.lists])?;
@@ -47,42 +74,18 @@ pub fn state(
     let pages: Vec<(Vec<u32>, Vec<PackedHistory>)> = pages.collect::<Result<_>>()?;
 
     let is_present = |index: &usize| places[*index].flags & GONE == 0;
-    let mut order: Vec<usize> = (0..count).filter(is_present).collect();
-    order.sort_unstable_by_key(|&index| owns[index * per_ball].id);
+    let id = |index: usize| owns[index * widths.owns].id;
+    let mut order: Vec<usize> = (0..params.balls as usize).filter(is_present).collect();
+    order.sort_unstable_by_key(|&index| id(index));
 
     let position = |index: usize| {
-        space.wrap(Fixed { low: places[index].low, high: owns[index * per_ball].high }.to_point(space.quantum))
+        space.wrap(Fixed { low: places[index].low, high: owns[index * widths.owns].high }.to_point(space.quantum))
     };
-    let mut state = State { step: cursor.step, escaped: count - order.len(), ..State::default() };
+    let mut state =
+        State { step: cursor.step, tally: stepper.tally.clone(), ledger: cursor.ledger, ..State::default() };
     for index in order {
-        let (place, motion, own) = (places[index], motions[index * per_ball], owns[index * per_ball]);
-        let mut ball = Ball {
-            id: own.id,
-            position: position(index),
-            velocity: Vec2::from(motion.velocity).as_dvec2(),
-            angle: angle_in_radians(own.angle),
-            spin: motion.spin.into(),
-            radius: f64::from(place.radius) * space.quantum,
-            mass: roster.masses[own.id as usize],
-            inverse_mass: motion.inverse_mass.into(),
-            material: place.flags as u8,
-            fixed: motion.inverse_mass == 0.0,
-            ..Ball::default()
-        };
-        if per_ball > 1 {
-            let [roll_x, roll_y, lever_x, lever_y] = floats(bytemuck::cast(motions[2 * index + 1]));
-            (ball.roll, ball.lever) = (DVec2::new(roll_x, roll_y), DVec2::new(lever_x, lever_y));
-            let second: Row = bytemuck::cast(owns[2 * index + 1]);
-            if place.flags & IS_PART != 0 {
-                (ball.body, ball.orientation) = (Some(second[0] / 2), DQuat::from_rotation_z(ball.angle));
-            } else {
-                ball.orientation = DQuat::from_array(floats(second));
-                if model.floor.as_ref().is_some_and(|floor| floor.arcade.is_none()) {
-                    ball.inverse_roll_mass = ball.inverse_mass / model.material(&ball).inertia;
-                }
-            }
-        }
-        state.balls.push(ball);
+        let (place, own) = (places[index], owns[index * widths.owns]);
+        state.balls.push(stepper.ball(place, &motions[index * widths.motions..], &owns[index * widths.owns..]));
 
         let (links, histories) = &pages[index / page_length];
         let (header, words) = (&links[index % page_length * HEADER_WORDS..], &links[page_length * HEADER_WORDS..]);
@@ -90,9 +93,13 @@ pub fn state(
         let end = first_slot + (counts & 0xffff);
         for slot in (first_slot..end).filter(|&slot| words[slot] & TOUCHING != 0) {
             let other = (words[slot] & INDEX_MASK) as usize;
+            let reach = f64::from(place.radius + places[other].radius) * space.quantum + FURTHEST_PAIR * space.skin();
             // Both balls hold the same history, unless one is fixed and holds none.
-            if is_present(&other) && (words[slot] & LOWER_ID != 0 || motions[other * per_ball].inverse_mass == 0.0) {
-                let other = owns[other * per_ball].id;
+            if (words[slot] & LOWER_ID != 0 || motions[other * widths.motions].inverse_mass == 0.0)
+                && is_present(&other)
+                && space.offset(position(index), position(other)).length() < reach
+            {
+                let other = id(other);
                 state.pairs.push(([own.id.min(other), own.id.max(other)], histories[slot].into()));
             }
         }
@@ -105,8 +112,8 @@ pub fn state(
     }
     state.pairs.sort_unstable_by_key(|&(ids, _)| ids);
 
-    let rows: Vec<Row> = if roster.bodies.is_empty() { Vec::new() } else { gpu.read(&buffers.bodies)? };
-    for (body, own_rows) in roster.bodies.iter().zip(rows.chunks(2)) {
+    let rows: Vec<Row> = if stepper.bodies.is_empty() { Vec::new() } else { gpu.read(&buffers.bodies)? };
+    for (body, own_rows) in stepper.bodies.iter().zip(rows.chunks(2)) {
         let first_part = rows[own_rows[1][1] as usize];
         let ([x, y, spin, _], [arm_x, arm_y, ..], index) =
             (floats(own_rows[0]), floats(first_part), first_part[2] as usize);

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::DVec2;
 
 use crate::{
-    physics::law::History,
+    physics::{law::History, model::Model},
     stepper::{
         grids::{SIZE_CLASSES, SizeClass},
         units::in_quanta,
@@ -32,8 +32,43 @@ pub const RAN_AWAY: u32 = 2;
 pub const OUT_OF_SLOTS: u32 = 4;
 pub const CROWDED: u32 = 8;
 
-pub const ANY_BALL: u32 = u32::MAX;
 pub const IS_CIRCLE: u32 = 1 << 31;
+pub const IS_ABSENT: u32 = 1 << 30;
+pub const BLOCKED: u32 = 1 << 31;
+
+pub const SUM_WORDS: usize = 64;
+pub const CROSSING_WORDS: usize = 4 + SUM_WORDS;
+pub const MOST_INCIDENTS: usize = 16384;
+/// Where the tables begin in the world buffer, in bytes.
+pub const TABLES_AT: u64 = (size_of::<Report>() + 4 * crate::scene::limits::ZONES * CROSSING_WORDS) as u64;
+
+pub fn bits(value: f64) -> u32 {
+    (value as f32).to_bits()
+}
+
+pub fn floats(row: Row) -> [f64; 4] {
+    row.map(|bits| f32::from_bits(bits).into())
+}
+
+/// How many motions and owns each ball has.
+#[derive(Clone, Copy)]
+pub struct Widths {
+    pub motions: usize,
+    pub owns: usize,
+}
+
+impl Widths {
+    /// A floor or a body gives each ball a second of both; other scenes are spared them.
+    pub fn of(model: &Model) -> Self {
+        let motions = if model.is_rich() { 2 } else { 1 };
+        Self { motions, owns: motions + usize::from(model.cast.has_extras) }
+    }
+
+    /// With the place.
+    pub fn rows(self) -> usize {
+        1 + self.motions + self.owns
+    }
+}
 
 #[repr(C)]
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -46,6 +81,10 @@ impl Fixed {
     pub fn new(point: DVec2, quantum: f64) -> Self {
         let quanta = in_quanta(point, quantum).to_array();
         Self { low: quanta.map(|value| value as u32), high: quanta.map(|value| (value >> 32) as u32) }
+    }
+
+    pub fn row(point: DVec2, quantum: f64) -> Row {
+        bytemuck::cast(Self::new(point, quantum))
     }
 
     pub fn to_point(self, quantum: f64) -> DVec2 {
@@ -82,6 +121,12 @@ pub struct Own {
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct PackedHistory([f32; 3]);
 
+impl From<History> for PackedHistory {
+    fn from(History { slide, roll, creep }: History) -> Self {
+        Self([slide, roll, creep].map(|value| value as f32))
+    }
+}
+
 impl From<PackedHistory> for History {
     fn from(packed: PackedHistory) -> Self {
         let [slide, roll, creep] = packed.0.map(f64::from);
@@ -106,7 +151,7 @@ pub struct Params {
     pub quantum: f32,
     pub quanta_per_meter: f32,
     pub longest_move: f32,
-    pub padding: u32,
+    pub least_impact: f32,
 
     pub time_step: f32,
     pub stiffness: f32,
@@ -138,6 +183,17 @@ pub struct Params {
     pub page_length: u32,
     pub mark_shift: u32,
 
+    pub still_pieces: u32,
+    pub live_pieces: u32,
+    pub incidents_at: u32,
+    /// Only the host looks at this.
+    pub cargo_at: u32,
+
+    pub sinks_at: u32,
+    pub sink_count: u32,
+    pub sensors_at: u32,
+    pub sensor_count: u32,
+
     pub classes: [SizeClass; SIZE_CLASSES],
 }
 
@@ -157,18 +213,18 @@ pub struct Op {
     pub tag: u32,
     pub step: u32,
     pub slot_capacity: u32,
-    pub ball: u32,
-    pub point: Fixed,
-    pub push: [f32; 2],
-    pub at: [f32; 2],
-    pub reach: f32,
-    pub fault: u32,
-    pub is_last_on_lists: u32,
-    pub ends_frame: u32,
-    pub is_outward: u32,
+    pub victim: u32,
     pub page: u32,
     pub old_page: u32,
     pub skin: f32,
+    pub fault: u32,
+    pub is_last_on_lists: u32,
+    pub ends_frame: u32,
+    pub live_at: u32,
+    pub wall_travel: f32,
+    pub cargo_at: u32,
+    pub count: u32,
+    pub padding: [u32; 2],
 }
 
 /// The start of the world buffer, which the host reads back after each submission.
@@ -181,4 +237,8 @@ pub struct Report {
     pub top_speed: f32,
     pub slots_used: [u32; MOST_PAGES],
     pub slots_with_history: u32,
+    pub emitted: u32,
+    pub escaped: u32,
+    pub removed: u32,
+    pub incidents: u32,
 }

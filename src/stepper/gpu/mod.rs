@@ -1,8 +1,10 @@
 //! The GPU stepper. The host sends ops ahead and hears of their outcome late, so it never waits
 //! for a step. An op that needs the host halts the ones after it, and the host resumes from there.
 
+mod answers;
 mod buffers;
 mod capacity;
+mod cargo;
 mod download;
 mod layout;
 mod schedule;
@@ -18,21 +20,26 @@ mod upload;
 use std::{collections::VecDeque, sync::Arc};
 
 use buffers::{Buffers, Lists};
-pub use capacity::check_fit;
 #[cfg(feature = "app")]
 pub use capacity::most_balls;
-use layout::{Params, Report};
+pub use capacity::{binding_for, check_fit};
+use layout::{Params, Report, Row, Widths};
 use schedule::{Schedule, Task};
 use stages::Stages;
 use submit::Flight;
 use timing::Timer;
 
-use super::{Backend, Costs, Fault, Pace, Stepper, grids::Census, runaway};
+use super::{
+    Backend, Change, Costs, Fault, News, Pace, Stepper,
+    grids::{Census, room_for},
+    runaway,
+    units::radius_in_quanta,
+};
 use crate::{
     Error, ErrorKind, Result,
     device::Gpu,
-    physics::{ball::Kick, model::Model},
-    state::State,
+    physics::{body::Body, model::Model},
+    state::{State, Tally},
 };
 
 /// One submission runs while the next is encoded, and a third covers a late wake-up.
@@ -43,6 +50,7 @@ const MOST_FLIGHTS: usize = 24;
 /// What the GPU has been asked to do so far.
 #[derive(Clone, Copy, Debug, Default)]
 struct Counters {
+    ball_steps: u64,
     dispatches: u64,
     rebuilds: u64,
     halts: u64,
@@ -51,8 +59,10 @@ struct Counters {
 
 pub struct GpuStepper {
     gpu: Gpu,
-    model: Arc<Model>,
+    /// The model whose tables the GPU has, and what follows from it.
+    written: Option<Arc<Model>>,
     params: Params,
+    constants: tables::Constants,
     buffers: Buffers,
     stages: Stages,
     schedule: Schedule,
@@ -63,7 +73,14 @@ pub struct GpuStepper {
     /// How many balls are parts of bodies.
     parts: u64,
     census: Census,
-    roster: download::Roster,
+    /// As they were at the start, in the order of their rows.
+    bodies: Vec<Body>,
+    /// The GPU counts on from these.
+    first_population: u64,
+    first_tally: Tally,
+    /// As of the last report.
+    tally: Tally,
+    news: News,
     fault: Option<Fault>,
     /// The id of the ball that a fault strikes.
     victim: u32,
@@ -76,60 +93,73 @@ pub struct GpuStepper {
 impl GpuStepper {
     /// Uploads the balls and compiles the shaders.
     pub fn new(gpu: Gpu, model: Arc<Model>, state: &State, fault: Option<Fault>) -> Result<Self> {
-        let pages = capacity::pages_for(&gpu.device.limits(), state.balls.len() as u32);
-        Self::with_pages(gpu, model, state, fault, pages)
+        let mut stepper = Self::upload(gpu, model, state, fault, (0, 1))?;
+        stepper.warm_up()?;
+        Ok(stepper)
     }
 
-    fn with_pages(gpu: Gpu, model: Arc<Model>, state: &State, fault: Option<Fault>, pages: u32) -> Result<Self> {
-        let balls = &state.balls;
-        check_fit(&gpu.device.limits(), balls.len(), model.is_rich())?;
-        let census = Census::of(state, &model.space);
-        let tables = tables::build(&model, &census, capacity::page_length(census.balls, pages));
-        let params = tables.params;
-        let switches = [
-            ("HAS_WALLS", !model.walls.is_empty()),
-            ("HAS_PERIODIC_EDGE", params.periodic_axes != [0; 2]),
-            ("HAS_OPEN_EDGE", params.open_axes != [0; 2]),
-            ("HAS_AIR", model.air_density > 0.0),
-            ("ONE_MATERIAL", tables.has_one_material),
-            ("HAS_FLOOR", model.floor.is_some()),
-            ("IS_ARCADE", model.floor.as_ref().is_some_and(|floor| floor.arcade.is_some())),
-            ("HAS_BODIES", !state.bodies.is_empty()),
-            ("HAS_FAULT", fault.is_some()),
-        ];
-        let mut constants = Vec::from(switches.map(|(name, is_on)| (name, f64::from(is_on))));
-        constants.push(("RECORDS", upload::records_per_ball(&model) as f64));
-        let buffers = gpu.guard(|| Buffers::new(&gpu, &tables, &upload::pack(&model, state, &tables.shape_rows)))?;
-        let stages = gpu.guard(|| Stages::new(&gpu, &buffers, constants))?;
-        let mut stepper = Self {
-            schedule: Schedule::new(balls.iter().map(|ball| ball.velocity.length()).fold(0.0, f64::max)),
+    /// With vacant places for some `arrivals` at least, and the lists in so many pages at least.
+    fn upload(
+        gpu: Gpu,
+        model: Arc<Model>,
+        state: &State,
+        fault: Option<Fault>,
+        (arrivals, pages): (u32, u32),
+    ) -> Result<Self> {
+        let (balls, limits, owns) = (&state.balls, gpu.device.limits(), Widths::of(&model).owns);
+        let needed = balls.len() + arrivals as usize;
+        check_fit(&limits, needed, owns)?;
+        let room =
+            arrivals + room_for(&model, needed).min((capacity::most_balls(&limits, owns) - needed as u64) as u32);
+        let census =
+            Census::of(&model, balls.iter().map(|ball| radius_in_quanta(ball.radius, model.space.quantum)), room);
+        let page_length = capacity::page_length(census.balls, capacity::pages_for(&limits, census.balls).max(pages));
+        let tables = tables::build(&model, &census, [state.bodies.len() as u32, page_length], fault.is_some());
+        let records = upload::pack(&model, state, &tables.params, &tables.shape_rows);
+        let buffers = gpu.guard(|| Buffers::new(&gpu, &tables.params, &records))?;
+        Ok(Self {
+            schedule: Schedule::new(model, state, census.balls),
             flights: VecDeque::new(),
             spare_reports: Vec::new(),
             wanted_slots: buffers.lists[0].iter().map(|page| page.slots).collect(),
             parts: balls.iter().filter(|ball| ball.body.is_some()).count() as u64,
             census,
-            roster: download::Roster::of(state),
+            bodies: state.bodies.clone(),
+            first_population: balls.len() as u64,
+            first_tally: state.tally.clone(),
+            tally: state.tally.clone(),
+            news: News::default(),
             fault,
-            victim: layout::ANY_BALL,
+            victim: 0,
             timer: None,
             counters: Counters::default(),
             failure: None,
+            written: None,
+            params: tables.params,
+            constants: tables.constants,
+            stages: Stages::default(),
             gpu,
-            model,
-            params,
             buffers,
-            stages,
-        };
-        stepper.warm_up()?;
-        Ok(stepper)
+        })
+    }
+
+    /// Moves into new buffers, and keeps the pipelines. Returns the old schedule.
+    fn move_house(&mut self, model: Arc<Model>, state: &State, arrivals: u32) -> Result<Schedule> {
+        let new = Self::upload(self.gpu.clone(), model, state, self.fault, (arrivals, 1))?;
+        let old = std::mem::replace(self, new);
+        (self.stages, self.news, self.timer, self.counters, self.victim) =
+            (old.stages, old.news, old.timer, old.counters, old.victim);
+        self.stages.unbind();
+        Ok(old.schedule)
     }
 
     /// Some drivers compile a shader at its first dispatch, and that is set-up, not stepping. So
     /// each stage is dispatched once, halted, which changes nothing.
     fn warm_up(&mut self) -> Result<()> {
         self.set_halt(u32::MAX)?;
-        let mut scratch = Schedule::default();
-        self.send(vec![scratch.plan(Task::Rebuild { skin: 0.0 }), scratch.plan(Task::Step { is_last: true })])?;
+        let batch = [Task::Rebuild { skin: 0.0 }, Task::Step { is_last: true }].map(|task| self.schedule.plan(task));
+        self.schedule.sent = self.schedule.done.clone();
+        self.send(batch.into())?;
         self.flights[0].is_void = true;
         self.counters = Counters::default();
         self.set_halt(0)?;
@@ -137,20 +167,25 @@ impl GpuStepper {
     }
 
     fn set_halt(&self, halted_at: u32) -> Result<()> {
-        let report = Report { halted_at, ..Report::default() };
-        self.gpu.guard(|| self.gpu.queue.write_buffer(&self.buffers.world, 0, bytemuck::bytes_of(&report)))
+        // With no cause and no culprit.
+        self.gpu.guard(|| self.gpu.queue.write_buffer(&self.buffers.world, 0, bytemuck::bytes_of(&[halted_at, 0, 0])))
     }
 
     pub fn gpu(&self) -> &Gpu {
         &self.gpu
     }
 
+    /// The model and the step after all that has been sent.
+    pub fn moment(&self) -> (Arc<Model>, u64) {
+        (self.schedule.sent.model.clone(), self.schedule.sent.step)
+    }
+
     /// Queues an update of the buffers that the balls are drawn from, and returns each with its count.
     pub fn sprite_buffers(&mut self) -> Result<Vec<(wgpu::Buffer, u32)>> {
+        self.work(Pace::Submit)?;
         if self.buffers.sprites.is_empty() {
             self.gpu.guard(|| self.buffers.add_sprites(&self.gpu, &self.params))?;
         }
-        self.work(Pace::Submit)?;
         self.send_sprites()?;
         Ok(self
             .buffers
@@ -164,19 +199,30 @@ impl GpuStepper {
     /// Reads the reports that have arrived.
     fn land(&mut self) -> Result<()> {
         while let Some(flight) = self.flights.pop_front_if(|flight| flight.report.is_ready()) {
-            let words: Vec<u64> = flight.report.take(&self.gpu)?;
+            let rows: Vec<Row> = flight.report.take(&self.gpu)?;
             self.spare_reports.push(flight.report.buffer);
-            let (report, stamps) = words.split_at(size_of::<Report>() / 8);
+            let mut rest = rows.as_slice();
+            let [report, crossings, incidents, answer] =
+                flight.sections.map(|rows| rest.split_off(..rows).unwrap_or_default());
             let report: Report = bytemuck::pod_read_unaligned(bytemuck::cast_slice(report));
             if let Some(timer) = &mut self.timer {
-                timer.add(&self.gpu, &flight.phases, stamps);
+                timer.add(&self.gpu, &flight.phases, &bytemuck::pod_collect_to_vec(rest));
             }
             if !flight.is_void {
-                let ran = self.schedule.record(&flight.batch, &report, &self.model);
-                let records = upload::records_per_ball(&self.model) as u64;
-                let stages = ran.iter().flat_map(|op| self.stages_of(op.task));
+                let ran = self.schedule.record(&flight.batch, &report);
+                self.read_tally(&report, crossings);
+                self.counters.ball_steps +=
+                    self.schedule.population * (self.schedule.done.step - flight.batch[0].before.step);
+                if !incidents.is_empty() {
+                    self.read_incidents(report.incidents as usize, incidents, &flight.batch[0].before);
+                }
+                if let Some(Task::Ask(question)) = ran.last().map(|op| &op.task) {
+                    self.read_answer(question, answer);
+                }
+                let (widths, stages) =
+                    (Widths::of(&self.schedule.done.model), ran.iter().flat_map(|op| self.stages_of(&op.task)));
                 self.counters.traffic +=
-                    stages.map(|it| traffic::of(it, &self.params, &report, records, self.parts)).sum::<u64>();
+                    stages.map(|it| traffic::of(it, &self.params, &report, widths, self.parts)).sum::<u64>();
                 if report.halted_at != 0 {
                     self.resume(&report)?;
                 }
@@ -227,8 +273,20 @@ impl GpuStepper {
 
     fn send_up_to(&mut self, flights: usize) -> Result<()> {
         while self.schedule.has_unsent() && self.flights.len() < flights {
-            let batch = self.schedule.next_batch(&self.model, self.params.balls, self.params.pages());
-            self.send(batch)?;
+            let batch = self.schedule.next_batch(self.params.pages())?;
+            if !batch.is_empty() {
+                self.send(batch)?;
+            } else if self.flights.is_empty() {
+                self.schedule.catch_up();
+                if let Some(arrivals) = self.schedule.lacks {
+                    let (model, state) = (self.schedule.done.model.clone(), download::state(self)?);
+                    let old = self.move_house(model, &state, arrivals)?;
+                    self.schedule.inherit(old);
+                }
+            } else {
+                // The reports on their way may show that there is room after all.
+                break;
+            }
         }
         Ok(())
     }
@@ -262,8 +320,28 @@ impl Stepper for GpuStepper {
         self.schedule.target += steps;
     }
 
-    fn kick(&mut self, kick: Kick) -> Result<()> {
-        self.schedule.add_kick(kick);
+    fn change(&mut self, change: Change) -> Result<()> {
+        self.schedule.add_change(change);
+        self.failure.clone().map_or(Ok(()), Err)
+    }
+
+    fn cancel(&mut self) -> u64 {
+        self.schedule.cancel()
+    }
+
+    fn restart(&mut self, model: Arc<Model>, state: &State) -> Result<()> {
+        self.move_house(model, state, 0).map(drop)
+    }
+
+    fn news(&mut self) -> &mut News {
+        &mut self.news
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        while self.failure.is_some() || self.schedule.has_unsent() || !self.flights.is_empty() {
+            self.work(Pace::Slice)?;
+        }
+        self.schedule.catch_up();
         Ok(())
     }
 
@@ -279,37 +357,16 @@ impl Stepper for GpuStepper {
     }
 
     fn state(&mut self) -> Result<State> {
-        while self.failure.is_some() || self.schedule.has_unsent() || !self.flights.is_empty() {
-            self.work(Pace::Slice)?;
-        }
-        download::state(
-            &self.gpu,
-            &self.buffers,
-            self.schedule.done,
-            self.params.page_length as usize,
-            &self.model,
-            &self.roster,
-        )
-    }
-
-    fn retune(&mut self, model: Arc<Model>) -> Result<()> {
-        let tables = tables::build(&model, &self.census, self.params.page_length);
-        (self.model, self.params) = (model, tables.params);
-        self.gpu.guard(|| {
-            self.gpu.queue.write_buffer(&self.buffers.params, 0, bytemuck::bytes_of(&self.params));
-            self.gpu.queue.write_buffer(
-                &self.buffers.world,
-                size_of::<Report>() as u64,
-                bytemuck::cast_slice(&tables.rows),
-            );
-        })
+        self.finish()?;
+        download::state(self)
     }
 
     fn costs(&self) -> Costs {
         let seconds = |index: usize| self.timer.as_ref().map(|timer| timer.seconds[index]);
-        let Counters { dispatches, rebuilds, halts, traffic } = self.counters;
+        let Counters { ball_steps, dispatches, rebuilds, halts, traffic } = self.counters;
         Costs {
             bytes: self.buffers.bytes(),
+            ball_steps,
             stages: timing::PHASES.into_iter().enumerate().map(|(index, name)| (name, seconds(index))).collect(),
             rebuilds: Some(rebuilds),
             halts: Some(halts),

@@ -7,6 +7,7 @@ use wgpu::{BindGroup, BufferBindingType, ShaderStages};
 use super::{
     buffers::{Banks, Buffers, OP_STRIDE},
     layout::{CELLS_PER_THREAD, Op, Params, WORKGROUP, WORKGROUPS_PER_ROW},
+    tables::Constants,
 };
 use crate::device::Gpu;
 
@@ -21,7 +22,12 @@ pub enum Stage {
     Link,
     Carry,
     FindParts,
-    Kick,
+    Edit,
+    Block,
+    Admit,
+    Watch,
+    Pick,
+    Measure,
     Sprites,
 }
 
@@ -42,24 +48,16 @@ macro_rules! sources {
     };
 }
 
+macro_rules! moving {
+    () => {
+        sources!("common", "fixed", "law", "walls", "floor", "travel", "sums", "incidents", "zones")
+    };
+}
+
 /// A storage buffer that a stage binds, and whether it may write it.
 type Binding<'a> = (&'a wgpu::Buffer, bool);
 
 impl Stage {
-    pub const ALL: [Self; 11] = [
-        Self::Step,
-        Self::MoveBodies,
-        Self::Count,
-        Self::ScanCells,
-        Self::ScanBlocks,
-        Self::Scatter,
-        Self::Link,
-        Self::Carry,
-        Self::FindParts,
-        Self::Kick,
-        Self::Sprites,
-    ];
-
     /// Whether a scene with no rigid bodies can do without it.
     pub fn is_for_bodies(self) -> bool {
         matches!(self, Self::MoveBodies | Self::FindParts)
@@ -68,10 +66,9 @@ impl Stage {
     /// The WGSL and its entry point.
     pub fn source(self) -> (&'static str, &'static str) {
         match self {
-            Self::Step => (sources!("common", "fixed", "law", "walls", "floor", "travel", "step"), "main"),
-            Self::MoveBodies => {
-                (sources!("common", "fixed", "law", "walls", "floor", "travel", "body", "move_bodies"), "main")
-            }
+            Self::Step => (concat!(moving!(), sources!("contacts", "step")), "main"),
+            Self::MoveBodies => (concat!(moving!(), sources!("body", "move_bodies")), "main"),
+            Self::Measure => (concat!(moving!(), sources!("body", "contacts", "measure")), "main"),
             Self::FindParts => (sources!("common", "find_parts"), "main"),
             Self::Count => (sources!("common", "fixed", "grid", "count"), "main"),
             Self::ScanCells => (sources!("common", "grid", "scan"), "cells"),
@@ -79,7 +76,11 @@ impl Stage {
             Self::Scatter => (sources!("common", "fixed", "grid", "scatter"), "main"),
             Self::Link => (sources!("common", "fixed", "grid", "walls", "link"), "main"),
             Self::Carry => (sources!("common", "carry"), "main"),
-            Self::Kick => (sources!("common", "fixed", "body", "kick"), "main"),
+            Self::Edit => (sources!("common", "fixed", "body", "edit"), "main"),
+            Self::Block => (sources!("common", "fixed", "arrive"), "block"),
+            Self::Admit => (sources!("common", "fixed", "arrive"), "admit"),
+            Self::Watch => (sources!("common", "fixed", "ask"), "watch"),
+            Self::Pick => (sources!("common", "fixed", "ask"), "pick"),
             Self::Sprites => (sources!("common", "fixed", "sprites"), "main"),
         }
     }
@@ -87,7 +88,7 @@ impl Stage {
     /// A ball may come from any page into any other, so history is carried for each pair of them.
     pub fn dispatches(self, banks: Banks, pages: usize) -> impl Iterator<Item = Dispatch> {
         let count = match self {
-            Self::Step | Self::Link | Self::Sprites => pages,
+            Self::Step | Self::Link | Self::Measure | Self::Sprites => pages,
             Self::Carry => pages * pages,
             _ => 1,
         };
@@ -122,7 +123,12 @@ impl Dispatch {
             }
             Stage::MoveBodies => bind(&[], &[new_places, new_motions, owns, &buffers.bodies]),
             Stage::FindParts => bind(&[new_places, new_owns], &[&buffers.bodies]),
-            Stage::Kick => bind(&[places, owns], &[motions, &buffers.bodies]),
+            Stage::Edit => bind(&[], &[places, motions, owns, &buffers.bodies]),
+            Stage::Block | Stage::Admit => bind(&[], &[places, motions, owns]),
+            Stage::Watch | Stage::Pick => bind(&[places, motions, owns], &[&buffers.answers]),
+            Stage::Measure => {
+                bind(&[places, motions, owns], &[&lists.links, &lists.histories, &buffers.bodies, &buffers.answers])
+            }
             Stage::Sprites => bind(&[places, owns], &[&buffers.sprites[page]]),
         }
     }
@@ -130,57 +136,43 @@ impl Dispatch {
     fn threads(self, params: &Params) -> u32 {
         match self.stage {
             Stage::ScanCells => params.cell_count.div_ceil(CELLS_PER_THREAD),
-            Stage::ScanBlocks => WORKGROUP,
+            Stage::ScanBlocks | Stage::Admit => WORKGROUP,
             Stage::MoveBodies => params.bodies,
-            Stage::Step | Stage::Link | Stage::Carry | Stage::Sprites => params.balls_in_page(self.page),
+            Stage::Step | Stage::Link | Stage::Carry | Stage::Measure | Stage::Sprites => {
+                params.balls_in_page(self.page)
+            }
             _ => params.balls,
         }
     }
 }
 
-struct Compiled {
-    pipeline: wgpu::ComputePipeline,
-    layout: wgpu::BindGroupLayout,
+/// Pipelines and bind groups, each made when it is first needed.
+#[derive(Default)]
+pub struct Stages {
+    /// All that have been compiled, so that going back to some constants costs nothing.
+    compiled: HashMap<(Stage, Constants), wgpu::ComputePipeline>,
+    shared: Option<BindGroup>,
+    prepared: HashMap<Dispatch, (wgpu::ComputePipeline, BindGroup)>,
 }
 
-/// Pipelines and bind groups, each made when it is first needed.
-pub struct Stages {
-    constants: Vec<(&'static str, f64)>,
-    shared_layout: wgpu::BindGroupLayout,
-    shared: BindGroup,
-    compiled: [Option<Compiled>; Stage::ALL.len()],
-    groups: HashMap<Dispatch, BindGroup>,
+fn shared_layout(gpu: &Gpu) -> wgpu::BindGroupLayout {
+    use BufferBindingType::{Storage, Uniform};
+    gpu.buffer_layout(ShaderStages::COMPUTE, [(Uniform, false), (Uniform, true), (Storage { read_only: false }, false)])
 }
 
 impl Stages {
-    pub fn new(gpu: &Gpu, buffers: &Buffers, constants: Vec<(&'static str, f64)>) -> Self {
-        use BufferBindingType::{Storage, Uniform};
-        let shared_layout = gpu.buffer_layout(
-            ShaderStages::COMPUTE,
-            [(Uniform, false), (Uniform, true), (Storage { read_only: false }, false)],
-        );
-        let op = wgpu::BufferBinding {
-            buffer: &buffers.ops,
-            offset: 0,
-            size: wgpu::BufferSize::new(size_of::<Op>() as u64),
-        };
-        let resources =
-            [buffers.params.as_entire_binding(), wgpu::BindingResource::Buffer(op), buffers.world.as_entire_binding()];
-        Self {
-            constants,
-            shared: gpu.bind_group(&shared_layout, resources),
-            shared_layout,
-            compiled: Default::default(),
-            groups: Default::default(),
-        }
-    }
-
-    /// Call this when a buffer has been replaced.
+    /// Call this when a buffer has been replaced, or the constants have changed.
     pub fn unbind(&mut self) {
-        self.groups = Default::default();
+        self.shared = None;
+        self.prepared.clear();
     }
 
-    fn compile(&self, gpu: &Gpu, stage: Stage, bindings: &[Binding]) -> Compiled {
+    fn compile(
+        gpu: &Gpu,
+        stage: Stage,
+        layout: &wgpu::BindGroupLayout,
+        constants: &Constants,
+    ) -> wgpu::ComputePipeline {
         let (source, entry_point) = stage.source();
         let label = format!("{stage:?}");
         let label = Some(label.as_str());
@@ -188,45 +180,49 @@ impl Stages {
             label,
             source: wgpu::ShaderSource::Wgsl(source.into()),
         });
-        let layout = gpu.buffer_layout(
-            ShaderStages::COMPUTE,
-            bindings.iter().map(|&(_, writes)| (BufferBindingType::Storage { read_only: !writes }, false)),
-        );
+        let constants = &constants.map(|(name, value)| (name, f64::from(value)));
         let pipeline_layout = gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
             label,
-            bind_group_layouts: &[Some(&self.shared_layout), Some(&layout)],
+            bind_group_layouts: &[Some(&shared_layout(gpu)), Some(layout)],
             immediate_size: 0,
         });
-        let pipeline = gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label,
             layout: Some(&pipeline_layout),
             module: &module,
             entry_point: Some(entry_point),
-            compilation_options: wgpu::PipelineCompilationOptions { constants: &self.constants, ..Default::default() },
+            compilation_options: wgpu::PipelineCompilationOptions { constants, ..Default::default() },
             cache: None,
-        });
-        Compiled { pipeline, layout }
+        })
     }
 
     /// Makes what [`Stages::dispatch`] needs.
-    pub fn prepare(&mut self, gpu: &Gpu, buffers: &Buffers, dispatch: Dispatch) {
-        if self.groups.contains_key(&dispatch) {
-            return;
-        }
-        let (stage, index, bindings) = (dispatch.stage, dispatch.stage as usize, dispatch.bindings(buffers));
-        let compiled = self.compiled[index].take().unwrap_or_else(|| self.compile(gpu, stage, &bindings));
-        let resources = bindings.iter().map(|(buffer, _)| buffer.as_entire_binding());
-        self.groups.insert(dispatch, gpu.bind_group(&compiled.layout, resources));
-        self.compiled[index] = Some(compiled);
+    pub fn prepare(&mut self, gpu: &Gpu, buffers: &Buffers, constants: &Constants, dispatch: Dispatch) {
+        self.shared.get_or_insert_with(|| {
+            let size = wgpu::BufferSize::new(size_of::<Op>() as u64);
+            let op = wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer: &buffers.ops, offset: 0, size });
+            gpu.bind_group(
+                &shared_layout(gpu),
+                [buffers.params.as_entire_binding(), op, buffers.world.as_entire_binding()],
+            )
+        });
+        self.prepared.entry(dispatch).or_insert_with(|| {
+            let bindings = dispatch.bindings(buffers);
+            let kinds = bindings.iter().map(|&(_, writes)| (BufferBindingType::Storage { read_only: !writes }, false));
+            let layout = gpu.buffer_layout(ShaderStages::COMPUTE, kinds);
+            let compile = || Self::compile(gpu, dispatch.stage, &layout, constants);
+            let pipeline = self.compiled.entry((dispatch.stage, *constants)).or_insert_with(compile).clone();
+            (pipeline, gpu.bind_group(&layout, bindings.iter().map(|(buffer, _)| buffer.as_entire_binding())))
+        });
     }
 
     /// `op` is the place of its record in the submission.
     pub fn dispatch(&self, pass: &mut wgpu::ComputePass, params: &Params, dispatch: Dispatch, op: usize) {
-        let compiled = self.compiled[dispatch.stage as usize].as_ref().expect("the stage is prepared");
+        let (pipeline, group) = &self.prepared[&dispatch];
         let workgroups = dispatch.threads(params).div_ceil(WORKGROUP).max(1);
-        pass.set_pipeline(&compiled.pipeline);
-        pass.set_bind_group(0, &self.shared, &[(op * OP_STRIDE) as u32]);
-        pass.set_bind_group(1, &self.groups[&dispatch], &[]);
+        pass.set_pipeline(pipeline);
+        pass.set_bind_group(0, self.shared.as_ref(), &[(op * OP_STRIDE) as u32]);
+        pass.set_bind_group(1, group, &[]);
         pass.dispatch_workgroups(workgroups.min(WORKGROUPS_PER_ROW), workgroups.div_ceil(WORKGROUPS_PER_ROW), 1);
     }
 }
@@ -240,7 +236,10 @@ mod tests {
     /// No software adapter runs Metal or Direct3D, so this is the nearest check.
     #[test]
     fn every_stage_translates_to_msl_and_hlsl() {
-        for stage in Stage::ALL {
+        use Stage::*;
+        let of_rebuild = [Count, ScanCells, ScanBlocks, Scatter, Link, Carry, FindParts];
+        for stage in [Step, MoveBodies, Edit, Block, Admit, Watch, Pick, Measure, Sprites].into_iter().chain(of_rebuild)
+        {
             let (source, entry_point) = stage.source();
             let module =
                 naga::front::wgsl::parse_str(source).unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
@@ -249,6 +248,7 @@ mod tests {
             let constants = module.overrides.iter().map(|(_, it)| it.name.clone().unwrap());
             let value = |name: &str| match name {
                 "RECORDS" => 2.0,
+                "OWNS" => 3.0,
                 "IS_ARCADE" | "ONE_MATERIAL" => 0.0,
                 _ => 1.0,
             };

@@ -1,16 +1,18 @@
 //! Turns a batch of planned ops into one submission.
 
-use std::mem::offset_of;
+use std::{mem::offset_of, sync::Arc};
 
 use super::{
     GpuStepper,
-    buffers::OP_STRIDE,
-    layout::{self, Fixed, Op, Report},
-    schedule::{Planned, Task},
+    answers::answer_rows,
+    buffers::{OP_STRIDE, row_bytes},
+    cargo,
+    layout::{CROSSING_WORDS, MOST_INCIDENTS, Op, Report, Row, TABLES_AT},
+    schedule::{Cursor, Planned, Task},
     stages::{Dispatch, Stage},
-    timing,
+    tables, timing,
 };
-use crate::{Result, device::Readback, physics::ball::Kick};
+use crate::{Result, device::Readback, physics::model::Model, stepper::Question};
 
 const REBUILD: &[Stage] =
     &[Stage::Count, Stage::ScanCells, Stage::ScanBlocks, Stage::Scatter, Stage::Link, Stage::Carry, Stage::FindParts];
@@ -22,52 +24,112 @@ pub struct Flight {
     pub phases: Vec<usize>,
     pub submission: wgpu::SubmissionIndex,
     pub report: Readback,
+    /// How many rows of that are the report, the crossings, the incidents and the answer. Timestamps follow.
+    pub sections: [usize; 4],
     /// Sent after an op that then halted, so it did nothing.
     pub is_void: bool,
 }
 
 impl GpuStepper {
-    pub(super) fn stages_of(&self, task: Task) -> impl Iterator<Item = Stage> + use<> {
-        let stages = match task {
+    pub(super) fn stages_of(&self, task: &Task) -> impl Iterator<Item = Stage> + use<> {
+        let stages: &[Stage] = match task {
             Task::Step { .. } => &[Stage::Step, Stage::MoveBodies],
             Task::Rebuild { .. } => REBUILD,
-            Task::Kick(_) => &[Stage::Kick],
+            Task::Emit(_) => &[Stage::Block, Stage::Admit],
+            Task::Add(_) => &[Stage::Admit],
+            Task::Edit(_) => &[Stage::Edit],
+            Task::Ask(Question::Watch(_)) => &[Stage::Watch],
+            Task::Ask(Question::Pick(_)) => &[Stage::Pick],
+            Task::Ask(Question::Measure) => &[Stage::Measure],
             Task::Sprites => &[Stage::Sprites],
         };
         let has_bodies = self.params.bodies > 0;
         stages.iter().copied().filter(move |stage| has_bodies || !stage.is_for_bodies())
     }
 
-    fn op(&self, planned: &Planned) -> Op {
-        let op = Op {
+    /// Appends to the submission's `cargo`.
+    fn op(&self, planned: &Planned, cargo: &mut Vec<Row>) -> Op {
+        let Cursor { model, step, .. } = &planned.before;
+        let (dt, quantum) = (model.law.time_step, model.space.quantum);
+        let mut op = Op {
             tag: planned.tag,
-            step: planned.before.step as u32,
-            skin: (planned.after().skin / self.model.space.quantum) as f32,
-            ball: self.victim,
+            step: *step as u32,
+            skin: (planned.after.skin / quantum) as f32,
+            victim: self.victim,
             fault: self.fault.map_or(0, |fault| fault as u32),
+            is_last_on_lists: planned.after.lacks_lists().into(),
+            ends_frame: model.frame_end(*step, dt).is_some().into(),
+            cargo_at: self.params.cargo_at + cargo.len() as u32,
             ..Op::default()
         };
-        match planned.task {
-            Task::Kick(Kick::Ball { id, impulse, at }) => {
-                Op { ball: id, push: impulse.as_vec2().to_array(), at: at.as_vec2().to_array(), ..op }
-            }
-            Task::Kick(Kick::Near { point, reach, velocity, outward }) => Op {
-                ball: layout::ANY_BALL,
-                point: Fixed::new(point, self.model.space.quantum),
-                push: velocity.as_vec2().to_array(),
-                reach: reach as f32,
-                is_outward: outward.into(),
-                ..op
-            },
-            Task::Step { is_last } => Op {
-                is_last_on_lists: is_last.into(),
-                ends_frame: self.model.frame_end(planned.before.step, self.model.law.time_step).is_some().into(),
-                ..op
-            },
-            Task::Rebuild { .. } | Task::Sprites => op,
+        op.count = cargo::load(planned, cargo) as u32;
+        if self.params.live_pieces > 0 {
+            let walls = model.walls_at(*step);
+            (op.live_at, op.wall_travel) =
+                (self.params.cargo_at + cargo.len() as u32, (walls.top_speed * dt / quantum) as f32);
+            cargo.extend(walls.live.iter().flat_map(|piece| tables::piece_rows(piece, model)));
         }
+        op
     }
 
+    /// Writes a model's tables. They land between the submissions so far and the next.
+    fn write_tables(&mut self, model: &Arc<Model>) {
+        let sizes = [self.params.bodies, self.params.page_length];
+        let tables = tables::build(model, &self.census, sizes, self.fault.is_some());
+        if self.buffers.fit(&self.gpu, tables.params.cargo_at as usize, 0) || tables.constants != self.constants {
+            self.stages.unbind();
+        }
+        self.gpu.queue.write_buffer(&self.buffers.params, 0, bytemuck::bytes_of(&tables.params));
+        self.gpu.queue.write_buffer(&self.buffers.world, TABLES_AT, bytemuck::cast_slice(&tables.rows));
+        (self.params, self.constants, self.written) = (tables.params, tables.constants, Some(model.clone()));
+    }
+
+    /// Writes the tables, the cargo and the records that a batch needs. Returns its dispatches, each with its record.
+    fn write_ops(&mut self, batch: &[Planned]) -> Vec<(Dispatch, usize)> {
+        let model = &batch[0].before.model;
+        if !self.written.as_ref().is_some_and(|written| Arc::ptr_eq(written, model)) {
+            self.write_tables(model);
+        }
+        let mut cargo = Vec::new();
+        let ops = Vec::from_iter(batch.iter().map(|planned| self.op(planned, &mut cargo)));
+        let cargo_at = self.params.cargo_at as usize;
+        if self.buffers.fit(&self.gpu, cargo_at + cargo.len(), answer_rows(batch)) {
+            self.stages.unbind();
+            self.write_tables(model);
+        }
+        if !cargo.is_empty() {
+            self.gpu.queue.write_buffer(
+                &self.buffers.world,
+                TABLES_AT + row_bytes(cargo_at),
+                bytemuck::cast_slice(&cargo),
+            );
+        }
+
+        let (mut records, mut dispatches, pages) = (Vec::new(), Vec::new(), self.params.pages());
+        for (planned, op) in batch.iter().zip(ops) {
+            let (banks, first_record) = (planned.before.banks, records.len() / OP_STRIDE);
+            for dispatch in self.stages_of(&planned.task).flat_map(|stage| stage.dispatches(banks, pages)) {
+                let Dispatch { page, old_page, .. } = dispatch;
+                let record = first_record + old_page * pages + page;
+                if record == records.len() / OP_STRIDE {
+                    let slot_capacity = self.buffers.lists[banks.lists ^ 1][page].slots;
+                    records.extend(bytemuck::bytes_of(&Op {
+                        page: page as u32,
+                        old_page: old_page as u32,
+                        slot_capacity,
+                        ..op
+                    }));
+                    records.resize((record + 1) * OP_STRIDE, 0);
+                }
+                self.stages.prepare(&self.gpu, &self.buffers, &self.constants, dispatch);
+                dispatches.push((dispatch, record));
+            }
+        }
+        self.gpu.queue.write_buffer(&self.buffers.ops, 0, &records);
+        dispatches
+    }
+
+    /// The batch must not be empty.
     pub(super) fn send(&mut self, batch: Vec<Planned>) -> Result<()> {
         let gpu = self.gpu.clone();
         let flight = gpu.guard(|| self.encode_and_submit(batch))?;
@@ -76,33 +138,19 @@ impl GpuStepper {
     }
 
     fn encode_and_submit(&mut self, batch: Vec<Planned>) -> Flight {
-        let (mut ops, mut dispatches) = (Vec::new(), Vec::new());
-        let pages = self.params.pages();
-        for planned in &batch {
-            let (op, banks) = (self.op(planned), planned.before.banks);
-            let first_record = ops.len() / OP_STRIDE;
-            for dispatch in self.stages_of(planned.task).flat_map(|stage| stage.dispatches(banks, pages)) {
-                let Dispatch { page, old_page, .. } = dispatch;
-                let record = first_record + old_page * pages + page;
-                if record == ops.len() / OP_STRIDE {
-                    let slot_capacity = self.buffers.lists[banks.lists ^ 1][page].slots;
-                    ops.extend(bytemuck::bytes_of(&Op {
-                        page: page as u32,
-                        old_page: old_page as u32,
-                        slot_capacity,
-                        ..op
-                    }));
-                    ops.resize((record + 1) * OP_STRIDE, 0);
-                }
-                self.stages.prepare(&self.gpu, &self.buffers, dispatch);
-                dispatches.push((dispatch, record));
-            }
-        }
-        self.gpu.queue.write_buffer(&self.buffers.ops, 0, &ops);
+        let dispatches = self.write_ops(&batch);
         self.counters.dispatches += dispatches.len() as u64;
 
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         encoder.clear_buffer(&self.buffers.world, offset_of!(Report, top_speed) as u64, Some(4));
+        let (has_listener, answer) = (self.params.cargo_at > self.params.incidents_at, answer_rows(&batch));
+        let takes_steps = batch.iter().any(|planned| matches!(planned.task, Task::Step { .. }));
+        if has_listener {
+            encoder.clear_buffer(&self.buffers.world, offset_of!(Report, incidents) as u64, Some(4));
+        }
+        if answer > 0 {
+            encoder.clear_buffer(&self.buffers.answers, 0, Some(row_bytes(answer)));
+        }
         let mut phases = Vec::new();
         // A pass ends where the cells must be cleared, and for the timer where the phase changes.
         let is_timed = self.timer.is_some();
@@ -120,17 +168,32 @@ impl GpuStepper {
             phases.push(timing::phase(run[0].0.stage));
         }
 
-        let report_size = size_of::<Report>() as u64;
-        let report = self.spare_reports.pop().unwrap_or_else(|| {
-            let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
-            self.gpu.buffer("report", report_size + 8 * u64::from(timing::QUERIES), usage)
-        });
-        encoder.copy_buffer_to_buffer(&self.buffers.world, 0, &report, 0, report_size);
+        let sections = [
+            size_of::<Report>() / size_of::<Row>(),
+            self.params.sensor_count as usize * CROSSING_WORDS / 4,
+            if has_listener && takes_steps { 2 * MOST_INCIDENTS } else { 0 },
+            answer,
+        ];
+        let (head, end) = (row_bytes(sections[0] + sections[1]), row_bytes(sections.iter().sum()));
+        let size = (end + self.timer.as_ref().map_or(0, |_| 8 * u64::from(timing::QUERIES))).next_power_of_two();
+        let spare = self.spare_reports.iter().position(|spare| spare.size() == size);
+        let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
+        let report =
+            spare.map_or_else(|| self.gpu.buffer("report", size, usage), |at| self.spare_reports.swap_remove(at));
+        let (world, incidents_at) = (&self.buffers.world, TABLES_AT + row_bytes(self.params.incidents_at as usize));
+        let copies = [
+            (world, 0, 0..head),
+            (world, incidents_at, head..end - row_bytes(answer)),
+            (&self.buffers.answers, 0, end - row_bytes(answer)..end),
+        ];
+        for (source, offset, range) in copies.into_iter().filter(|(.., range)| !range.is_empty()) {
+            encoder.copy_buffer_to_buffer(source, offset, &report, range.start, range.end - range.start);
+        }
         match &self.timer {
-            Some(timer) => timer.copy_out(&mut encoder, phases.len(), &report, report_size),
+            Some(timer) => timer.copy_out(&mut encoder, phases.len(), &report, end),
             None => phases.clear(),
         }
         let submission = self.gpu.queue.submit([encoder.finish()]);
-        Flight { batch, phases, submission, report: Readback::start(report), is_void: false }
+        Flight { batch, phases, submission, sections, report: Readback::start(report), is_void: false }
     }
 }

@@ -2,14 +2,17 @@
 
 use glam::DVec2;
 
-use super::layout::{CELLS_PER_THREAD, Fixed, IS_CIRCLE, Params, Row, WORKGROUP};
+use super::layout::{
+    CELLS_PER_THREAD, Fixed, IS_ABSENT, IS_CIRCLE, MOST_INCIDENTS, Params, Row, WORKGROUP, Widths, bits,
+};
 use crate::{
     physics::{
         body::BodyShape,
         model::{Model, Space},
         walls::{Piece, Shape},
+        zones::{NORMAL_UNIT, line_normal},
     },
-    scene::{Edge, Outline},
+    scene::{Edge, Outline, Scope},
     stepper::grids::Census,
 };
 
@@ -18,16 +21,15 @@ pub struct Tables {
     pub rows: Vec<Row>,
     /// Where each shape of body begins in the rows.
     pub shape_rows: Vec<u32>,
-    /// Whether one material and one set of coefficients, those in `params`, serve every contact.
-    pub has_one_material: bool,
+    pub constants: Constants,
 }
 
-fn bits(value: f64) -> u32 {
-    (value as f32).to_bits()
-}
+/// The values of the shaders' overrides. They follow from the model alone, so a restart compiles the same code.
+pub type Constants = [(&'static str, u32); 15];
 
-pub fn build(model: &Model, census: &Census, page_length: u32) -> Tables {
-    let (space, law, grid) = (&model.space, &model.law, &model.wall_grid);
+/// `bodies` is how many there are.
+pub fn build(model: &Model, census: &Census, [bodies, page_length]: [u32; 2], has_fault: bool) -> Tables {
+    let (space, law, grid, walls) = (&model.space, &model.law, &model.walls.grid, model.walls_at(0));
     let in_quanta = |length: f64| (length / space.quantum) as f32;
 
     let mut rows: Vec<Row> = Vec::new();
@@ -46,9 +48,21 @@ pub fn build(model: &Model, census: &Census, page_length: u32) -> Tables {
     let meetings_at = append(
         meetings.map(|it| [it.damping_ratio, it.friction, it.rolling_friction, it.restitution].map(bits)).collect(),
     );
-    let pieces_at = append(model.walls.iter().flat_map(|piece| piece_rows(piece, model)).collect());
+    let pieces_at = append(model.walls.still.iter().flat_map(|piece| piece_rows(piece, model)).collect());
     let wall_starts_at = append(words(&grid.starts));
     let wall_lists_at = append(words(&grid.pieces));
+
+    let corners = |region: &crate::scene::Region| [region.min, region.max].map(|it| Fixed::row(it, space.quantum));
+    let sinks_at = append(model.zones.sinks.iter().flat_map(corners).collect());
+    let sensors = model.zones.sensors.iter().flat_map(|sensor| match sensor.scope {
+        Scope::Region(region) => [corners(&region)[0], corners(&region)[1], [0; 4]],
+        Scope::Line(ends) => {
+            let normal = (line_normal(ends) * NORMAL_UNIT).as_ivec2().as_uvec2();
+            let half = bits(0.5 * ends[0].distance(ends[1]) / space.quantum);
+            [Fixed::row(ends[0].midpoint(ends[1]), space.quantum), [normal.x, normal.y, half, 0], [1; 4]]
+        }
+    });
+    let sensors_at = append(sensors.collect());
 
     let shape_rows = model.shapes.iter().map(|shape| append(shape_rows(shape))).collect();
     let (grips, patches) = model.floor.as_ref().map_or((&[][..], &[][..]), |floor| (&floor.grips, &floor.patches));
@@ -58,7 +72,7 @@ pub fn build(model: &Model, census: &Census, page_length: u32) -> Tables {
         patches.iter().flat_map(|patch| patch_rows(&patch.outline, space, &mut append)).collect();
     let patches_at = append(patch_rows);
 
-    let material = census.material.unwrap_or_default();
+    let material = model.cast.one_material().unwrap_or_default();
     let meets = |column: usize| model.meetings.get(material, column);
     let is_same = |piece: &Piece| meets(model.meetings.wall_column(piece.material)) == meets(material);
     let mut params = Params {
@@ -91,14 +105,41 @@ pub fn build(model: &Model, census: &Census, page_length: u32) -> Tables {
         patches_at,
         patch_count: patches.len() as u32,
         grips_at,
-        bodies: census.bodies,
+        bodies,
+        least_impact: model.least_impact.unwrap_or_default() as f32,
+        still_pieces: model.walls.still.len() as u32,
+        live_pieces: walls.live.len() as u32,
+        incidents_at: rows.len() as u32,
+        cargo_at: (rows.len() + model.least_impact.map_or(0, |_| 2 * MOST_INCIDENTS)) as u32,
+        sinks_at,
+        sink_count: model.zones.sinks.len() as u32,
+        sensors_at,
+        sensor_count: model.zones.sensors.len() as u32,
         page_length,
         // The widest skin is then 2¹² to 2¹³ units of a mark.
         mark_shift: (in_quanta(space.skin()) as u32).max(1 << 12).ilog2() - 12,
         ..Params::default()
     };
     lay_out_grids(&mut params, space, census);
-    Tables { params, rows, shape_rows, has_one_material: census.material.is_some() && model.walls.iter().all(is_same) }
+    let widths = Widths::of(model);
+    let constants = [
+        ("HAS_WALLS", (walls.len() > 0).into()),
+        ("HAS_LIVE_WALLS", (!walls.live.is_empty()).into()),
+        ("HAS_DRIVEN_WALLS", model.walls.is_driven().into()),
+        ("HAS_PERIODIC_EDGE", (params.periodic_axes != [0; 2]).into()),
+        ("HAS_LOSSES", model.has_losses().into()),
+        ("HAS_AIR", (model.air_density > 0.0).into()),
+        ("ONE_MATERIAL", (model.cast.one_material().is_some() && walls.iter().all(is_same)).into()),
+        ("HAS_FLOOR", model.floor.is_some().into()),
+        ("IS_ARCADE", model.floor.as_ref().is_some_and(|floor| floor.arcade.is_some()).into()),
+        ("HAS_BODIES", (!model.shapes.is_empty()).into()),
+        ("HAS_SENSORS", (params.sensor_count > 0).into()),
+        ("HAS_LISTENER", model.least_impact.is_some().into()),
+        ("HAS_FAULT", has_fault.into()),
+        ("RECORDS", widths.motions as u32),
+        ("OWNS", widths.owns as u32),
+    ];
+    Tables { params, rows, shape_rows, constants }
 }
 
 /// `shaders/body.wgsl` reads these.
@@ -109,7 +150,7 @@ fn shape_rows(shape: &BodyShape) -> Vec<Row> {
         [world.x, world.y, body.x, body.y],
         shape.torque.extend(0.0).to_array(),
     ];
-    let parts = shape.parts.iter().map(|part| [part.offset.x, part.offset.y, part.bearing, 0.0]);
+    let parts = shape.parts.iter().map(|part| [part.offset.x, part.offset.y, part.bearing, part.mass]);
     heading.into_iter().chain(parts).map(|row| row.map(bits)).collect()
 }
 
@@ -129,7 +170,7 @@ fn patch_rows(outline: &Outline, space: &Space, append: &mut impl FnMut(Vec<Row>
 }
 
 /// `load_piece` in `shaders/walls.wgsl` reads these.
-fn piece_rows(piece: &Piece, model: &Model) -> [Row; 3] {
+pub fn piece_rows(piece: &Piece, model: &Model) -> [Row; 5] {
     const UNIT: f64 = (1 << 30) as f64;
     let quantum = model.space.quantum;
     let (anchor, normal, far, extent, kind) = match piece.shape {
@@ -139,11 +180,14 @@ fn piece_rows(piece: &Piece, model: &Model) -> [Row; 3] {
     let whole = (normal * UNIT).round();
     let rest = (normal - whole / UNIT).as_vec2();
     let [far_x, far_y] = Fixed::new(far, quantum).low;
-    let column = model.meetings.wall_column(piece.material) as u32;
+    let column = model.meetings.wall_column(piece.material) as u32 | if piece.is_absent { IS_ABSENT } else { 0 };
+    let (velocity, arm) = (piece.velocity_at(anchor), anchor - piece.pivot);
     [
         bytemuck::cast(Fixed::new(anchor, quantum)),
         [whole.x as i32 as u32, whole.y as i32 as u32, rest.x.to_bits(), rest.y.to_bits()],
         [far_x, far_y, ((extent / quantum) as f32).to_bits(), column | kind],
+        [velocity.x, velocity.y, piece.spin, piece.surface_speed].map(bits),
+        [bits(arm.x), bits(arm.y), piece.gauge, 0],
     ]
 }
 

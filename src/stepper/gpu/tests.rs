@@ -13,7 +13,7 @@ fn pages_change_no_bit() {
         let setup::Setup { model, state, .. } = setup::build(scene).unwrap();
         let [whole, paged] = [1, 3].map(|pages| {
             let gpu = engine.gpu().unwrap().clone();
-            let mut stepper = GpuStepper::with_pages(gpu, model.clone(), &state, None, pages).unwrap();
+            let mut stepper = GpuStepper::upload(gpu, model.clone(), &state, None, (0, pages)).unwrap();
             stepper.queue(400);
             stepper.state().unwrap()
         });

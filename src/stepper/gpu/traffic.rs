@@ -2,10 +2,10 @@
 //! stage reads any word counts whole. Slots and contacts are as the GPU counted them in its last rebuild.
 
 use super::{
-    layout::{HEADER_WORDS, Motion, Own, PackedHistory, Params, Place, Report},
+    layout::{HEADER_WORDS, Motion, Own, PackedHistory, Params, Place, Report, Widths},
     stages::Stage,
 };
-use crate::sprite::Sprite;
+use crate::instance::Instance;
 
 const WORD: u64 = 4;
 const PLACE: u64 = size_of::<Place>() as u64;
@@ -16,12 +16,12 @@ const HISTORY: u64 = size_of::<PackedHistory>() as u64;
 /// Of a body, or of a part.
 const ROW: u64 = 16;
 
-/// Over all pages. `records` is the number of motions, and of owns, that a ball has.
-pub fn of(stage: Stage, params: &Params, report: &Report, records: u64, parts: u64) -> u64 {
+/// Over all pages.
+pub fn of(stage: Stage, params: &Params, report: &Report, widths: Widths, parts: u64) -> u64 {
     let [balls, bodies, cells] = [params.balls, params.bodies, params.cell_count].map(u64::from);
     let slots: u64 = report.slots_used.iter().copied().map(u64::from).sum();
     let histories = HISTORY * u64::from(report.slots_with_history);
-    let (state, owns) = (PLACE + records * MOTION, records * OWN);
+    let (state, owns) = (PLACE + widths.motions as u64 * MOTION, widths.owns as u64 * OWN);
     match stage {
         // It writes the angle of the first own, and all of the second.
         Stage::Step => balls * (2 * state + HEADER + 2 * owns - OWN + WORD) + slots * WORD + 2 * histories,
@@ -34,7 +34,9 @@ pub fn of(stage: Stage, params: &Params, report: &Report, records: u64, parts: u
         Stage::Link => balls * (PLACE + MOTION + owns + HEADER) + (cells + slots) * WORD,
         Stage::Carry => balls * (PLACE + WORD + 2 * HEADER) + 3 * slots * WORD + 2 * histories,
         Stage::FindParts => balls * PLACE + parts * (OWN + 2 * ROW),
-        Stage::Kick => balls * (PLACE + MOTION + OWN),
-        Stage::Sprites => balls * (PLACE + owns + size_of::<Sprite>() as u64),
+        Stage::Edit | Stage::Block | Stage::Watch | Stage::Pick => balls * (PLACE + OWN),
+        Stage::Admit => 0,
+        Stage::Measure => balls * (state + owns + HEADER) + slots * WORD + histories,
+        Stage::Sprites => balls * (PLACE + owns + size_of::<Instance>() as u64),
     }
 }

@@ -1,22 +1,29 @@
 //! The one handle that users hold.
 
-use std::sync::Arc;
+mod balls;
+mod news;
+mod setting;
 
-use glam::DVec2;
+use std::{path::Path, sync::Arc};
 
 use crate::{
     Error, ErrorKind, Result, Scene, Snapshot,
     device::{self, AdapterChoice, Gpu},
-    physics::{ball::Kick, model::Model},
+    formats::{envelope, staged_file::StagedFile},
+    physics::{emission::Ledger, model::Model},
     scene::limits,
     setup::{self, Setup},
-    stepper::{Backend, Engine, Pace, Stepper, reference::Reference},
+    state::{State, checkpoint::Checkpoint},
+    stepper::{Backend, Engine, Pace, Stepper, gpu, reference::Reference},
 };
 
 /// In steps: a time this close to a whole step is that step. It covers the rounding of time/step.
 const WHOLE_STEP: f64 = 1e-6;
 
 /// A scene in motion.
+///
+/// What is done to its balls, walls and materials takes effect after the whole steps asked for so
+/// far. All that is done between two advances goes to the GPU together, so thousands of calls are cheap.
 ///
 /// ```
 /// use trundle::{Scene, Simulation};
@@ -32,9 +39,13 @@ const WHOLE_STEP: f64 = 1e-6;
 /// # Ok::<(), trundle::Error>(())
 /// ```
 pub struct Simulation {
+    /// With no balls, and with every change so far, as is the model.
+    pub(crate) scene: Scene,
     pub(crate) model: Arc<Model>,
     pub(crate) stepper: Box<dyn Stepper>,
-    sizes: Arc<[(f64, f64)]>,
+    ledger: Ledger,
+    outbox: balls::Outbox,
+    watched: news::Watched,
     warnings: Vec<String>,
     adapter: Option<wgpu::AdapterInfo>,
     steps: u64,
@@ -49,10 +60,22 @@ impl Simulation {
 
     /// Starts a scene on a backend of your choice. wgpu's `WGPU_*` variables pick among adapters.
     pub fn with_backend(scene: &Scene, backend: Backend) -> Result<Self> {
-        Self::start(scene, &Engine::choose(backend, &AdapterChoice::default(), scene.ball_count())?)
+        Self::start(scene, &Engine::choose(backend, &AdapterChoice::default(), scene.expected_balls())?)
     }
 
-    /// Starts a scene on your own device, which needs wgpu's default limits or more.
+    /// The least that a device must allow to step and draw so many balls, in any scene. Up to 1.8
+    /// million, wgpu's default limits are enough.
+    pub fn required_limits(balls: usize) -> wgpu::Limits {
+        let least = wgpu::Limits::downlevel_defaults();
+        wgpu::Limits {
+            max_storage_buffers_per_shader_stage: device::STORAGE_BUFFERS,
+            max_storage_buffer_binding_size: gpu::binding_for(balls).max(least.max_storage_buffer_binding_size),
+            max_buffer_size: gpu::binding_for(balls).max(least.max_buffer_size),
+            ..least
+        }
+    }
+
+    /// Starts a scene on your own device, which needs [`Simulation::required_limits`] or more.
     pub fn on_device(scene: &Scene, device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Self> {
         if let Some(shortfall) = device::shortfall(&device.limits()) {
             return Err(Error::new(ErrorKind::NoDevice, format!("the device {shortfall}")));
@@ -62,49 +85,60 @@ impl Simulation {
 
     pub(crate) fn start(scene: &Scene, engine: &Engine) -> Result<Self> {
         engine.check_fit(scene)?;
-        let Setup { model, state, warnings } = setup::build(scene)?;
+        let Setup { model, state, time, warnings } = setup::build(scene)?;
         let adapter = engine.gpu().map(|gpu| gpu.device.adapter_info());
         let stepper = engine.start(&model, &state, None)?;
-        let sizes = state.balls.iter().map(|ball| (ball.radius, ball.mass)).collect();
-        Ok(Self { model, stepper, sizes, warnings, adapter, steps: 0, time: 0.0 })
+        let (scene, steps, ledger) = (scene.with_setting(|_| Ok(()))?, state.step, state.ledger);
+        let (outbox, watched) = Default::default();
+        Ok(Self { scene, model, stepper, ledger, outbox, watched, warnings, adapter, steps, time })
     }
 
     /// Moves time on. Only whole steps are taken and the remainder is carried, so how the time is
     /// divided up changes nothing. On a GPU this queues the work and does not wait for it.
     pub fn advance(&mut self, seconds: f64) -> Result<()> {
         self.queue_until(self.time + seconds)?;
-        self.stepper.work(Pace::Submit)
+        self.submit()
     }
 
     /// Takes a number of whole steps. On a GPU this queues the work and does not wait for it.
     pub fn step(&mut self, steps: u64) -> Result<()> {
         self.queue_steps(steps)?;
-        self.stepper.work(Pace::Submit)
+        self.submit()
     }
 
-    /// Gives a ball an impulse (N·s), applied `at` an offset from its centre, after the steps asked
-    /// for so far. A part passes it on to its body. A fixed ball, or one that has left the world, ignores it.
-    pub fn kick(&mut self, id: u32, impulse: DVec2, at: DVec2) -> Result<()> {
-        if id as usize >= self.sizes.len() {
-            return Err(Error::input(format!("no ball has the id {id}; there are {}", self.sizes.len())));
-        }
-        if !(impulse.as_vec2().is_finite() && at.as_vec2().is_finite()) {
-            return Err(Error::input(format!("a kick must be finite, not {impulse} at {at}")));
-        }
-        self.stepper.kick(Kick::Ball { id, impulse, at })
+    fn submit(&mut self) -> Result<()> {
+        self.ask_after_watched()?;
+        self.stepper.work(Pace::Submit)
     }
 
     /// Waits for the steps asked for so far, and copies the state at exactly [`Simulation::time`].
     /// Between two steps, that takes a part-step on the copy, which leaves the run as it was.
     pub fn snapshot(&mut self) -> Result<Snapshot> {
-        let mut state = self.stepper.state()?;
-        let remainder = self.time - self.steps as f64 * self.time_step();
+        let (mut state, mut model) = (self.state()?, self.model.clone());
+        let remainder = self.time - model.time_at(self.steps);
         if remainder > WHOLE_STEP * self.time_step() {
-            let mut copy = Reference::new(self.model.clone(), &state);
+            let mut copy = Reference::new(model.clone(), &state);
             copy.step_by(remainder)?;
-            state = crate::state::State { step: state.step, ..copy.current() };
+            state = State { step: state.step, ..copy.current() };
+            // Its walls have moved on too.
+            Arc::make_mut(&mut model).epoch = (state.step, self.time);
         }
-        Ok(Snapshot { model: self.model.clone(), sizes: self.sizes.clone(), state, time: self.time })
+        Ok(Snapshot { model, state, time: self.time })
+    }
+
+    /// Waits for the steps asked for so far, and writes a checkpoint for [`Scene::from_path`]. On the
+    /// same version, backend and device, a run goes on from it with the same bits as one that was never
+    /// stopped. The file takes its name only once it is whole.
+    pub fn save(&mut self, path: impl AsRef<Path>) -> Result<()> {
+        let file = StagedFile::create(path.as_ref())?;
+        let state = self.state()?;
+        let (balls, contents) = (state.balls.len(), Checkpoint::of(&self.model, state, self.time).to_bytes());
+        envelope::write(file, &self.scene.setting.to_toml(), balls, &contents)
+    }
+
+    fn state(&mut self) -> Result<State> {
+        self.flush()?;
+        self.stepper.state()
     }
 
     /// The simulated seconds asked for so far.
@@ -143,15 +177,24 @@ impl Simulation {
         &self.warnings
     }
 
-    /// Takes up a change in the coefficients of the scene's floor.
-    pub(crate) fn relay_floor(&mut self, scene: &Scene) -> Result<()> {
-        self.model = Arc::new(Model { floor: setup::lay_floor(scene), ..Model::clone(&self.model) });
-        self.stepper.retune(self.model.clone())
+    pub(crate) fn steps(&self) -> u64 {
+        self.steps
     }
 
     /// The last whole step at or before a time.
     pub(crate) fn step_at(&self, time: f64) -> u64 {
-        (time / self.time_step() + WHOLE_STEP) as u64
+        let (step, since) = self.model.epoch;
+        step.saturating_add(((time - since) / self.time_step() + WHOLE_STEP) as u64)
+    }
+
+    /// Gives up the steps that are not yet begun.
+    pub(crate) fn cancel(&mut self) -> Result<()> {
+        let dropped = self.stepper.cancel();
+        if dropped > 0 {
+            self.steps -= dropped;
+            (self.time, self.ledger) = (self.model.time_at(self.steps), self.stepper.state()?.ledger);
+        }
+        Ok(())
     }
 
     pub(crate) fn queue_until(&mut self, time: f64) -> Result<()> {
@@ -168,9 +211,11 @@ impl Simulation {
             let cause = format!("that is more than the limit of {} steps of {:e} s", limits::STEPS, self.time_step());
             return Err(Error::input(cause));
         }
+        self.flush()?;
         self.stepper.queue(steps);
+        self.ledger = self.ledger.after(&self.model, [self.steps, self.steps + steps]);
         self.steps += steps;
-        self.time = self.time.max(self.steps as f64 * self.time_step());
+        self.time = self.time.max(self.model.time_at(self.steps));
         Ok(())
     }
 }

@@ -1,0 +1,49 @@
+// Answers the host's questions about single balls.
+
+@group(1) @binding(0) var<storage, read> places: array<Place>;
+@group(1) @binding(1) var<storage, read> motions: array<vec4<u32>>;
+@group(1) @binding(2) var<storage, read> owns: array<vec4<u32>>;
+@group(1) @binding(3) var<storage, read_write> answers: array<atomic<u32>>;
+
+fn answer_row(row: u32, words: vec4<u32>) {
+    atomicStore(&answers[4u * row], words.x);
+    atomicStore(&answers[4u * row + 1u], words.y);
+    atomicStore(&answers[4u * row + 2u], words.z);
+    atomicStore(&answers[4u * row + 3u], words.w);
+}
+
+// Copies out all the records of each ball whose id the cargo lists.
+@compute @workgroup_size(WORKGROUP)
+fn watch(@builtin(global_invocation_id) id: vec3<u32>) {
+    let index = thread_index(id);
+    if index >= params.balls || is_halted() || is_gone(places[index]) {
+        return;
+    }
+    let ball = owns[index * OWNS].w;
+    let rank = first_listed(ball, 1u);
+    if rank < op.count && world.tables[op.cargo_at + rank].x == ball {
+        let first = rank * (1u + RECORDS + OWNS);
+        let place = places[index];
+        answer_row(first, vec4(place.low, place.radius, place.flags));
+        for (var record = 0u; record < RECORDS; record++) {
+            answer_row(first + 1u + record, motions[index * RECORDS + record]);
+        }
+        for (var record = 0u; record < OWNS; record++) {
+            answer_row(first + 1u + RECORDS + record, owns[index * OWNS + record]);
+        }
+    }
+}
+
+// Leaves the complement of the lowest id among the balls that cover the cargo's point.
+@compute @workgroup_size(WORKGROUP)
+fn pick(@builtin(global_invocation_id) id: vec3<u32>) {
+    let index = thread_index(id);
+    if index >= params.balls || is_halted() || is_gone(places[index]) {
+        return;
+    }
+    let own = owns[index * OWNS];
+    let offset = nearest_image(fixed_sub(wrapped(Fixed(places[index].low, own.xy)), fixed_at(op.cargo_at)));
+    if length(fixed_to_float(offset)) <= f32(places[index].radius) {
+        atomicMax(&answers[0], ~own.w);
+    }
+}

@@ -1,0 +1,140 @@
+// What the host does to balls between two steps. `src/physics/edit.rs` is the twin.
+// An edit has two rows of cargo: its id and its kind, and its values. With no edits, the cargo is a
+// blast: its point, and then its velocity, its reach and whether it is outward.
+
+@group(1) @binding(0) var<storage, read_write> places: array<Place>;
+@group(1) @binding(1) var<storage, read_write> motions: array<Motion>;
+@group(1) @binding(2) var<storage, read_write> owns: array<Own>;
+@group(1) @binding(3) var<storage, read_write> bodies: array<vec4<u32>>;
+
+const NOTHING = 0u;
+const KICK = 1u;
+const PLACE = 2u;
+const LAUNCH = 3u;
+const FORCE = 4u;
+const COLOR = 5u;
+const REMOVE = 6u;
+
+struct Edit {
+    kind: u32,
+    words: vec4<u32>,
+}
+
+fn position_of(index: u32) -> Fixed {
+    return Fixed(places[index].low, owns[index * OWNS].high);
+}
+
+fn put(index: u32, position: Fixed) {
+    places[index].low = position.low;
+    owns[index * OWNS].high = position.high;
+}
+
+fn blast_on(index: u32) -> Edit {
+    let blast = table(op.cargo_at + 1u);
+    let radius = f32(places[index].radius) * params.quantum;
+    let offset = fixed_to_float(fixed_sub(fixed_at(op.cargo_at), wrapped(position_of(index)))) * params.quantum;
+    let apart = length(offset);
+    let change = select(blast.xy, -offset / max(apart, 1e-20) * length(blast.xy), blast.w != 0.0 && apart > 0.0);
+    let kick = vec4(change / max(motions[index * RECORDS].inverse_mass, 1e-30), offset * radius / (radius + blast.z));
+    return Edit(select(NOTHING, KICK, apart <= radius + blast.z), bitcast<vec4<u32>>(kick));
+}
+
+// The range of the edits that are meant for a ball.
+fn edits_of(index: u32) -> vec2<u32> {
+    let id = owns[index * OWNS].id;
+    return select(vec2(first_listed(id, 2u), first_listed(id + 1u, 2u)), vec2(0u, 1u), op.count == 0u);
+}
+
+// Also does those edits that are the same for a part and for a free ball.
+fn take_edit(index: u32, rank: u32) -> Edit {
+    if op.count == 0u {
+        return blast_on(index);
+    }
+    let edit = Edit(world.tables[op.cargo_at + 2u * rank].y, world.tables[op.cargo_at + 2u * rank + 1u]);
+    if edit.kind == FORCE {
+        owns[index * OWNS + RECORDS].high = edit.words.xy;
+    } else if edit.kind == COLOR {
+        owns[index * OWNS + RECORDS].angle = edit.words.z;
+    }
+    return edit;
+}
+
+fn remove(index: u32) {
+    places[index].flags |= GONE;
+    atomicAdd(&world.tally[REMOVED], 1u);
+}
+
+fn edit_ball(index: u32) {
+    let range = edits_of(index);
+    for (var rank = range.x; rank < range.y && !is_gone(places[index]); rank++) {
+        let edit = take_edit(index, rank);
+        let values = bitcast<vec4<f32>>(edit.words);
+        let motion = motions[index * RECORDS];
+        if edit.kind == KICK && motion.inverse_mass != 0.0 {
+            let radius = f32(places[index].radius) * params.quantum;
+            let change = at(values.zw, values.xy * motion.inverse_mass);
+            let spin = motion.spin + change.z / (material_of(places[index].flags).x * radius * radius);
+            motions[index * RECORDS] = Motion(motion.velocity + change.xy, spin, motion.inverse_mass);
+        } else if edit.kind == LAUNCH && motion.inverse_mass != 0.0 {
+            motions[index * RECORDS] = Motion(values.xy, values.z, motion.inverse_mass);
+        } else if edit.kind == PLACE {
+            put(index, Fixed(edit.words.xy, edit.words.zw));
+        } else if edit.kind == REMOVE {
+            remove(index);
+        }
+    }
+}
+
+fn edit_body(row: u32) {
+    var body = load_body(row);
+    var shift = Fixed();
+    var is_struck = false;
+    var is_removed = false;
+    // A blast strikes a body once.
+    for (var part = 0u; part < body.parts && !(is_struck && op.count == 0u); part++) {
+        let index = index_of_part(body, part);
+        let arm = arm_in_quanta(body, part) * params.quantum;
+        let range = edits_of(index);
+        for (var rank = range.x; rank < range.y; rank++) {
+            let edit = take_edit(index, rank);
+            let values = bitcast<vec4<f32>>(edit.words);
+            if edit.kind == KICK {
+                body.rates += at(arm + values.zw, values.xy) / body.masses;
+            } else if edit.kind == LAUNCH {
+                body.rates = vec3(values.xy - values.z * perp(arm), values.z);
+            } else if edit.kind == PLACE {
+                shift = fixed_sub(Fixed(edit.words.xy, edit.words.zw), wrapped(position_of(index)));
+            }
+            is_struck = is_struck || edit.kind != NOTHING;
+            is_removed = is_removed || edit.kind == REMOVE;
+        }
+    }
+    store_body(body);
+    for (var part = 0u; is_struck && part < body.parts; part++) {
+        let index = index_of_part(body, part);
+        motions[index * RECORDS] = part_motion(body, arm_in_quanta(body, part) * params.quantum);
+        if any((shift.low | shift.high) != vec2(0u)) {
+            put(index, fixed_add(wrapped(position_of(index)), shift));
+        }
+        if is_removed {
+            remove(index);
+        }
+    }
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn main(@builtin(global_invocation_id) id: vec3<u32>) {
+    let index = thread_index(id);
+    if index >= params.balls || is_halted() || is_gone(places[index]) {
+        return;
+    }
+    if !is_part(places[index]) {
+        edit_ball(index);
+        return;
+    }
+    // Only its first part's thread acts for a body.
+    let rows = owns[index * OWNS + 1u].high;
+    if bodies[rows.x + 1u].y == rows.y {
+        edit_body(rows.x);
+    }
+}

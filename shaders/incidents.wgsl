@@ -1,0 +1,28 @@
+// Notes events for a host that listens. `src/physics/incident.rs` is the twin.
+
+const MOST_INCIDENTS = 16384u;
+const IMPACT = 0u;
+const WALL_IMPACT = 1u;
+// Plus one if it is forward.
+const PASSAGE = 2u;
+const LOST = 4u;
+
+// `detail` is an impact's point in quanta, and its speed.
+fn note_incident(ball: u32, cause: u32, other: u32, detail: vec3<f32>) {
+    if HAS_LISTENER {
+        let rank = atomicAdd(&world.incidents, 1u);
+        if rank < MOST_INCIDENTS {
+            world.tables[params.incidents_at + 2u * rank] = vec4(op.step, ball, cause, other);
+            world.tables[params.incidents_at + 2u * rank + 1u] = bitcast<vec4<u32>>(vec4(detail, 0.0));
+        }
+    }
+}
+
+// The `normal` leads to the ball, and the `velocity` is the ball's less the other's.
+fn note_impact(own: Own, place: Place, cause: u32, other: u32, normal: vec2<f32>, velocity: vec2<f32>) {
+    let speed = -dot(velocity, normal);
+    if speed >= params.least_impact {
+        let point = fixed_to_float(wrapped(Fixed(place.low, own.high))) - f32(place.radius) * normal;
+        note_incident(own.id, cause, other, vec3(point, speed));
+    }
+}

@@ -1,0 +1,76 @@
+//! Snapshots as a row for each ball, with digits enough to read back unchanged.
+
+use std::{
+    io::BufWriter,
+    path::{Path, PathBuf},
+};
+
+use super::{
+    csv::{CsvFile, as_text, extension},
+    lammps,
+};
+use crate::{
+    Error, Result, Snapshot,
+    formats::staged_file::{StagedFile, write_error},
+};
+
+const COLUMNS: [&str; 11] = ["time", "id", "x", "y", "vx", "vy", "angle", "spin", "radius", "mass", "material"];
+const FLOOR_COLUMNS: [&str; 6] = ["spin_x", "spin_y", "qw", "qx", "qy", "qz"];
+
+pub enum BallFile {
+    Csv { file: Box<CsvFile>, has_header: bool },
+    Lammps { path: PathBuf, file: BufWriter<StagedFile>, is_dump: bool },
+}
+
+impl BallFile {
+    /// The extension picks the format. A data file holds one frame only.
+    pub fn create(path: &Path, has_frames: bool) -> Result<Self> {
+        let lammps =
+            |is_dump| Ok(Self::Lammps { path: path.into(), file: BufWriter::new(StagedFile::create(path)?), is_dump });
+        match extension(path).as_str() {
+            "csv" => Ok(Self::Csv { file: Box::new(CsvFile::create(path)?), has_header: false }),
+            "dump" => lammps(true),
+            "data" if !has_frames => lammps(false),
+            _ => {
+                let formats = if has_frames { ".csv or .dump" } else { ".csv, .dump or .data" };
+                Err(Error::input(format!("{}: the extension picks the format, and must be {formats}", path.display())))
+            }
+        }
+    }
+
+    pub fn add(&mut self, snapshot: &Snapshot) -> Result<()> {
+        match self {
+            Self::Csv { file, has_header } => add_rows(file, snapshot, !std::mem::replace(has_header, true)),
+            Self::Lammps { path, file, is_dump } => {
+                let write = if *is_dump { lammps::write_dump } else { lammps::write_data };
+                write(file, snapshot).map_err(|cause| write_error(path, cause))
+            }
+        }
+    }
+
+    pub fn finish(self) -> Result<()> {
+        match self {
+            Self::Csv { file, .. } => file.finish(),
+            Self::Lammps { path, file, .. } => {
+                file.into_inner().map_err(|cause| write_error(&path, cause.error()))?.finish()
+            }
+        }
+    }
+}
+
+fn add_rows(file: &mut CsvFile, snapshot: &Snapshot, with_header: bool) -> Result<()> {
+    let (has_floor, has_bodies) = (snapshot.model.floor.is_some(), !snapshot.model.shapes.is_empty());
+    if with_header {
+        let more = FLOOR_COLUMNS.into_iter().filter(|_| has_floor).chain(has_bodies.then_some("body"));
+        file.write(|writer| writer.write_record(COLUMNS.into_iter().chain(more)))?;
+    }
+    for ball in snapshot.balls() {
+        let motion = [ball.position.x, ball.position.y, ball.velocity.x, ball.velocity.y, ball.angle, ball.spin];
+        let row = (snapshot.time(), ball.id, motion, ball.radius, ball.mass, as_text(snapshot.material_name(&ball)));
+        let turn = ball.orientation;
+        let on_floor = [ball.spin_xy.x, ball.spin_xy.y, turn.w, turn.x, turn.y, turn.z];
+        let row = (row, Vec::from_iter(has_floor.then_some(on_floor)), Vec::from_iter(has_bodies.then_some(ball.body)));
+        file.write(|writer| writer.serialize(row))?;
+    }
+    Ok(())
+}

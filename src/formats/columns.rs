@@ -1,0 +1,176 @@
+//! What the columns of a file of balls mean, by their names.
+
+use std::f64::consts::PI;
+
+use glam::{DQuat, DVec3};
+
+use super::particles::Particle;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Column {
+    Id,
+    Kind,
+    Material,
+    Body,
+    Time,
+    Position(usize),
+    /// As a share of the box.
+    Scaled(usize),
+    Velocity(usize),
+    Spin(usize),
+    Orientation(usize),
+    Angle,
+    Radius,
+    Diameter,
+    Mass,
+    Density,
+    /// It is known, and says nothing that Trundle needs.
+    Idle,
+    Unknown,
+}
+
+impl Column {
+    /// Trundle's names and LAMMPS's, in any letter case.
+    pub fn named(name: &str) -> Self {
+        let name = name.trim().to_lowercase();
+        let axis = |patterns: &[&str]| {
+            ["x", "y", "z", "w"].iter().position(|axis| patterns.iter().any(|it| it.replace('#', axis) == name))
+        };
+        let in_space = |patterns: &[&str]| axis(patterns).filter(|&axis| axis < 3);
+        match name.as_str() {
+            "id" => Self::Id,
+            "type" => Self::Kind,
+            "material" => Self::Material,
+            "body" => Self::Body,
+            "time" => Self::Time,
+            "angle" => Self::Angle,
+            "spin" => Self::Spin(2),
+            "radius" => Self::Radius,
+            "diameter" => Self::Diameter,
+            "mass" => Self::Mass,
+            "density" => Self::Density,
+            "" | "proc" => Self::Idle,
+            _ => (in_space(&["#", "#u"]).map(Self::Position))
+                .or(in_space(&["#s", "#su"]).map(Self::Scaled))
+                .or(in_space(&["v#"]).map(Self::Velocity))
+                .or(in_space(&["spin_#", "omega#"]).map(Self::Spin))
+                .or(axis(&["q#"]).map(Self::Orientation))
+                .or(in_space(&["i#", "f#", "tq#"]).map(|_| Self::Idle))
+                .unwrap_or(Self::Unknown),
+        }
+    }
+}
+
+pub struct Header {
+    pub columns: Vec<Column>,
+    names: Vec<String>,
+    /// The corners that scaled positions refer to.
+    bounds: [DVec3; 2],
+}
+
+impl Header {
+    /// With no `bounds`, no position can be scaled.
+    pub fn new<'a>(names: impl IntoIterator<Item = &'a str>, bounds: Option<[DVec3; 2]>) -> Self {
+        let names = Vec::from_iter(names.into_iter().map(|name| name.trim().to_string()));
+        let column = |name: &String| match Column::named(name) {
+            Column::Scaled(_) if bounds.is_none() => Column::Unknown,
+            column => column,
+        };
+        Self { columns: names.iter().map(column).collect(), names, bounds: bounds.unwrap_or_default() }
+    }
+
+    /// What a ball needs and these columns do not give.
+    pub fn lacks(&self) -> Vec<&'static str> {
+        let has = |either: [Column; 2]| self.columns.iter().any(|column| either.contains(column));
+        let needs = [
+            ("x", [Column::Position(0), Column::Scaled(0)]),
+            ("y", [Column::Position(1), Column::Scaled(1)]),
+            ("radius", [Column::Radius, Column::Diameter]),
+        ];
+        needs.into_iter().filter(|&(_, either)| !has(either)).map(|(name, _)| name).collect()
+    }
+
+    pub fn check(&self) -> Result<(), String> {
+        if let Some(name) = self.lacks().first() {
+            return Err(format!("there is no column `{name}`; a ball needs x, y, and radius or diameter"));
+        }
+        let is_repeated = |&at: &usize| {
+            !matches!(self.columns[at], Column::Idle | Column::Unknown)
+                && self.names[..at].iter().any(|name| name.eq_ignore_ascii_case(&self.names[at]))
+        };
+        (0..self.names.len())
+            .find(is_repeated)
+            .map_or(Ok(()), |at| Err(format!("two columns are called `{}`", self.names[at])))
+    }
+
+    pub fn ignored(&self) -> Vec<String> {
+        self.names
+            .iter()
+            .zip(&self.columns)
+            .filter(|(_, it)| **it == Column::Unknown)
+            .map(|(name, _)| name.clone())
+            .collect()
+    }
+
+    /// Fills in what a row says. `number` reads a cell, or says what is wrong with it.
+    pub fn fill(
+        &self,
+        particle: &mut Particle,
+        cells: &[&str],
+        number: &mut impl FnMut(&str) -> Result<f64, String>,
+    ) -> Result<(), String> {
+        let filled = cells.iter().rposition(|cell| !cell.trim().is_empty()).map_or(0, |last| last + 1);
+        let named = self.names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
+        if filled > self.columns.len() || cells.len() < named {
+            return Err(format!("this row has {} values, and there are {named} columns", cells.len()));
+        }
+        let (mut density, mut turn, [low, high]) = (None, [0.0; 4], self.bounds);
+        for ((&column, name), cell) in self.columns.iter().zip(&self.names).zip(cells.iter().map(|cell| cell.trim())) {
+            let is_needed = matches!(
+                column,
+                Column::Id | Column::Position(..2) | Column::Scaled(_) | Column::Radius | Column::Diameter
+            );
+            if cell.is_empty() && !is_needed {
+                continue;
+            }
+            let mut value = || number(cell).map_err(|cause| format!("`{name}` is {cell:?}, {cause}"));
+            let whole = |value: f64| {
+                (value >= 0.0 && value.fract() == 0.0)
+                    .then_some(value as u64)
+                    .ok_or(format!("`{name}` must be a whole number, not {cell}"))
+            };
+            match column {
+                Column::Id => particle.id = Some(whole(value()?)?),
+                Column::Kind => particle.kind = Some(whole(value()?)?),
+                // The apostrophe is the one that keeps a spreadsheet from running the name.
+                Column::Material => particle.material = Some(cell.strip_prefix('\'').unwrap_or(cell).into()),
+                Column::Body => {
+                    return Err("this ball is a part of a rigid body, which only a checkpoint can hold".into());
+                }
+                Column::Position(axis) => particle.position[axis] = value()?,
+                Column::Scaled(axis) => particle.position[axis] = low[axis] + (high[axis] - low[axis]) * value()?,
+                Column::Velocity(axis) => particle.velocity[axis] = value()?,
+                Column::Spin(axis) => particle.spin[axis] = value()?,
+                Column::Orientation(axis) => turn[axis] = value()?,
+                Column::Angle => particle.angle = value()?,
+                Column::Radius | Column::Diameter => {
+                    let radius = value()? / if column == Column::Diameter { 2.0 } else { 1.0 };
+                    if particle.radius != 0.0 && (radius / particle.radius - 1.0).abs() > 1e-4 {
+                        return Err("the diameter is not twice the radius".into());
+                    }
+                    particle.radius = radius;
+                }
+                Column::Mass => particle.mass = Some(value()?),
+                Column::Density => density = Some(value()?),
+                Column::Time | Column::Idle | Column::Unknown => {}
+            }
+        }
+        particle.mass = particle.mass.or(density.map(|density| density * 4.0 / 3.0 * PI * particle.radius.powi(3)));
+        particle.orientation = particle.orientation.or(glam::DVec4::from(turn).try_normalize().map(DQuat::from_vec4));
+        Ok(())
+    }
+}
+
+pub fn plain_number(cell: &str) -> Result<f64, String> {
+    cell.parse().ok().filter(|number: &f64| number.is_finite()).ok_or_else(|| "which is no finite number".into())
+}

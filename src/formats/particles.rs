@@ -1,0 +1,81 @@
+//! A file of balls: CSV, or a LAMMPS data or dump file.
+
+use glam::{DQuat, DVec3};
+
+use super::{csv, input::error_at, lammps};
+use crate::{Error, Result};
+
+#[derive(Clone, Debug, Default)]
+pub struct Particle {
+    pub line: usize,
+    pub id: Option<u64>,
+    pub position: DVec3,
+    pub radius: f64,
+    pub velocity: DVec3,
+    pub spin: DVec3,
+    pub angle: f64,
+    pub orientation: Option<DQuat>,
+    pub mass: Option<f64>,
+    /// LAMMPS's, from 1.
+    pub kind: Option<u64>,
+    pub material: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Particles {
+    /// In the order of their ids, if they have any.
+    pub list: Vec<Particle>,
+    /// The names of the columns that mean nothing to Trundle.
+    pub ignored: Vec<String>,
+}
+
+/// Keeps one frame of a file that may have many: the last, unless one is `wanted`.
+pub struct Frames<T> {
+    wanted: Option<u64>,
+    count: u64,
+    kept: Option<T>,
+}
+
+impl<T> Frames<T> {
+    pub(super) fn new(wanted: Option<u64>) -> Self {
+        Self { wanted, count: 0, kept: None }
+    }
+
+    pub(super) fn offer(&mut self, frame: T) {
+        if self.wanted.is_none_or(|wanted| wanted == self.count) {
+            self.kept = Some(frame);
+        }
+        self.count += 1;
+    }
+
+    pub(super) fn finish(self, source: &str) -> Result<T> {
+        let cause = format!("there is no frame {}; it has {}, counted from 0", self.wanted.unwrap_or(0), self.count);
+        self.kept.ok_or_else(|| Error::input(format!("{source}: {cause}")))
+    }
+}
+
+/// The kind of file is told from what is in it.
+pub fn read(text: &str, source: &str, frame: Option<u64>) -> Result<Particles> {
+    let mut particles = if lammps::is_dump(text) {
+        lammps::read_dump(text, source, frame)?
+    } else if lammps::is_data(text) {
+        let mut frames = Frames::new(frame);
+        frames.offer(lammps::read_data(text, source)?);
+        frames.finish(source)?
+    } else {
+        csv::read(text, source, frame)?
+    };
+    let list = &mut particles.list;
+    list.sort_by_key(|particle| particle.id);
+    if let Some([first, second]) = list.array_windows().find(|[a, b]| a.id.is_some() && a.id == b.id) {
+        return Err(error_at(source, second.line, format!("this id is also that of line {}", first.line)));
+    }
+    let leaves_plane =
+        |it: &&Particle| (it.position.z - list[0].position.z).abs() > 1e-9 * it.radius || it.velocity.z != 0.0;
+    if let Some(stray) = list.iter().find(leaves_plane) {
+        let cause =
+            "this ball lies or moves out of the others' plane, so the file is 3D; Trundle simulates a plane only";
+        return Err(error_at(source, stray.line, cause));
+    }
+    Ok(particles)
+}

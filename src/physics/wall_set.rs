@@ -1,0 +1,190 @@
+//! All the walls of a scene, and where they are at any moment.
+
+use std::{f64::consts::TAU, ops::Index, sync::Arc};
+
+use glam::DVec2;
+
+use super::{
+    model::Space,
+    wall_grid::WallGrid,
+    walls::{Piece, Shape},
+};
+use crate::scene::Drive;
+
+#[derive(Clone, Debug)]
+pub struct WallSet {
+    /// The pieces whose outlines never change, the world's edges among them, and their images over periodic edges.
+    pub still: Arc<[Piece]>,
+    pub grid: Arc<WallGrid>,
+    /// The walls that move, come or go. They are in no grid.
+    pub live: Vec<DrivenWall>,
+    pub names: Vec<Arc<str>>,
+}
+
+/// A wall as the scene draws it, measured from the world's corner, with its drive.
+#[derive(Clone, Debug)]
+pub struct DrivenWall {
+    pub shapes: Vec<Shape>,
+    pub material: Option<usize>,
+    pub gauge: u32,
+    pub drive: Drive,
+}
+
+/// The pieces at one moment. They are numbered through the still ones and then the live ones.
+#[derive(Clone, Debug)]
+pub struct Walls {
+    still: Arc<[Piece]>,
+    grid: Arc<WallGrid>,
+    pub live: Vec<Piece>,
+    /// No outline moves faster.
+    pub top_speed: f64,
+}
+
+impl Drive {
+    fn seconds_moved(&self, time: f64) -> f64 {
+        time.clamp(self.moves[0], self.moves[1]) - self.moves[0]
+    }
+
+    /// How far it has been moved and turned.
+    pub fn pose(&self, time: f64) -> (DVec2, f64) {
+        let moved = self.seconds_moved(time);
+        let shaken = self.amplitude * (TAU * self.frequency * moved).sin();
+        (self.offset + self.velocity * moved + shaken, self.angle + self.spin * moved)
+    }
+
+    /// The velocity of its pivot, its spin and its surface speed.
+    fn rates(&self, time: f64) -> (DVec2, f64, f64) {
+        if !(self.moves[0]..self.moves[1]).contains(&time) {
+            return (DVec2::ZERO, 0.0, 0.0);
+        }
+        let pace = TAU * self.frequency;
+        let shaking = self.amplitude * pace * (pace * self.seconds_moved(time)).cos();
+        (self.velocity + shaking, self.spin, self.surface_speed)
+    }
+}
+
+impl DrivenWall {
+    /// How far from the pivot its outline's ends and centres lie, with `radii` times each circle's radius.
+    fn reach(&self, radii: f64) -> f64 {
+        let pivot = self.drive.pivot;
+        let of_shape = |shape: &Shape| match *shape {
+            Shape::Segment { start, end } => pivot.distance(start).max(pivot.distance(end)),
+            Shape::Circle { center, radius } => pivot.distance(center) + radii * radius,
+        };
+        self.shapes.iter().map(of_shape).fold(0.0, f64::max)
+    }
+
+    /// The most that any point of its surface ever moves in a second.
+    pub fn top_surface_speed(&self) -> f64 {
+        let Drive { velocity, amplitude, frequency, spin, surface_speed, .. } = self.drive;
+        velocity.length() + TAU * frequency * amplitude.length() + spin.abs() * self.reach(1.0) + surface_speed.abs()
+    }
+
+    /// Whether its pieces differ from one moment to another. A belt's do not, nor those of a circle that only spins.
+    pub fn is_live(&self) -> bool {
+        let Drive { velocity, amplitude, spin, moves, exists, .. } = self.drive;
+        let travels = velocity != DVec2::ZERO || amplitude != DVec2::ZERO || spin * self.reach(0.0) != 0.0;
+        travels || exists != crate::scene::ALWAYS || (self.top_surface_speed() > 0.0 && moves != crate::scene::ALWAYS)
+    }
+
+    /// Where its pivot is, and its angle.
+    fn pose(&self, time: f64, space: &Space) -> (DVec2, f64) {
+        let (offset, angle) = self.drive.pose(time);
+        (if offset == DVec2::ZERO { self.drive.pivot } else { space.wrap(self.drive.pivot + offset) }, angle)
+    }
+
+    /// Each piece stands with its images and in one order, so that a ball meets the pieces in the
+    /// same order from either side of a periodic edge.
+    pub fn add_pieces(&self, time: f64, space: &Space, pieces: &mut Vec<Piece>) {
+        let (pivot, angle) = self.pose(time, space);
+        let (facing, (velocity, spin, surface_speed)) = (DVec2::from_angle(angle), self.drive.rates(time));
+        let is_absent = !(self.drive.exists[0]..self.drive.exists[1]).contains(&time);
+        let place = |point: DVec2| space.snap(pivot + facing.rotate(point - self.drive.pivot));
+        for shape in &self.shapes {
+            pieces.extend(space.images().map(|shift| Piece {
+                shape: match *shape {
+                    Shape::Segment { start, end } => {
+                        Shape::Segment { start: place(start) + shift, end: place(end) + shift }
+                    }
+                    Shape::Circle { center, radius } => Shape::Circle { center: place(center) + shift, radius },
+                },
+                material: self.material,
+                gauge: self.gauge,
+                pivot: pivot + shift,
+                is_absent,
+                velocity,
+                spin,
+                surface_speed,
+            }));
+        }
+    }
+}
+
+impl WallSet {
+    pub fn at(&self, time: f64, space: &Space) -> Walls {
+        let mut live = Vec::new();
+        self.live.iter().for_each(|wall| wall.add_pieces(time, space, &mut live));
+        Walls { still: self.still.clone(), grid: self.grid.clone(), live, top_speed: self.top_speed(time) }
+    }
+
+    /// No outline moves faster at that time.
+    pub fn top_speed(&self, time: f64) -> f64 {
+        let of_wall = |wall: &DrivenWall| {
+            let (velocity, spin, _) = wall.drive.rates(time);
+            velocity.length() + spin.abs() * wall.reach(0.0)
+        };
+        self.live.iter().map(of_wall).fold(0.0, f64::max)
+    }
+
+    /// No piece is further than this from where it was at another time.
+    pub fn travel(&self, times: [f64; 2], space: &Space) -> f64 {
+        let of_wall = |wall: &DrivenWall| {
+            let [from, to] = times.map(|time| wall.pose(time, space));
+            from.0.distance(to.0) + (to.1 - from.1).abs() * wall.reach(0.0)
+        };
+        self.live.iter().map(of_wall).fold(0.0, f64::max)
+    }
+
+    /// Whether any surface ever moves, or any wall comes or goes.
+    pub fn is_driven(&self) -> bool {
+        !self.live.is_empty() || self.still.iter().any(|piece| piece.spin != 0.0 || piece.surface_speed != 0.0)
+    }
+
+    pub fn name(&self, gauge: u32) -> Option<Arc<str>> {
+        self.names.get((gauge as usize).checked_sub(1)?).cloned()
+    }
+}
+
+impl Walls {
+    pub fn len(&self) -> usize {
+        self.still.len() + self.live.len()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Piece> {
+        self.still.iter().chain(&self.live)
+    }
+
+    /// The pieces that a ball at a point might be near, in rising order.
+    pub fn near(&self, point: DVec2) -> impl Iterator<Item = usize> {
+        self.grid.near(point).chain(self.still.len()..self.len())
+    }
+
+    /// Whether a piece that is there comes within `distance` of a point. That may be a ball's radius at most.
+    pub fn is_within(&self, point: DVec2, distance: f64) -> bool {
+        self.near(point).any(|piece| !self[piece].is_absent && self[piece].shape.distance(point) < distance)
+    }
+
+    /// Whether a ball somewhere in a rectangle might be within `reach` of a piece.
+    pub fn has_any_near(&self, low: DVec2, high: DVec2, reach: f64) -> bool {
+        let is_near = |piece: &Piece| piece.shape.distance(low.midpoint(high)) < 0.5 * low.distance(high) + reach;
+        self.grid.has_any_within(low, high) || self.live.iter().any(is_near)
+    }
+}
+
+impl Index<usize> for Walls {
+    type Output = Piece;
+
+    fn index(&self, piece: usize) -> &Piece {
+        self.still.get(piece).unwrap_or_else(|| &self.live[piece - self.still.len()])
+    }
+}

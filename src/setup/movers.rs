@@ -1,0 +1,108 @@
+//! Balls and bodies, as far as the stiffness and the step are concerned.
+
+use glam::DVec2;
+
+use super::population::check_mass;
+use crate::{
+    Result,
+    physics::{
+        ball::{Ball, sphere_mass},
+        model::{Cast, Model},
+    },
+    state::State,
+};
+
+/// A free ball or a body.
+pub struct Mover {
+    pub position: DVec2,
+    /// Of the disc with the area of its balls.
+    pub radius: f64,
+    largest_radius: f64,
+    pub mass: f64,
+    /// The least that a contact feels, given that several may push at once.
+    contact_mass: f64,
+    /// I/mR², for the furthest point.
+    inertia: f64,
+    /// Twice its kinetic energy over its mass.
+    pub square_speed: f64,
+    /// The size of its own steady forces, with their torque as a force at its rim.
+    pub thrust: f64,
+}
+
+impl Mover {
+    pub fn of(ball: &Ball, model: &Model) -> Self {
+        let Ball { position, radius, mass, .. } = *ball;
+        let (inertia, thrust) = (model.material(ball).inertia, ball.force.length());
+        let square_speed =
+            ball.velocity.length_squared() + inertia * (radius * ball.angular_velocity()).length_squared();
+        Self { position, radius, largest_radius: radius, mass, contact_mass: mass, inertia, square_speed, thrust }
+    }
+
+    /// What stands for the balls of a scene that has none that move.
+    pub fn nominal(model: &Model) -> Self {
+        let (position, radius) = (0.5 * model.space.size, model.space.smallest_radius);
+        Self::of(&Ball { position, radius, mass: sphere_mass(&model.materials[0], radius), ..Ball::default() }, model)
+    }
+
+    pub fn note(&self, cast: &mut Cast, smallest_radius: f64) {
+        // A large ball has room for more contacts than the six that the step allows for.
+        let crowding = (0.5 * (self.largest_radius / smallest_radius + 1.0)).min(cast.counts[0] as f64 / 6.0).max(1.0);
+        let ([least, next], felt) = (cast.lightest, self.contact_mass / crowding);
+        cast.lightest = [least.min(felt), next.min(least.max(felt))];
+        cast.heaviest = cast.heaviest.max(self.mass);
+        cast.least_inertia = cast.least_inertia.min(self.inertia);
+    }
+}
+
+pub fn of_state(model: &Model, state: &State) -> Vec<Mover> {
+    let of_bodies = state.bodies.iter().map(|body| {
+        let shape = model.shape(body);
+        let longest_arm = shape.parts.iter().map(|part| part.offset.length()).fold(0.0, f64::max);
+        let at_a_tip = 1.0 / (1.0 / shape.mass + longest_arm * longest_arm / shape.inertia);
+        Mover {
+            position: body.position,
+            radius: shape.parts.iter().map(|part| part.radius * part.radius).sum::<f64>().sqrt(),
+            largest_radius: shape.parts.iter().map(|part| part.radius).fold(0.0, f64::max),
+            mass: shape.mass,
+            contact_mass: at_a_tip.min(shape.mass / shape.parts.len() as f64),
+            inertia: shape.inertia / (shape.mass * shape.extent * shape.extent),
+            square_speed: body.velocity.length_squared() + shape.inertia / shape.mass * body.spin * body.spin,
+            thrust: shape.world_force.length() + shape.body_force.length() + shape.torque.length() / shape.extent,
+        }
+    });
+    state.balls.iter().filter(|ball| ball.is_free()).map(|ball| Mover::of(ball, model)).chain(of_bodies).collect()
+}
+
+/// The corner of a rectangle from which there is most to fall.
+pub fn highest(gravity: DVec2, min: DVec2, max: DVec2) -> DVec2 {
+    DVec2::select(gravity.cmpgt(DVec2::ZERO), min, max)
+}
+
+/// Two of each emitter's smallest balls, which may meet, and one of its largest, where they have most to fall.
+pub fn samples_of_emitters(model: &Model) -> Result<Vec<Ball>> {
+    let mut balls = Vec::new();
+    for emitter in &model.emitters {
+        let position = highest(model.gravity, emitter.region.min, emitter.region.max);
+        for radius in [0, 0, 1].map(|end| emitter.radii[end]) {
+            let (mass, material) = (sphere_mass(&model.materials[emitter.material], radius), emitter.material as u8);
+            check_mass(mass, &emitter.place)?;
+            balls.push(Ball { position, radius, mass, material, velocity: emitter.velocity, ..Ball::default() });
+        }
+    }
+    Ok(balls)
+}
+
+pub fn note_kind(cast: &mut Cast, ball: &Ball) {
+    if let Err(at) = cast.materials.binary_search(&ball.material) {
+        cast.materials.insert(at, ball.material);
+    }
+    cast.has_extras |= ball.has_extras();
+}
+
+pub fn note_newcomer(cast: &mut Cast, ball: &Ball) {
+    /// Room for a little more, since a wider range makes a stepper start anew.
+    const SPARE: f64 = 1.2;
+    let [low, high] = cast.newcomers.unwrap_or([f64::INFINITY, 0.0]);
+    let widened = |is_beyond: bool, bound: f64, factor: f64| if is_beyond { ball.radius * factor } else { bound };
+    cast.newcomers = Some([widened(ball.radius < low, low, 1.0 / SPARE), widened(ball.radius > high, high, SPARE)]);
+}

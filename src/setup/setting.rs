@@ -1,0 +1,86 @@
+//! The part of the model that follows from a scene's setting, whatever balls are in it.
+
+use std::sync::Arc;
+
+use glam::DVec2;
+
+use super::walls;
+use crate::{
+    Result, Scene,
+    physics::{
+        emission::burst_interval,
+        floor::{Floor, Grip},
+        law::Law,
+        model::{Cast, Meetings, Model, Space},
+        zones::Zones,
+    },
+    scene::{Emitter, Outline, Region, Scope, Sensor},
+};
+
+/// A model that has no balls yet, and so no law.
+pub fn bare_model(scene: &Scene, space: Space) -> Result<Model> {
+    model_beside(scene, space, None)
+}
+
+fn model_beside(scene: &Scene, space: Space, old: Option<&Model>) -> Result<Model> {
+    let from_corner = |point: DVec2| point - space.origin;
+    // Far outside the world a corner would not fit in fixed point.
+    let snap = |point: DVec2| space.snap(from_corner(point).clamp(-space.size, 2.0 * space.size));
+    let region = |it: Region| Region { min: snap(it.min), max: snap(it.max) };
+    let sensor = |sensor: &Sensor| Sensor {
+        name: sensor.name.clone(),
+        scope: match sensor.scope {
+            Scope::Region(it) => Scope::Region(region(it)),
+            Scope::Line(ends) => Scope::Line(ends.map(snap)),
+        },
+    };
+    let has_friction = scene.floor.as_ref().is_none_or(|floor| floor.arcade.is_none());
+    Ok(Model {
+        gravity: scene.world.gravity,
+        air_density: scene.world.air_density,
+        materials: scene.materials.clone(),
+        meetings: Arc::new(Meetings::new(&scene.materials, &scene.pairs, has_friction)),
+        walls: walls::lay_out(scene, &space, old.filter(|old| old.space == space).map(|old| &old.walls))?,
+        zones: Zones {
+            sinks: scene.sinks.iter().copied().map(region).collect(),
+            sensors: scene.sensors.iter().map(sensor).collect(),
+        },
+        emitters: scene.emitters.iter().map(|it| Emitter { region: region(it.region), ..it.clone() }).collect(),
+        seed: scene.world.seed,
+        floor: lay_floor(scene),
+        space,
+        law: Law { stiffness: 0.0, tangential_stiffness: 0.0, creep_rate: 0.0, time_step: 0.0 },
+        epoch: (0, 0.0),
+        top_speed: 0.0,
+        burst_interval: 1,
+        shapes: Arc::default(),
+        cast: Cast::default(),
+        least_impact: None,
+    })
+}
+
+/// A model in a new setting or on a new scale, with its law and all that it knows of its balls.
+pub fn refitted(old: &Model, scene: &Scene, space: Space) -> Result<Model> {
+    let Model { law, epoch, top_speed, least_impact, .. } = *old;
+    let (shapes, cast) = (old.shapes.clone(), old.cast.clone());
+    Ok(with_law(Model { epoch, top_speed, shapes, cast, least_impact, ..model_beside(scene, space, Some(old))? }, law))
+}
+
+pub fn with_law(model: Model, law: Law) -> Model {
+    Model { law, burst_interval: burst_interval(&model.emitters, law.time_step), ..model }
+}
+
+fn lay_floor(scene: &Scene) -> Option<Floor> {
+    let floor = scene.floor.as_ref()?;
+    let mut patches = floor.patches.clone();
+    for patch in &mut patches {
+        match &mut patch.outline {
+            Outline::Polyline(corners) => corners.iter_mut().for_each(|corner| *corner -= scene.world.region.min),
+            Outline::Circle { center, .. } => *center -= scene.world.region.min,
+        }
+    }
+    let surfaces = || [floor.base].into_iter().chain(floor.patches.iter().map(|patch| patch.surface));
+    let row = |ball| surfaces().map(move |surface| Grip::new(ball, surface, &scene.materials, &scene.pairs));
+    let grips = (0..scene.materials.len()).flat_map(row).collect();
+    Some(Floor { pressing: floor.pressing, arcade: floor.arcade, base: floor.base, patches, grips })
+}

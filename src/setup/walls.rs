@@ -1,0 +1,110 @@
+//! Cuts a scene's walls into pieces.
+
+use std::sync::Arc;
+
+use glam::DVec2;
+
+use crate::{
+    Result, Scene,
+    physics::{
+        model::Space,
+        wall_grid::WallGrid,
+        wall_set::{DrivenWall, WallSet},
+        walls::Shape,
+    },
+    scene::{ALWAYS, Drive, Edge, Outline, Place, Wall, limits},
+};
+
+/// The grid of the `old` walls is kept if it still serves.
+pub fn lay_out(scene: &Scene, space: &Space, old: Option<&WallSet>) -> Result<WallSet> {
+    let (mut still, mut live, mut names, mut live_pieces) = (Vec::new(), Vec::new(), Vec::new(), 0);
+    for wall in edges(scene, space).iter().chain(&scene.walls) {
+        names.extend(wall.name.clone());
+        let driven = driven(wall, space, if wall.name.is_some() { names.len() as u32 } else { 0 })?;
+        if driven.is_live() {
+            live_pieces += driven.shapes.len() * space.images().count();
+            live.push(driven);
+        } else {
+            driven.add_pieces(0.0, space, &mut still);
+        }
+        check_counts([still.len(), live_pieces], &wall.place)?;
+    }
+    let (still, grid) = match old.filter(|old| *old.still == *still) {
+        Some(old) => (old.still.clone(), old.grid.clone()),
+        None => (still.as_slice().into(), Arc::new(WallGrid::new(space, &still))),
+    };
+    Ok(WallSet { still, grid, live, names })
+}
+
+/// Of still pieces and of live ones.
+pub fn check_counts([still, live]: [usize; 2], place: &Place) -> Result<()> {
+    if still > limits::WALL_PIECES {
+        return Err(place.error(format!("the walls have more than the limit of {} segments", limits::WALL_PIECES)));
+    }
+    if live > limits::LIVE_PIECES {
+        let limit = limits::LIVE_PIECES;
+        return Err(
+            place.error(format!("the walls that move, come or go have more than the limit of {limit} segments"))
+        );
+    }
+    Ok(())
+}
+
+fn edges(scene: &Scene, space: &Space) -> Vec<Wall> {
+    let (min, size) = (space.origin, space.size);
+    let at_rest = Drive {
+        pivot: min,
+        offset: DVec2::ZERO,
+        angle: 0.0,
+        velocity: DVec2::ZERO,
+        spin: 0.0,
+        surface_speed: 0.0,
+        amplitude: DVec2::ZERO,
+        frequency: 0.0,
+        moves: ALWAYS,
+        exists: ALWAYS,
+    };
+    let sides = (0..2).filter(|&axis| space.edges[axis] == Edge::Wall).map(|axis| size * DVec2::AXES[axis]);
+    let ends =
+        sides.flat_map(|across| [DVec2::ZERO, across].map(|start| vec![min + start, min + start + size - across]));
+    let wall = |ends| Wall {
+        name: None,
+        outline: Outline::Polyline(ends),
+        material: None,
+        drive: at_rest,
+        place: scene.world.place.clone(),
+    };
+    ends.map(wall).collect()
+}
+
+pub fn driven(wall: &Wall, space: &Space, gauge: u32) -> Result<DrivenWall> {
+    let longest = limits::WALL_SPAN * space.smallest_radius;
+    let mut shapes = Vec::new();
+    match wall.outline {
+        Outline::Polyline(ref points) => {
+            for ends in points.windows(2) {
+                let [from, to] = [ends[0], ends[1]].map(|end| end - space.origin);
+                let cuts = (from.distance(to) / longest).ceil();
+                if cuts + shapes.len() as f64 > limits::WALL_PIECES as f64 {
+                    return Err(wall.place.error("this wall is too long for such small balls"));
+                }
+                for cut in 0..cuts as usize {
+                    let [start, end] = [cut, cut + 1].map(|cut| from + (to - from) * (cut as f64 / cuts));
+                    // Its ends must differ at any angle, once they are rounded to quanta.
+                    shapes.extend((start.distance(end) > 2.0 * space.quantum).then_some(Shape::Segment { start, end }));
+                }
+            }
+        }
+        Outline::Circle { radius, .. } if radius > longest => {
+            let limit = limits::WALL_SPAN;
+            return Err(wall
+                .place
+                .error(format!("a circle's radius may be at most {limit} times the smallest ball's")));
+        }
+        Outline::Circle { center, radius } => {
+            shapes.push(Shape::Circle { center: center - space.origin, radius: space.snap(DVec2::splat(radius)).x })
+        }
+    }
+    let drive = Drive { pivot: wall.drive.pivot - space.origin, ..wall.drive };
+    Ok(DrivenWall { shapes, material: wall.material, gauge, drive })
+}

@@ -1,0 +1,113 @@
+//! Reads what a submission sends back beside its report: crossings, incidents and an answer.
+
+use glam::{DVec2, DVec3};
+
+use super::{
+    GpuStepper,
+    layout::{CROSSING_WORDS, Place, Report, Row, SUM_WORDS, Widths, floats},
+    schedule::{Cursor, Planned, Task},
+};
+use crate::{
+    measure::Reading,
+    physics::{
+        incident::{Cause, Incident},
+        model::Model,
+    },
+    scene::Scope,
+    state::Amount,
+    stepper::Question,
+};
+
+/// The sums of `shaders/measure.wgsl` that every ball adds to.
+const TOTALS: usize = 9;
+
+/// How many rows of the buffer of answers a batch fills.
+pub fn answer_rows(batch: &[Planned]) -> usize {
+    let Some(Planned { task: Task::Ask(question), after: Cursor { model, .. }, .. }) = batch.last() else { return 0 };
+    match question {
+        Question::Watch(ids) => ids.len() * Widths::of(model).rows(),
+        Question::Pick(_) => 1,
+        Question::Measure => {
+            (TOTALS + 2 * model.zones.sensors.len() + 3 * (model.walls.names.len() + 1)) * SUM_WORDS / 4
+        }
+    }
+}
+
+/// `shaders/sums.wgsl` writes these words.
+fn total(words: &[u32]) -> f64 {
+    let bins = words.chunks(2).map(|pair| (u64::from(pair[1]) << 32 | u64::from(pair[0])) as i64 as f64);
+    bins.zip(0..).map(|(whole, bin)| whole * 2f64.powi(8 * bin - 150)).sum()
+}
+
+impl GpuStepper {
+    pub(super) fn read_tally(&mut self, report: &Report, crossings: &[Row]) {
+        let (first, tally) = (&self.first_tally, &mut self.tally);
+        tally.added = self.schedule.done.added;
+        tally.emitted = first.emitted + u64::from(report.emitted);
+        tally.escaped = first.escaped + u64::from(report.escaped);
+        tally.removed = first.removed + u64::from(report.removed);
+        let sensors = bytemuck::cast_slice::<Row, u32>(crossings).chunks(CROSSING_WORDS);
+        for ((amount, first), words) in tally.crossings.iter_mut().zip(&first.crossings).zip(sensors) {
+            *amount = Amount { count: first.count + i64::from(words[0] as i32), mass: first.mass + total(&words[4..]) };
+        }
+        let net =
+            |tally: &crate::state::Tally| (tally.emitted + tally.added) as i64 - (tally.escaped + tally.removed) as i64;
+        self.schedule.population = self.first_population.saturating_add_signed(net(tally) - net(first));
+    }
+
+    /// `count` is how many there were, and `start` where the batch began.
+    pub(super) fn read_incidents(&mut self, count: usize, rows: &[Row], start: &Cursor) {
+        let incident = |rows: &[Row]| {
+            let ([step, mut ball, kind, other], [x, y, speed, _]) = (rows[0], floats(rows[1]));
+            let cause = match kind {
+                0 => Cause::Impact(std::mem::replace(&mut ball, other.min(rows[0][1])).max(other)),
+                1 => Cause::WallImpact(other),
+                2 | 3 => Cause::Passage(other, kind == 3),
+                _ => Cause::Gone,
+            };
+            let step = start.step + u64::from(step.wrapping_sub(start.step as u32));
+            Incident { step, ball, cause, point: DVec2::new(x, y) * start.model.space.quantum, speed }
+        };
+        self.news.missed += count.saturating_sub(rows.len() / 2) as u64;
+        self.news.note(&start.model, rows.chunks(2).take(count).map(incident).collect());
+    }
+
+    pub(super) fn read_answer(&mut self, question: &Question, rows: &[Row]) {
+        let model = &*self.schedule.done.model;
+        match question {
+            Question::Watch(ids) => {
+                let widths = Widths::of(model);
+                let ball = |rows: &[Row]| {
+                    let (motions, owns) = rows[1..].split_at(widths.motions);
+                    let place: Place = bytemuck::cast(rows[0]);
+                    (place.radius > 0)
+                        .then(|| self.ball(place, bytemuck::cast_slice(motions), bytemuck::cast_slice(owns)))
+                };
+                self.news.watched = Some((ids.clone(), rows.chunks(widths.rows()).filter_map(ball).collect()));
+            }
+            Question::Pick(point) => self.news.note_pick(model, *point, (rows[0][0] != 0).then_some(!rows[0][0])),
+            Question::Measure => self.news.reading = Some(self.reading(model, rows)),
+        }
+    }
+
+    fn reading(&self, model: &Model, rows: &[Row]) -> Reading {
+        let sums = Vec::from_iter(bytemuck::cast_slice(rows).chunks(SUM_WORDS).map(total));
+        let (of_sensors, of_walls) = sums[TOTALS..].split_at(2 * model.zones.sensors.len());
+        let [balls, mass, kinetic, rotational, elastic, x, y, moment_x, moment_y] = std::array::from_fn(|it| sums[it]);
+        let moment = mass * model.space.origin + DVec2::new(moment_x, moment_y) * model.space.size;
+        let sensors = model.zones.sensors.iter().zip(of_sensors.chunks(2)).zip(&self.tally.crossings);
+        let sensors = sensors.map(|((sensor, inside), &crossed)| match sensor.scope {
+            Scope::Region(_) => Amount { count: inside[0] as i64, mass: inside[1] },
+            Scope::Line(_) => crossed,
+        });
+        Reading {
+            step: self.schedule.done.step,
+            balls: balls as u64,
+            tally: self.tally.clone(),
+            energy: [kinetic, rotational, 0.0 - model.gravity.dot(moment), elastic],
+            momentum: DVec2::new(x, y),
+            wall_loads: of_walls.chunks(3).map(DVec3::from_slice).collect(),
+            sensors: sensors.collect(),
+        }
+    }
+}

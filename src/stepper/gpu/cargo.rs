@@ -1,0 +1,71 @@
+//! The rows that an op brings with it. Each stage's source says how it reads them.
+
+use glam::DVec2;
+
+use super::{
+    layout::{BLOCKED, Fixed, Row, bits},
+    schedule::{Planned, Task},
+    upload::ball_rows,
+};
+use crate::{
+    physics::{
+        ball::Ball,
+        edit::{Edit, Edits},
+    },
+    stepper::{Question, units::extras_of},
+};
+
+/// Appends an op's rows, and returns how many balls, edits or ids they tell of.
+pub fn load(Planned { task, after, .. }: &Planned, rows: &mut Vec<Row>) -> usize {
+    let (model, quantum) = (&*after.model, after.model.space.quantum);
+    let fixed = |point: DVec2| Fixed::row(point, quantum);
+    let destination = after.vacant.end;
+    match task {
+        Task::Emit(burst) => {
+            let sizes = [burst.cell_size.x, burst.cell_size.y, burst.clearance, 0.0].map(|it| bits(it / quantum));
+            let lattice = [burst.cells.x, burst.cells.y, burst.order[0], burst.order[1]];
+            rows.extend([fixed(burst.corner), sizes, lattice, [destination, 1, 0, 0]]);
+            rows.extend(burst.sites.iter().map(|site| site.map_or([0, 0, 0, BLOCKED], fixed)));
+            rows.extend(burst.balls.iter().flat_map(|ball| ball_rows(ball, model)));
+            burst.balls.len()
+        }
+        Task::Add(balls) => {
+            rows.extend([[0; 4], [0; 4], [balls.len() as u32, 1, 0, 1], [destination, 0, 0, 0]]);
+            rows.extend(balls.iter().map(|ball| fixed(ball.position)));
+            rows.extend(balls.iter().flat_map(|ball| ball_rows(ball, model)));
+            balls.len()
+        }
+        Task::Edit(edits) => match &**edits {
+            Edits::ById(list) => {
+                rows.extend(list.iter().flat_map(|&(id, edit)| edit_rows(id, edit, quantum)));
+                list.len()
+            }
+            Edits::Blast(blast) => {
+                let values = [blast.velocity.x, blast.velocity.y, blast.reach, blast.outward.into()];
+                rows.extend([fixed(blast.point), values.map(bits)]);
+                0
+            }
+        },
+        Task::Ask(Question::Watch(ids)) => {
+            rows.extend(ids.iter().map(|&id| [id, 0, 0, 0]));
+            ids.len()
+        }
+        Task::Ask(Question::Pick(point)) => {
+            rows.push(fixed(*point));
+            1
+        }
+        Task::Step { .. } | Task::Rebuild { .. } | Task::Ask(Question::Measure) | Task::Sprites => 0,
+    }
+}
+
+fn edit_rows(id: u32, edit: Edit, quantum: f64) -> [Row; 2] {
+    let (kind, values) = match edit {
+        Edit::Kick { impulse, at } => (1, [impulse.x, impulse.y, at.x, at.y].map(bits)),
+        Edit::Place(position) => (2, Fixed::row(position, quantum)),
+        Edit::Launch { velocity, spin } => (3, [velocity.x, velocity.y, spin, 0.0].map(bits)),
+        Edit::Force(force) => (4, extras_of(&Ball { force, ..Ball::default() })),
+        Edit::Color(color) => (5, extras_of(&Ball { color, ..Ball::default() })),
+        Edit::Remove => (6, [0; 4]),
+    };
+    [[id, kind, 0, 0], values]
+}
