@@ -11,7 +11,7 @@ set -euo pipefail
 
 echo friction,height,escaped
 parallel --keep-order --halt now,fail=1 \
-    "${TRUNDLE:-trundle} run heap --balls ${BALLS:-2000} --time 10 --backend cpu --threads 1 --json" \
+    "${TRUNDLE:-trundle} run heap --balls ${BALLS:-2000} --time ${TIME:-8} --backend cpu --threads 1 --json" \
     --set material.default.friction={} ::: "$@" |
     jq --raw-output '"\(.center_of_mass[1]),\(.escaped)"' |
     paste -d, <(printf '%s\n' "$@") -

@@ -21,8 +21,8 @@ const SHAPE_ROWS = 3u;
 fn load_body(row: u32) -> Body {
     let state = bodies[row];
     let rows = bodies[row + 1u];
-    let shape = table(rows.x);
-    return Body(row, bitcast<vec3<f32>>(state.xyz), state.w, rows.x, rows.y, rows.z, shape.xxy, shape.z);
+    let shape = table(params.shapes_at + rows.x);
+    return Body(row, bitcast<vec3<f32>>(state.xyz), state.w, params.shapes_at + rows.x, rows.y, rows.z, shape.xxy, shape.z);
 }
 
 fn store_body(body: Body) {

@@ -11,9 +11,11 @@ override ONE_MATERIAL: bool;
 override HAS_FLOOR: bool;
 override IS_ARCADE: bool;
 override HAS_BODIES: bool;
-override HAS_SENSORS: bool;
 override HAS_LISTENER: bool;
 override HAS_FAULT: bool;
+// No uniform may bound a short loop: Mesa 22's lavapipe would compile the shader anew for each dispatch.
+override SINKS: u32;
+override SENSORS: u32;
 // With a floor or bodies, each ball has a second motion and a second own after its first.
 // The motion holds its roll and its lever. The own holds its orientation, or for a part the rows
 // of its body and of itself in the `bodies` buffer.
@@ -132,17 +134,17 @@ struct Params {
     page_length: u32,
     mark_shift: u32,
 
-    still_pieces: u32,
-    live_pieces: u32,
+        still_pieces: u32,
     incidents_at: u32,
-    padding: u32,
-
     sinks_at: u32,
-    sink_count: u32,
     sensors_at: u32,
-    sensor_count: u32,
 
-    classes: array<SizeClass, 11>,
+    shapes_at: u32,
+    // For the host only.
+    cargo_at: u32,
+    @size(8) sensor_count: u32,
+
+classes: array<SizeClass, 11>,
 }
 
 // What differs from one dispatch to the next.
@@ -162,7 +164,8 @@ struct Op {
 
     is_last_on_lists: u32,
     ends_frame: u32,
-    // Where this step's live pieces are in the tables, and the most quanta that one moves in it.
+    // Where this step's live pieces are in the tables, after a row with their count, and
+    // the most quanta that one moves in it.
     live_at: u32,
     wall_travel: f32,
 

@@ -136,7 +136,7 @@ fn search_walls() {
     for (var entry = entries.x; entry < entries.y; entry++) {
         try_piece(wall_entry(entry));
     }
-    for (var live = 0u; HAS_LIVE_WALLS && live < params.live_pieces; live++) {
+    for (var live = 0u; live < live_pieces(); live++) {
         try_piece(params.still_pieces + live);
     }
 }

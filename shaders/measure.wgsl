@@ -49,7 +49,7 @@ fn feel_wall(own: Own, place: Place, side: Side, felt: WallContact) {
     let from_anchor = fixed_to_float(fixed_sub(Fixed(place.low, own.high), felt.piece.anchor)) * params.quantum;
     let load = felt.outcome.load.main;
     let on_wall = -at(table(felt.piece.row + 4u).xy + from_anchor, load.xy) - vec3(0.0, 0.0, load.z);
-    let first = TOTALS + 2u * params.sensor_count + 3u * gauge_of(felt.piece);
+    let first = TOTALS + 2u * SENSORS + 3u * gauge_of(felt.piece);
     add_term(first, term_of(on_wall.x));
     add_term(first + 1u, term_of(on_wall.y));
     add_term(first + 2u, term_of(on_wall.z));
@@ -112,7 +112,7 @@ fn measure_ball(index: u32, place: Place) {
         let rim = vec3(side.roll, side.radius * side.spin);
         measure_motion(mass, fixed_to_float(position), side.velocity, 0.5 * material_of(place.flags).x * mass * dot(rim, rim));
     }
-    for (var sensor = 0u; sensor < params.sensor_count; sensor++) {
+    for (var sensor = 0u; sensor < SENSORS; sensor++) {
         if !is_line(sensor) && contains(params.sensors_at + SENSOR_ROWS * sensor, position) {
             add_term(TOTALS + 2u * sensor, term_of(1.0));
             add_term(TOTALS + 2u * sensor + 1u, term_of(mass));

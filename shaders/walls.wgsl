@@ -34,10 +34,17 @@ struct WallTouch {
     overlap: f32,
 }
 
+fn live_pieces() -> u32 {
+    if !HAS_LIVE_WALLS {
+        return 0u;
+    }
+    return world.tables[op.live_at].x;
+}
+
 fn load_piece(index: u32) -> Piece {
     var at = params.pieces_at + PIECE_ROWS * index;
     if HAS_LIVE_WALLS && index >= params.still_pieces {
-        at = op.live_at + PIECE_ROWS * (index - params.still_pieces);
+        at = op.live_at + 1u + PIECE_ROWS * (index - params.still_pieces);
     }
     let a = world.tables[at];
     let b = world.tables[at + 1u];
@@ -216,7 +223,7 @@ fn sweep(position: Fixed, travel: vec2<f32>, radius: f32, clearance: f32) -> Hit
             hit = earlier_hit(hit, wall_entry(entry), position, travel, radius);
         }
     }
-    for (var live = 0u; HAS_LIVE_WALLS && live < params.live_pieces; live++) {
+    for (var live = 0u; live < live_pieces(); live++) {
         hit = earlier_hit(hit, params.still_pieces + live, position, travel, radius);
     }
     return hit;

@@ -21,7 +21,7 @@ fn loss_at(position: Fixed) -> u32 {
     if any((is_outside & params.open_axes) != vec2(0u)) {
         return ESCAPED;
     }
-    for (var sink = 0u; sink < params.sink_count; sink++) {
+    for (var sink = 0u; sink < SINKS; sink++) {
         if contains(params.sinks_at + 2u * sink, wrapped(position)) {
             return REMOVED;
         }
@@ -50,7 +50,7 @@ fn count_crossing(sensor: u32, is_forward: bool, mass: f32) {
 
 fn pass_sensors(id: u32, mass: f32, position: Fixed, travel: Fixed) {
     let start = wrapped(position);
-    for (var sensor = 0u; HAS_SENSORS && sensor < params.sensor_count; sensor++) {
+    for (var sensor = 0u; sensor < SENSORS; sensor++) {
         let row = params.sensors_at + SENSOR_ROWS * sensor;
         if is_line(sensor) {
             let line = world.tables[row + 1u];

@@ -71,7 +71,7 @@ pub fn read(text: &str, source: &str, frame: Option<u64>) -> Result<Particles> {
         return Err(error_at(source, second.line, format!("this id is also that of line {}", first.line)));
     }
     let leaves_plane =
-        |it: &&Particle| (it.position.z - list[0].position.z).abs() > 1e-9 * it.radius || it.velocity.z != 0.0;
+        |it: &&Particle| (it.position.z - list[0].position.z).abs() > 1e-9 * it.radius.abs() || it.velocity.z != 0.0;
     if let Some(stray) = list.iter().find(leaves_plane) {
         let cause =
             "this ball lies or moves out of the others' plane, so the file is 3D; Trundle simulates a plane only";

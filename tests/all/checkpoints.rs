@@ -13,9 +13,9 @@ on_every_backend!(ctrl_c_leaves_a_checkpoint);
 /// An avalanche with every kind of machine in it.
 const WORKS: &str = "
     world = { min = [0, 0], max = [3, 2], edges = ['periodic', 'open'], air_density = 1 }
-    solver.expected_balls = 2000
+    solver = { expected_balls = 2000, max_speed = 0.8, overlap = 0.1 }
     material.'slick, \"wet\"'.friction = 0.1
-    ball = [{ position = [1, 0.7], radius = 0.05, fixed = true }, { position = [2, 1.2], radius = 0.08, force = [5, 0], color = '#123456' }]
+    ball = [{ position = [1, 0.7], radius = 0.028, fixed = true }, { position = [2, 1.2], radius = 0.028, force = [0.2, 0], color = '#123456' }]
     wall = [{ name = 'slope', points = [[0, 1], [1.5, 0.3], [2.2, 0.3]], surface_speed = 0.3 },
             { name = 'gate', points = [[0.9, 0.55], [0.9, 2]], until = 0.2 },
             { points = [[1.4, 0.55], [1.8, 0.55]], spin = 5 },

@@ -19,7 +19,7 @@ fn headless_reports_a_floor_that_carries_the_weight() {
 #[cfg(unix)]
 fn the_sweep_gives_a_row_for_each_friction() {
     let mut sweep = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/sweep.sh"));
-    sweep.args(["0.05", "0.8"]).env("TRUNDLE", env!("CARGO_BIN_EXE_trundle")).env("BALLS", "300");
+    sweep.args(["0.05", "0.8"]).env("TRUNDLE", env!("CARGO_BIN_EXE_trundle")).env("BALLS", "300").env("TIME", "3");
     let folder = folder_with(finish(&mut sweep).expect(0).output);
     let table = Table::read(&folder.path().join("scene.toml"));
     assert_eq!(table.column("friction"), [0.05, 0.8]);

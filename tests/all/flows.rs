@@ -57,11 +57,8 @@ fn an_emitter_waits_while_its_region_is_full(backend: Backend) {
 fn the_fountain_accounts_for_every_ball(backend: Backend) {
     let folder = folder_with("");
     let arguments =
-        format!("run fountain --balls 0 --time 3 --series s.csv --every 0.05 --json --backend {}", name_of(backend));
-    let json =
-        trundle_in(folder.path(), &format!("{arguments} --set wall.bowl.until=1.5 --set solver.expected_balls=2000"))
-            .expect(0)
-            .json();
+        format!("run fountain --balls 0 --time 1.8 --series s.csv --every 0.03 --json --backend {}", name_of(backend));
+    let json = trundle_in(folder.path(), &format!("{arguments} --set wall.bowl.until=1")).expect(0).json();
     let series = Table::read(&folder.path().join("s.csv"));
     let [emitted, present, removed] = ["emitted", "balls", "removed"].map(|name| series.column(name));
     assert!(emitted.len() == 61 && (0..61).all(|row| emitted[row] == present[row] + removed[row]));

@@ -210,7 +210,7 @@ fn a_drum_has_the_same_slope(backend: Backend) {
     });
     let input = format!(
         "units si\ndimension 2\natom_style sphere\nboundary f f p\nnewton off\ncomm_modify vel yes\nread_data start.data
-         change_box all z final -1 1\ntimestep {}\nvariable turned equal {SPIN}*step*dt
+         timestep {}\nvariable turned equal {SPIN}*step*dt
          region drum cylinder z 1.5 1.5 1.4 -10 10 side in rotate v_turned 1.5 1.5 0 0 0 1
          {}{}neighbor 0.03 bin\nneigh_modify delay 0\nfix move all nve/sphere\nfix fall all gravity {G} vector 0 -1 0
          fix flat all enforce2d\ndump out all custom 200 balls.dump x y\ndump_modify out delay 8000\nrun 28000",

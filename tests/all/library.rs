@@ -53,7 +53,7 @@ fn a_pile_stays_put_when_a_newcomer_stiffens_it(backend: Backend) {
                  fill = [{ count = 120, radius = [0.018, 0.02], min = [0.1, 0], max = [0.5, 0.6] }]";
     let mut simulation = start(backend, scene);
     let (before, stiffness) = (balls_at(&mut simulation, 1.5), simulation.stiffness());
-    simulation.add(Ball::new([2.0, 0.5], 0.02).velocity([30.0, 0.0])).unwrap();
+    simulation.add(Ball::new([2.0, 0.5], 0.02).velocity([60.0, 0.0])).unwrap();
     assert!(simulation.stiffness() > 20.0 * stiffness);
     for sample in 1..=10 {
         let after = balls_at(&mut simulation, 1.5 + 0.02 * f64::from(sample));

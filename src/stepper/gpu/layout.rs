@@ -184,15 +184,14 @@ pub struct Params {
     pub mark_shift: u32,
 
     pub still_pieces: u32,
-    pub live_pieces: u32,
     pub incidents_at: u32,
-    /// Only the host looks at this.
-    pub cargo_at: u32,
-
     pub sinks_at: u32,
-    pub sink_count: u32,
     pub sensors_at: u32,
+
+    pub shapes_at: u32,
+    pub cargo_at: u32,
     pub sensor_count: u32,
+    pub padding: u32,
 
     pub classes: [SizeClass; SIZE_CLASSES],
 }

@@ -63,10 +63,11 @@ impl GpuStepper {
             ..Op::default()
         };
         op.count = cargo::load(planned, cargo) as u32;
-        if self.params.live_pieces > 0 {
+        if !model.walls.live.is_empty() {
             let walls = model.walls_at(*step);
             (op.live_at, op.wall_travel) =
                 (self.params.cargo_at + cargo.len() as u32, (walls.top_speed * dt / quantum) as f32);
+            cargo.push([walls.live.len() as u32; 4]);
             cargo.extend(walls.live.iter().flat_map(|piece| tables::piece_rows(piece, model)));
         }
         op

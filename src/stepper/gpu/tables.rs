@@ -19,13 +19,13 @@ use crate::{
 pub struct Tables {
     pub params: Params,
     pub rows: Vec<Row>,
-    /// Where each shape of body begins in the rows.
+    /// Where each shape of body begins, from `shapes_at`: a change of walls or materials moves that.
     pub shape_rows: Vec<u32>,
     pub constants: Constants,
 }
 
 /// The values of the shaders' overrides. They follow from the model alone, so a restart compiles the same code.
-pub type Constants = [(&'static str, u32); 15];
+pub type Constants = [(&'static str, u32); 16];
 
 /// `bodies` is how many there are.
 pub fn build(model: &Model, census: &Census, [bodies, page_length]: [u32; 2], has_fault: bool) -> Tables {
@@ -64,7 +64,8 @@ pub fn build(model: &Model, census: &Census, [bodies, page_length]: [u32; 2], ha
     });
     let sensors_at = append(sensors.collect());
 
-    let shape_rows = model.shapes.iter().map(|shape| append(shape_rows(shape))).collect();
+    let shapes_at = append(Vec::new());
+    let shape_rows = model.shapes.iter().map(|shape| append(shape_rows(shape)) - shapes_at).collect();
     let (grips, patches) = model.floor.as_ref().map_or((&[][..], &[][..]), |floor| (&floor.grips, &floor.patches));
     let grips = grips.iter().map(|it| [it.friction, it.rolling_friction, it.spin_friction, it.resistance].map(bits));
     let grips_at = append(grips.collect());
@@ -108,11 +109,10 @@ pub fn build(model: &Model, census: &Census, [bodies, page_length]: [u32; 2], ha
         bodies,
         least_impact: model.least_impact.unwrap_or_default() as f32,
         still_pieces: model.walls.still.len() as u32,
-        live_pieces: walls.live.len() as u32,
         incidents_at: rows.len() as u32,
         cargo_at: (rows.len() + model.least_impact.map_or(0, |_| 2 * MOST_INCIDENTS)) as u32,
+        shapes_at,
         sinks_at,
-        sink_count: model.zones.sinks.len() as u32,
         sensors_at,
         sensor_count: model.zones.sensors.len() as u32,
         page_length,
@@ -133,7 +133,8 @@ pub fn build(model: &Model, census: &Census, [bodies, page_length]: [u32; 2], ha
         ("HAS_FLOOR", model.floor.is_some().into()),
         ("IS_ARCADE", model.floor.as_ref().is_some_and(|floor| floor.arcade.is_some()).into()),
         ("HAS_BODIES", (!model.shapes.is_empty()).into()),
-        ("HAS_SENSORS", (params.sensor_count > 0).into()),
+        ("SINKS", model.zones.sinks.len() as u32),
+        ("SENSORS", params.sensor_count),
         ("HAS_LISTENER", model.least_impact.is_some().into()),
         ("HAS_FAULT", has_fault.into()),
         ("RECORDS", widths.motions as u32),
