@@ -130,10 +130,11 @@ fn a_hopper_follows_beverloo_whatever_its_fill(backend: Backend) {
              sensor = [{{ name = 'outlet', line = [[-0.22, 0], [0.22, 0]] }}]"
         );
         let mut simulation = start(backend, &scene);
-        let [before, after] = [1.0, 4.0].map(|time| state_at(&mut simulation, time).sensor("outlet").unwrap().1);
+        let [before, after] = [1.0, 3.0].map(|time| state_at(&mut simulation, time).sensor("outlet").unwrap().1);
         after - before
     };
-    let flows = [6.0, 8.0, 10.0].map(|diameters| flow(diameters, 550));
+    // Over the widest opening, 550 balls would be too shallow to stop those that fall on them.
+    let flows = [flow(6.0, 550), flow(8.0, 550), flow(10.0, 1100)];
     let [narrow, middle, wide] = flows.map(|flow| flow.powf(2.0 / 3.0));
     assert_near!(flows[1] / (0.5 * (narrow + wide)).powf(1.5), 1.0, 0.05, "the power of 1.5, in {flows:?}");
     let lost = 8.0 - 4.0 * middle / (wide - narrow);
