@@ -44,19 +44,24 @@ pub fn read(text: &str, source: &str, frame: Option<u64>) -> Result<Particles> {
     header.check().map_err(|cause| error_at(source, header_line, cause))?;
 
     let time = header.columns.iter().position(|&column| column == Column::Time);
-    let (mut frames, mut current) = (Frames::new(frame), Vec::<(usize, StringRecord)>::new());
+    let (mut frames, mut current, mut last_time, mut decimal_mark) = (Frames::new(frame), Vec::new(), None, None);
     for (line, row) in rows(text, delimiter).filter(|&(line, _)| line > header_line) {
-        if time
-            .zip(current.last())
-            .is_some_and(|(at, (_, last))| last.get(at).map(str::trim) != row.get(at).map(str::trim))
-        {
-            frames.offer(std::mem::take(&mut current));
+        if let Some(cell) = time.and_then(|at| row.get(at)).map(str::trim) {
+            let wrong = |cause: String| error_at(source, line, format!("`time` is {cell:?}, {cause}"));
+            let time = number(cell, delimiter, &mut decimal_mark).map_err(wrong)?;
+            match last_time.replace(time) {
+                Some(last) if time < last => {
+                    return Err(wrong("which is before the last row's; frames must be in order".into()));
+                }
+                Some(last) if time > last => frames.offer(std::mem::take(&mut current)),
+                _ => {}
+            }
         }
         current.push((line, row));
     }
     frames.offer(current);
 
-    let (mut decimal_mark, mut list) = (None, Vec::new());
+    let (mut list, frame_count) = (Vec::new(), frames.count);
     for (line, row) in frames.finish(source)? {
         let mut particle = Particle { line, ..Particle::default() };
         let mut number = |cell: &str| number(cell, delimiter, &mut decimal_mark);
@@ -65,7 +70,7 @@ pub fn read(text: &str, source: &str, frame: Option<u64>) -> Result<Particles> {
             .map_err(|cause| error_at(source, line, cause))?;
         list.push(particle);
     }
-    Ok(Particles { list, ignored: header.ignored() })
+    Ok(Particles { list, ignored: header.ignored(), frames: frame_count })
 }
 
 /// A file has one decimal mark. With two, one would separate thousands, and nothing says which.

@@ -76,10 +76,10 @@ pub fn read_dump(text: &str, source: &str, frame: Option<u64>) -> Result<Particl
     if let Some(line) = open_frame {
         return Err(error_at(source, line, "this frame has no `ITEM: ATOMS`; the file is cut short"));
     }
-    let (line, header, rows) = frames.finish(source)?;
+    let (frame_count, (line, header, rows)) = (frames.count, frames.finish(source)?);
     header.check().map_err(|cause| error_at(source, line, format!("{cause}, so add it to `dump custom`")))?;
     let list = rows.map(|(line, text, _)| particle(&header, source, (line, text), Particle::default()));
-    Ok(Particles { list: list.collect::<Result<_>>()?, ignored: header.ignored() })
+    Ok(Particles { list: list.collect::<Result<_>>()?, ignored: header.ignored(), frames: frame_count })
 }
 
 pub fn read_data(text: &str, source: &str) -> Result<Particles> {
@@ -127,5 +127,5 @@ pub fn read_data(text: &str, source: &str) -> Result<Particles> {
             .ok_or_else(|| error_at(source, line, "no atom has this id, or it has two velocities"))?;
         (list[index].velocity, list[index].spin) = (velocity, spin);
     }
-    Ok(Particles { list, ignored: Vec::new() })
+    Ok(Particles { list, ignored: Vec::new(), frames: 1 })
 }

@@ -27,12 +27,14 @@ pub struct Particles {
     pub list: Vec<Particle>,
     /// The names of the columns that mean nothing to Trundle.
     pub ignored: Vec<String>,
+    /// How many the file has.
+    pub frames: u64,
 }
 
 /// Keeps one frame of a file that may have many: the last, unless one is `wanted`.
 pub struct Frames<T> {
     wanted: Option<u64>,
-    count: u64,
+    pub(super) count: u64,
     kept: Option<T>,
 }
 

@@ -21,14 +21,14 @@ use crate::{
 
 pub const KEYS: [&str; 6] = ["file", "material", "materials", "frame", "offset", "fixed"];
 
-/// Also returns a note on the columns that mean nothing.
+/// Also returns notes on what in the file is not used.
 pub fn balls(
     table: Table,
     folder: &Path,
     world: &World,
     materials: &[Material],
     has_floor: bool,
-) -> Result<(Vec<Ball>, Option<String>)> {
+) -> Result<(Vec<Ball>, Vec<String>)> {
     let for_all = table.maybe("material", |field| material_index(field, materials))?;
     let by_type = table.maybe("materials", |field| {
         field
@@ -80,9 +80,13 @@ pub fn balls(
             place,
         })
     };
-    let note = (!particles.ignored.is_empty())
-        .then(|| format!("{source}: these columns are ignored: {}", particles.ignored.join(", ")));
-    Ok((particles.list.into_iter().map(ball).collect::<Result<_>>()?, note))
+    let notes = [
+        (!particles.ignored.is_empty())
+            .then(|| format!("{source}: these columns are ignored: {}", particles.ignored.join(", "))),
+        (particles.frames > 1 && frame.is_none())
+            .then(|| format!("{source}: the last of its {} frames is taken; `frame` picks one", particles.frames)),
+    ];
+    Ok((particles.list.into_iter().map(ball).collect::<Result<_>>()?, notes.into_iter().flatten().collect()))
 }
 
 type Checked<T> = std::result::Result<T, String>;

@@ -179,6 +179,8 @@ fn a_bad_file_is_refused_by_its_line() {
         ("x,y,radius\n0,2,5,0,1", "line 2: this row has 5 values"),
         ("x,y,radius\n0,\"2,500\",0.1", "decimal or thousands"),
         ("x;y;radius\n0,5;2.500;0,1", "another decimal mark"),
+        ("time,x,y,radius\nn/a,0,2.5,0.1\n0,0.5,2.5,0.1", "line 2: `time` is"),
+        ("time,x,y,radius\n1,0,2.5,0.1\n0,0.5,2.5,0.1", "frames must be in order"),
         ("x,y,radius\n0,2.5,nan", "no finite number"),
         ("x,y,radius\n0,2.5,-1", "line 2: the radius must be"),
         ("x,y,radius\n0,7,0.1", "outside the world"),
