@@ -207,13 +207,11 @@ fn earlier_hit(hit: Hit, index: u32, position: Fixed, travel: vec2<f32>, radius:
     return hit;
 }
 
+const NO_HIT = Hit(vec2(0.0), vec2(0.0), NO_CROSSING, 0u);
+
 // It searches the grid, not the ball's list, since the `travel` may be of any length.
-// No wall is nearer to the centre than `clearance`.
-fn sweep(position: Fixed, travel: vec2<f32>, radius: f32, clearance: f32) -> Hit {
-    var hit = Hit(vec2(0.0), vec2(0.0), NO_CROSSING, 0u);
-    if length(travel) + op.wall_travel + 4.0 * GUARD * radius <= clearance {
-        return hit;
-    }
+fn first_still_hit(position: Fixed, travel: vec2<f32>, radius: f32) -> Hit {
+    var hit = NO_HIT;
     let start = fixed_to_float(position);
     let first = wall_cell(min(start, start + travel));
     let last = wall_cell(max(start, start + travel));
@@ -223,8 +221,23 @@ fn sweep(position: Fixed, travel: vec2<f32>, radius: f32, clearance: f32) -> Hit
             hit = earlier_hit(hit, wall_entry(entry), position, travel, radius);
         }
     }
+    return hit;
+}
+
+// No wall is nearer to the centre than `clearance`.
+fn sweep(position: Fixed, travel: vec2<f32>, radius: f32, clearance: f32) -> Hit {
+    if length(travel) + op.wall_travel + 4.0 * GUARD * radius <= clearance {
+        return NO_HIT;
+    }
+    var hit = first_still_hit(position, travel, radius);
     for (var live = 0u; live < live_pieces(); live++) {
         hit = earlier_hit(hit, params.still_pieces + live, position, travel, radius);
+    }
+    if HAS_LIVE_WALLS && any(hit.velocity != vec2(0.0)) {
+        let crushed = first_still_hit(position, hit.velocity * params.time_step * params.quanta_per_meter, radius);
+        if crushed.when < NO_CROSSING {
+            return crushed;
+        }
     }
     return hit;
 }

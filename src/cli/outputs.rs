@@ -89,7 +89,10 @@ impl<'a> Outputs<'a> {
         Ok(Self {
             out: out.as_deref().map(|path| BallFile::create(path, false)).transpose()?,
             record: record.as_deref().map(|path| BallFile::create(path, true)).transpose()?,
-            series: series.as_deref().map(|path| SeriesFile::begin(CsvFile::create(path)?, scene)).transpose()?,
+            series: series
+                .as_deref()
+                .map(|path| CsvFile::create(path).map(|file| SeriesFile::new(file, scene)))
+                .transpose()?,
             contacts: contacts.as_deref().map(CsvFile::create).transpose()?,
             files,
         })
@@ -100,6 +103,10 @@ impl<'a> Outputs<'a> {
         let span = [simulation.time(), end];
         let mut frames = times("--every", self.files.every, span)?;
         let mut saves = times("--checkpoint-every", self.files.checkpoint_every, span)?;
+        // A frame within rounding of the start is written again.
+        let kept_until = span[0] * (1.0 - 1e-12);
+        self.record.iter_mut().try_for_each(|file| file.begin(&simulation.model, kept_until))?;
+        self.series.iter_mut().try_for_each(|file| file.begin(kept_until))?;
         while let Some(time) = frames.peek().into_iter().chain(saves.peek()).copied().reduce(f64::min) {
             progress.drive(simulation, time)?;
             if frames.next_if_eq(&time).is_some() {
@@ -120,7 +127,9 @@ impl<'a> Outputs<'a> {
     }
 
     pub fn finish(self, end: &Snapshot) -> Result<()> {
-        self.out.map_or(Ok(()), |mut file| file.add(end).and_then(|()| file.finish()))?;
+        self.out.map_or(Ok(()), |mut file| {
+            file.begin(&end.model, 0.0).and_then(|()| file.add(end)).and_then(|()| file.finish())
+        })?;
         self.contacts.map_or(Ok(()), |file| write_contacts(file, end))
     }
 }

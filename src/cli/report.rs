@@ -121,8 +121,10 @@ pub fn summarise(simulation: &Simulation, end: &Snapshot, progress: &Progress) -
         "sensors": sensors.collect::<Value>(),
         "state_hash": state_hash,
     });
+    // The text names its units, so it is in SI whatever the scene's.
+    let meter = simulation.scene.world.units_per_meter;
     let energies = [totals.kinetic_energy, totals.rotational_energy, totals.potential_energy, totals.elastic_energy];
-    let [kinetic, rotational, potential, elastic] = energies.map(brief);
+    let [kinetic, rotational, potential, elastic] = energies.map(|energy| brief(energy / (meter * meter)));
     let comings = [(end.emitted(), "emitted"), (end.removed(), "removed")].into_iter().filter(|&(count, _)| count > 0);
     let comings: String = comings.map(|(count, what)| format!(", {count} {what}")).collect();
     let lines = [
@@ -138,7 +140,7 @@ pub fn summarise(simulation: &Simulation, end: &Snapshot, progress: &Progress) -
                 brief(realtime_factor)
             ),
         ),
-        ("rms speed", format!("{} m/s", brief(totals.rms_speed))),
+        ("rms speed", format!("{} m/s", brief(totals.rms_speed / meter))),
         ("energy", format!("kinetic {kinetic}, rotational {rotational}, potential {potential}, elastic {elastic} J")),
         (
             "overlap",

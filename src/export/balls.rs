@@ -12,13 +12,14 @@ use super::{
 use crate::{
     Error, Result, Snapshot,
     formats::staged_file::{StagedFile, write_error},
+    physics::model::Model,
 };
 
 const COLUMNS: [&str; 11] = ["time", "id", "x", "y", "vx", "vy", "angle", "spin", "radius", "mass", "material"];
 const FLOOR_COLUMNS: [&str; 6] = ["spin_x", "spin_y", "qw", "qx", "qy", "qz"];
 
 pub enum BallFile {
-    Csv { file: Box<CsvFile>, has_header: bool },
+    Csv(Box<CsvFile>),
     Lammps { path: PathBuf, file: BufWriter<StagedFile>, is_dump: bool },
 }
 
@@ -28,7 +29,7 @@ impl BallFile {
         let lammps =
             |is_dump| Ok(Self::Lammps { path: path.into(), file: BufWriter::new(StagedFile::create(path)?), is_dump });
         match extension(path).as_str() {
-            "csv" => Ok(Self::Csv { file: Box::new(CsvFile::create(path)?), has_header: false }),
+            "csv" => Ok(Self::Csv(Box::new(CsvFile::create(path)?))),
             "dump" => lammps(true),
             "data" if !has_frames => lammps(false),
             _ => {
@@ -38,9 +39,23 @@ impl BallFile {
         }
     }
 
+    /// Frames that an old file has from before this time are kept. Call this first.
+    pub fn begin(&mut self, model: &Model, time: f64) -> Result<()> {
+        match self {
+            Self::Csv(file) => {
+                let more = FLOOR_COLUMNS.into_iter().filter(|_| model.floor.is_some());
+                let columns = COLUMNS.into_iter().chain(more).chain((!model.shapes.is_empty()).then_some("body"));
+                file.begin(&Vec::from_iter(columns.map(String::from)), time)
+            }
+            Self::Lammps { path, file, .. } => {
+                lammps::copy_frames(path, time, file).map_err(|cause| write_error(path, cause))
+            }
+        }
+    }
+
     pub fn add(&mut self, snapshot: &Snapshot) -> Result<()> {
         match self {
-            Self::Csv { file, has_header } => add_rows(file, snapshot, !std::mem::replace(has_header, true)),
+            Self::Csv(file) => add_rows(file, snapshot),
             Self::Lammps { path, file, is_dump } => {
                 let write = if *is_dump { lammps::write_dump } else { lammps::write_data };
                 write(file, snapshot).map_err(|cause| write_error(path, cause))
@@ -50,7 +65,7 @@ impl BallFile {
 
     pub fn finish(self) -> Result<()> {
         match self {
-            Self::Csv { file, .. } => file.finish(),
+            Self::Csv(file) => file.finish(),
             Self::Lammps { path, file, .. } => {
                 file.into_inner().map_err(|cause| write_error(&path, cause.error()))?.finish()
             }
@@ -58,12 +73,8 @@ impl BallFile {
     }
 }
 
-fn add_rows(file: &mut CsvFile, snapshot: &Snapshot, with_header: bool) -> Result<()> {
+fn add_rows(file: &mut CsvFile, snapshot: &Snapshot) -> Result<()> {
     let (has_floor, has_bodies) = (snapshot.model.floor.is_some(), !snapshot.model.shapes.is_empty());
-    if with_header {
-        let more = FLOOR_COLUMNS.into_iter().filter(|_| has_floor).chain(has_bodies.then_some("body"));
-        file.write(|writer| writer.write_record(COLUMNS.into_iter().chain(more)))?;
-    }
     for ball in snapshot.balls() {
         let motion = [ball.position.x, ball.position.y, ball.velocity.x, ball.velocity.y, ball.angle, ball.spin];
         let row = (snapshot.time(), ball.id, motion, ball.radius, ball.mass, as_text(snapshot.material_name(&ball)));

@@ -34,6 +34,24 @@ impl CsvFile {
         row(&mut self.writer).map_err(|cause| write_error(&self.path, cause))
     }
 
+    /// Writes the header, and then the rows of the old file whose time lies `before` a checkpoint's.
+    pub(super) fn begin(&mut self, header: &[String], before: f64) -> Result<()> {
+        self.write(|writer| writer.write_record(header))?;
+        let Some(mut old) = csv::Reader::from_path(&self.path).ok().filter(|_| before > 0.0) else { return Ok(()) };
+        let has_same_columns = old.headers().is_ok_and(|old| old.iter().eq(header));
+        let is_earlier = |row: &csv::StringRecord| {
+            row.get(0).and_then(|time| time.parse().ok()).is_some_and(|time: f64| time < before)
+        };
+        for row in old.into_records().map_while(std::result::Result::ok).take_while(is_earlier) {
+            if !has_same_columns {
+                let cause = "it has rows from before the checkpoint, but other columns; give another name";
+                return Err(Error::input(format!("{}: {cause}", self.path.display())));
+            }
+            self.write(|writer| writer.write_record(&row))?;
+        }
+        Ok(())
+    }
+
     pub fn finish(self) -> Result<()> {
         self.writer.into_inner().map_err(|cause| write_error(&self.path, cause.error()))?.finish()
     }

@@ -24,16 +24,23 @@ const TOTALS: [&str; 14] = [
 const OF_CONTACT: [&str; 11] =
     ["time", "id", "other", "wall", "x", "y", "normal_x", "normal_y", "overlap", "normal_force", "tangential_force"];
 
-pub struct SeriesFile(CsvFile);
+pub struct SeriesFile {
+    file: CsvFile,
+    header: Vec<String>,
+}
 
 impl SeriesFile {
-    pub fn begin(mut file: CsvFile, scene: &Scene) -> Result<Self> {
+    pub fn new(file: CsvFile, scene: &Scene) -> Self {
         let names = scene.walls.iter().filter_map(|wall| wall.name.as_ref());
         let of_walls = names.flat_map(|name| ["force_x", "force_y", "torque"].map(|it| (name, it)));
         let of_sensors = scene.sensors.iter().flat_map(|sensor| ["count", "mass"].map(|it| (&sensor.name, it)));
         let named = of_walls.chain(of_sensors).map(|(name, quantity)| format!("{}.{quantity}", as_text(name)));
-        file.write(|writer| writer.write_record(TOTALS.map(String::from).into_iter().chain(named)))?;
-        Ok(Self(file))
+        Self { file, header: TOTALS.map(String::from).into_iter().chain(named).collect() }
+    }
+
+    /// Rows that an old file has from before this time are kept. Call this first.
+    pub fn begin(&mut self, time: f64) -> Result<()> {
+        self.file.begin(&self.header, time)
     }
 
     pub fn add(&mut self, time: f64, reading: &Reading) -> Result<()> {
@@ -42,13 +49,13 @@ impl SeriesFile {
             ([*step, *balls, tally.emitted, tally.removed, tally.escaped], wall_loads.iter().sum::<DVec3>());
         let walls = Vec::from_iter(wall_loads[1..].iter().map(DVec3::to_array));
         let sensors = Vec::from_iter(sensors.iter().map(|amount| (amount.count, amount.mass)));
-        self.0.write(|writer| {
+        self.file.write(|writer| {
             writer.serialize((time, counts, energy, momentum.to_array(), [on_walls.x, on_walls.y], walls, sensors))
         })
     }
 
     pub fn finish(self) -> Result<()> {
-        self.0.finish()
+        self.file.finish()
     }
 }
 

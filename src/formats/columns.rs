@@ -66,6 +66,8 @@ pub struct Header {
     names: Vec<String>,
     /// The corners that scaled positions refer to.
     bounds: [DVec3; 2],
+    /// How many of its lengths make the one to whose cube a density refers.
+    pub density_length: f64,
 }
 
 impl Header {
@@ -76,7 +78,12 @@ impl Header {
             Column::Scaled(_) if bounds.is_none() => Column::Unknown,
             column => column,
         };
-        Self { columns: names.iter().map(column).collect(), names, bounds: bounds.unwrap_or_default() }
+        Self {
+            columns: names.iter().map(column).collect(),
+            names,
+            bounds: bounds.unwrap_or_default(),
+            density_length: 1.0,
+        }
     }
 
     /// What a ball needs and these columns do not give.
@@ -165,7 +172,9 @@ impl Header {
                 Column::Time | Column::Idle | Column::Unknown => {}
             }
         }
-        particle.mass = particle.mass.or(density.map(|density| density * 4.0 / 3.0 * PI * particle.radius.powi(3)));
+        particle.mass = particle
+            .mass
+            .or(density.map(|density| density * 4.0 / 3.0 * PI * (particle.radius / self.density_length).powi(3)));
         particle.orientation = particle.orientation.or(glam::DVec4::from(turn).try_normalize().map(DQuat::from_vec4));
         Ok(())
     }

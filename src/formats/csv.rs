@@ -32,17 +32,18 @@ fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = (usize, StringRecord)
     numbered.filter(|(_, row)| row.iter().any(|cell| !cell.trim().is_empty()))
 }
 
-pub fn read(text: &str, source: &str, frame: Option<u64>) -> Result<Particles> {
+pub fn read(text: &str, source: &str, frame: Option<u64>, units_per_meter: f64) -> Result<Particles> {
     let candidates = DELIMITERS.into_iter().flat_map(|delimiter| {
         rows(text, delimiter).take(MOST_TITLE_ROWS).map(move |(line, row)| (line, delimiter, Header::new(&row, None)))
     });
-    let Some((header_line, delimiter, header)) =
+    let Some((header_line, delimiter, mut header)) =
         candidates.min_by_key(|(line, _, header)| (header.lacks().len(), *line))
     else {
         return Err(Error::input(format!("{source}: the file is empty")));
     };
     header.check().map_err(|cause| error_at(source, header_line, cause))?;
 
+    header.density_length = units_per_meter;
     let time = header.columns.iter().position(|&column| column == Column::Time);
     let (mut frames, mut current, mut last_time, mut decimal_mark) = (Frames::new(frame), Vec::new(), None, None);
     for (line, row) in rows(text, delimiter).filter(|&(line, _)| line > header_line) {

@@ -13,11 +13,13 @@ const FORMAT: u32 = 1;
 /// In bytes.
 pub const LARGEST: u64 = 32 << 30;
 
-/// After the mark come the format (4 bytes), the number of balls and the lengths of the setting and the
-/// contents (8 each), those two, and the XXH3-128 of all before it. Numbers are little-endian.
+/// After the mark come the format (4 bytes), the number of balls, the time, and the lengths of the setting
+/// and the contents (8 each), those two, and the XXH3-128 of all before it. Numbers are little-endian.
 pub struct Envelope {
     source: String,
     pub balls: usize,
+    /// That of its last whole step.
+    pub time: f64,
     pub setting: String,
     bytes: Vec<u8>,
     contents: std::ops::Range<usize>,
@@ -34,8 +36,8 @@ pub fn is_one(beginning: &[u8]) -> bool {
     beginning.first() == MARK.first() || beginning.get(1..MARK.len()) == Some(&MARK[1..])
 }
 
-pub fn write(mut file: StagedFile, setting: &str, balls: usize, contents: &[u8]) -> Result<()> {
-    let sizes = [balls, setting.len(), contents.len()].map(|size| (size as u64).to_le_bytes());
+pub fn write(mut file: StagedFile, setting: &str, (balls, time): (usize, f64), contents: &[u8]) -> Result<()> {
+    let sizes = [balls as u64, time.to_bits(), setting.len() as u64, contents.len() as u64].map(u64::to_le_bytes);
     let parts = [MARK, &FORMAT.to_le_bytes()[..], sizes.as_flattened(), setting.as_bytes(), contents];
     let mut hasher = Xxh3::new();
     parts.iter().for_each(|part| hasher.update(part));
@@ -51,7 +53,7 @@ fn damaged(source: &str, how: &str) -> Error {
 
 impl Envelope {
     pub fn open(bytes: Vec<u8>, source: &str) -> Result<Self> {
-        const HEAD: usize = MARK.len() + 4 + 3 * 8;
+        const HEAD: usize = MARK.len() + 4 + 4 * 8;
         let is_whole =
             |(body, checksum): &(&[u8], &[u8; 16])| body.len() >= HEAD && xxh3_128(body).to_le_bytes() == **checksum;
         let Some((body, _)) = bytes.split_last_chunk().filter(is_whole) else {
@@ -62,13 +64,15 @@ impl Envelope {
             let cause = format!("this checkpoint has format {format}, and this version of Trundle reads {FORMAT}");
             return Err(Error::input(format!("{source}: {cause}")));
         }
-        let sizes: [u64; 3] = bytemuck::pod_read_unaligned(&body[MARK.len() + 4..HEAD]);
-        let [balls, setting, contents] = sizes.map(|size| u64::from_le(size) as usize);
-        let parts =
-            body[HEAD..].split_at_checked(setting).filter(|(_, rest)| rest.len() == contents && balls <= contents);
+        let sizes: [u64; 4] = bytemuck::pod_read_unaligned(&body[MARK.len() + 4..HEAD]);
+        let ([balls, _, setting, contents], time) =
+            (sizes.map(|size| u64::from_le(size) as usize), f64::from_bits(u64::from_le(sizes[1])));
+        let parts = body[HEAD..]
+            .split_at_checked(setting)
+            .filter(|(_, rest)| rest.len() == contents && balls <= contents && time.is_finite());
         let setting = parts.and_then(|(setting, _)| String::from_utf8(setting.into()).ok());
         let setting = setting.ok_or_else(|| damaged(source, "its parts do not add up"))?;
-        Ok(Self { source: source.into(), balls, contents: HEAD + setting.len()..body.len(), setting, bytes })
+        Ok(Self { source: source.into(), balls, time, contents: HEAD + setting.len()..body.len(), setting, bytes })
     }
 
     pub fn contents(&self) -> &[u8] {

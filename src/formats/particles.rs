@@ -57,7 +57,7 @@ impl<T> Frames<T> {
 }
 
 /// The kind of file is told from what is in it.
-pub fn read(text: &str, source: &str, frame: Option<u64>) -> Result<Particles> {
+pub fn read(text: &str, source: &str, frame: Option<u64>, units_per_meter: f64) -> Result<Particles> {
     let mut particles = if lammps::is_dump(text) {
         lammps::read_dump(text, source, frame)?
     } else if lammps::is_data(text) {
@@ -65,7 +65,7 @@ pub fn read(text: &str, source: &str, frame: Option<u64>) -> Result<Particles> {
         frames.offer(lammps::read_data(text, source)?);
         frames.finish(source)?
     } else {
-        csv::read(text, source, frame)?
+        csv::read(text, source, frame, units_per_meter)?
     };
     let list = &mut particles.list;
     list.sort_by_key(|particle| particle.id);

@@ -177,6 +177,8 @@ pub struct Cast {
     pub materials: Vec<u8>,
     /// Whether any has a force or a colour of its own.
     pub has_extras: bool,
+    /// Whether any can move. Until one can, the law is only a stand-in.
+    pub has_movers: bool,
     /// The two least masses that a contact can feel.
     pub lightest: [f64; 2],
     pub heaviest: f64,

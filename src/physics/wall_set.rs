@@ -41,17 +41,6 @@ pub struct Walls {
 }
 
 impl Drive {
-    fn seconds_moved(&self, time: f64) -> f64 {
-        time.clamp(self.moves[0], self.moves[1]) - self.moves[0]
-    }
-
-    /// How far it has been moved and turned.
-    pub fn pose(&self, time: f64) -> (DVec2, f64) {
-        let moved = self.seconds_moved(time);
-        let shaken = self.amplitude * (TAU * self.frequency * moved).sin();
-        (self.offset + self.velocity * moved + shaken, self.angle + self.spin * moved)
-    }
-
     /// The velocity of its pivot, its spin and its surface speed.
     fn rates(&self, time: f64) -> (DVec2, f64, f64) {
         if !(self.moves[0]..self.moves[1]).contains(&time) {

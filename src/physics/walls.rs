@@ -200,8 +200,23 @@ pub fn sweep(ball: &Ball, (step, dt): (DVec2, f64), clearance: f64, walls: &Wall
     if step.length() + walls.top_speed * dt + 4.0 * GUARD * ball.radius <= clearance {
         return None;
     }
+    let bounce = first_hit(ball, (step, dt), walls, model, walls.len())?;
+    // A ball that is crushed against a still wall goes through the moving one, and so never out of a closed box.
+    let is_carried = bounce.velocity != DVec2::ZERO;
+    is_carried
+        .then(|| first_hit(ball, (bounce.velocity * dt, dt), walls, model, walls.len() - walls.live.len()))
+        .flatten()
+        .or(Some(bounce))
+}
+
+/// Among the first so many `pieces`.
+fn first_hit(ball: &Ball, (step, dt): (DVec2, f64), walls: &Walls, model: &Model, pieces: usize) -> Option<Bounce> {
     let is_short = step.length() < model.space.largest_radius;
-    let pieces: Vec<usize> = if is_short { walls.near(ball.position).collect() } else { (0..walls.len()).collect() };
+    let pieces: Vec<usize> = if is_short {
+        walls.near(ball.position).filter(|&piece| piece < pieces).collect()
+    } else {
+        (0..pieces).collect()
+    };
     let hits = pieces.into_iter().map(|piece| &walls[piece]).filter(|piece| !piece.is_absent).filter_map(|piece| {
         let velocity = piece.outline_velocity(ball.position);
         let (when, normal) = piece.shape.crossing(ball.position, step - velocity * dt, GUARD * ball.radius)?;

@@ -42,8 +42,7 @@ impl Scene {
         let mut edited = self.with_setting(|setting| setting.set(assignment))?;
         let frame = |scene: &Self| {
             let (world, floor) = (&scene.world, scene.floor.as_ref().map(|floor| floor.arcade.is_some()));
-            let units = scene.setting.get("world").and_then(|it| it.get("units_per_meter"));
-            (world.region.min, world.region.max, world.edges, floor, units.map(|it| it.value.to_string()))
+            (world.region.min, world.region.max, world.edges, floor, world.units_per_meter)
         };
         let is_peopled = self.ball_count() > 0 || self.resumes.is_some();
         if is_peopled && frame(self) != frame(&edited) {
@@ -58,8 +57,30 @@ impl Scene {
         if self.resumes.is_some() && (key.starts_with("solver") || inertias(self) != inertias(&edited)) {
             return Err(place.error("the solver and each material's inertia are settled in a checkpoint"));
         }
+        if let Some(checkpoint) = &self.resumes {
+            edited.keep_walls_in_place(self, checkpoint.time)?;
+        }
         edited.take_population(self);
         *self = edited;
+        Ok(())
+    }
+
+    /// A wall whose motion has changed goes on from where the `old` motion had brought it by a time.
+    fn keep_walls_in_place(&mut self, old: &Self, time: f64) -> Result<()> {
+        for index in 0..self.walls.len() {
+            let (wall, drive) = (&self.walls[index], self.walls[index].drive);
+            let namesake = old.walls.iter().find(|other| wall.name.is_some() && other.name == wall.name);
+            let Some(before) = namesake.or(old.walls.get(index).filter(|_| old.walls.len() == self.walls.len())) else {
+                continue;
+            };
+            let [(was_at, was_turned), (is_at, is_turned)] = [before.drive, drive].map(|it| it.pose(time));
+            let is_put_there = (before.drive.offset, before.drive.angle) != (drive.offset, drive.angle);
+            if (was_at, was_turned) != (is_at, is_turned) && !is_put_there && time >= before.drive.exists[0] {
+                let entry = Entry(self.setting.list_mut("wall")?[index].clone())
+                    .vector("offset", drive.offset + was_at - is_at);
+                self.put_wall(self.read_wall(index, entry.number("angle", drive.angle + was_turned - is_turned))?)?;
+            }
+        }
         Ok(())
     }
 

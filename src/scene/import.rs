@@ -47,7 +47,7 @@ pub fn balls(
     let bytes = Input::open(&path)
         .and_then(|it| it.whole(limits::IMPORT_SIZE))
         .map_err(|error| file.node.place.error(error))?;
-    let particles = particles::read(&input::text(&bytes, &source)?, &source, frame)?;
+    let particles = particles::read(&input::text(&bytes, &source)?, &source, frame, world.units_per_meter)?;
 
     let whole_file = Place::named(&source);
     let ball = |particle: Particle| {
@@ -80,7 +80,10 @@ pub fn balls(
             place,
         })
     };
+    let has_types = particles.list.windows(2).any(|two| two[0].kind != two[1].kind && two[0].material.is_none());
     let notes = [
+        (has_types && for_all.is_none() && by_type.is_none())
+            .then(|| format!("{source}: its types all become `default`; `materials` gives each its own")),
         (!particles.ignored.is_empty())
             .then(|| format!("{source}: these columns are ignored: {}", particles.ignored.join(", "))),
         (particles.frames > 1 && frame.is_none())

@@ -94,6 +94,7 @@ fn world(table: Table, floor: Option<&Floor>, meter: f64) -> Result<World> {
             None => table.or("gravity", DVec2::new(0.0, -9.81 * meter), Field::vector)?,
         },
         air_density: table.or("air_density", 0.0, |field| field.within(0.0..=1e6))? / meter.powi(3),
+        units_per_meter: meter,
         seed: table.or("seed", 0, |field| field.whole(u64::MAX))?,
         place: table.place(),
     })

@@ -37,6 +37,7 @@ pub struct World {
     /// Like a material's, in kilograms to the cube of the scene's unit of length.
     pub air_density: f64,
     pub seed: u64,
+    pub units_per_meter: f64,
     pub place: Place,
 }
 
@@ -162,6 +163,19 @@ pub struct Drive {
     pub frequency: f64,
     pub moves: Span,
     pub exists: Span,
+}
+
+impl Drive {
+    pub fn seconds_moved(&self, time: f64) -> f64 {
+        time.clamp(self.moves[0], self.moves[1]) - self.moves[0]
+    }
+
+    /// How far it has been moved and turned.
+    pub fn pose(&self, time: f64) -> (DVec2, f64) {
+        let moved = self.seconds_moved(time);
+        let shaken = self.amplitude * (std::f64::consts::TAU * self.frequency * moved).sin();
+        (self.offset + self.velocity * moved + shaken, self.angle + self.spin * moved)
+    }
 }
 
 #[derive(Clone, Debug)]

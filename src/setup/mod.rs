@@ -17,7 +17,7 @@ use crate::{
     Result, Scene,
     formats::envelope::Envelope,
     physics::{ball::Ball, emission::Ledger, model::Model, pairs::visit_close_pairs},
-    scene::{Place, limits},
+    scene::{Place, Sensor, limits},
     state::{State, checkpoint::Checkpoint},
 };
 
@@ -78,8 +78,16 @@ fn resume(scene: &Scene, envelope: &Envelope) -> Result<Setup> {
     let stored = setting::with_law(Model { epoch, top_speed, least_impact, shapes: shapes.into(), cast, ..bare }, law);
     let mut model = stored.clone();
     if scene.setting.to_toml() != envelope.setting {
-        let has_more_gravity =
-            scene.world.gravity.length() > Scene::from_toml(&envelope.setting)?.world.gravity.length();
+        let old = Scene::from_toml(&envelope.setting)?;
+        let crossings = |sensor: &Sensor| {
+            let index = old.sensors.iter().position(|other| other.name == sensor.name);
+            index.and_then(|index| state.tally.crossings.get(index).copied()).unwrap_or_default()
+        };
+        state.tally.crossings = scene.sensors.iter().map(crossings).collect();
+        if old.emitters.is_empty() {
+            state.ledger.dealt_until = envelope.time;
+        }
+        let has_more_gravity = scene.world.gravity.length() > old.world.gravity.length();
         model = newcomers::allow_for_setting(scene, model, state.step, has_more_gravity)?;
         state.stiffen(&stored, model.law.stiffness / law.stiffness);
     }

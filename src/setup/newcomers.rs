@@ -3,7 +3,7 @@
 use super::{
     movers::{self, Mover},
     population::listed_ball,
-    setting::{bare_model, refitted, with_law},
+    setting::{refitted, with_law},
     space,
     stiffness::{choose, fitted_step, needed_stiffness, steps},
 };
@@ -32,9 +32,8 @@ pub fn admit(scene: &Scene, old: &Model, step: u64, listed: &[scene::Ball]) -> R
         }
     }
     let balls = listed.iter().map(|ball| listed_ball(ball, scene, &space)).collect::<Result<Vec<Ball>>>()?;
-    let model = if is_first {
-        let bare =
-            Model { epoch: (step, old.time_at(step)), least_impact: old.least_impact, ..bare_model(scene, space)? };
+    let model = if !old.cast.has_movers {
+        let bare = Model { epoch: (step, old.time_at(step)), ..refitted(old, scene, space)? };
         let mut model =
             choose(scene, bare, &State { balls: balls.clone(), ..State::default() }, scene.expected_balls())?;
         balls.iter().for_each(|ball| movers::note_newcomer(&mut model.cast, ball));
@@ -75,6 +74,7 @@ fn allow_for(scene: &Scene, mut model: Model, step: u64, balls: &[Ball], old_bal
     }
     moving.iter().for_each(|mover| mover.note(&mut model.cast, model.space.smallest_radius));
 
+    model.cast.has_movers |= !moving.is_empty();
     moving.extend(old_ball);
 
     let mut law = model.law;

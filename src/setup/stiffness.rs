@@ -51,14 +51,16 @@ pub fn choose(scene: &Scene, mut model: Model, state: &State, expected: usize) -
     let emitted = movers::samples_of_emitters(&model)?;
     let mut moving = movers::of_state(&model, state);
     moving.extend(emitted.iter().map(|ball| Mover::of(ball, &model)));
-    if moving.is_empty() {
+    let has_movers = !moving.is_empty();
+    if !has_movers {
         moving.push(Mover::nominal(&model));
     }
     let fixed = state.balls.iter().filter(|ball| ball.fixed).count();
     let all = expected.max(state.balls.len() + emitted.len());
     let watched = solver.expected_balls.unwrap_or(all - fixed);
     let counts = [all as u64, watched as u64];
-    model.cast = Cast { lightest: [f64::INFINITY; 2], least_inertia: f64::INFINITY, counts, ..Cast::default() };
+    let (lightest, least_inertia) = ([f64::INFINITY; 2], f64::INFINITY);
+    model.cast = Cast { has_movers, lightest, heaviest: 0.0, least_inertia, counts, ..model.cast };
     state.balls.iter().chain(&emitted).for_each(|ball| movers::note_kind(&mut model.cast, ball));
     emitted.iter().for_each(|ball| movers::note_newcomer(&mut model.cast, ball));
     moving.iter().for_each(|mover| mover.note(&mut model.cast, radius));

@@ -77,9 +77,11 @@ impl Simulation {
         if !world.contains(position) {
             return Err(Error::input(format!("{position} lies outside the world, {} to {}", world.min, world.max)));
         }
-        // A centre on an edge would be on neither side of it.
-        let inset = DVec2::splat(0.02 * space.smallest_radius).min(0.5 * space.size);
-        self.edit(id, Edit::Place(space.snap((position - space.origin).clamp(inset, space.size - inset))))
+        let point = space.snap(position - space.origin);
+        if self.model.walls_at(self.steps).is_within(point, 1e-3 * space.smallest_radius) {
+            return Err(Error::input(format!("{position} lies on a wall or an edge, so it is on neither side")));
+        }
+        self.edit(id, Edit::Place(point))
     }
 
     /// Gives a ball an impulse (N·s), applied `at` an offset from its centre. A part passes it on to its

@@ -133,7 +133,7 @@ impl Simulation {
         let file = StagedFile::create(path.as_ref())?;
         let state = self.state()?;
         let (balls, contents) = (state.balls.len(), Checkpoint::of(&self.model, state, self.time).to_bytes());
-        envelope::write(file, &self.scene.setting.to_toml(), balls, &contents)
+        envelope::write(file, &self.scene.setting.to_toml(), (balls, self.model.time_at(self.steps)), &contents)
     }
 
     fn state(&mut self) -> Result<State> {

@@ -30,9 +30,7 @@ impl Simulation {
         let drive = &self.scene.walls[index].drive;
         let poses = [drive.pose(now), (pivot.into() - drive.pivot, angle)];
         let mut scene = self.scene.clone();
-        // The last whole step lies a little before the time, and the move is to end on time.
-        let end = if seconds > 0.0 { self.time.max(now) + seconds } else { now };
-        scene.put_wall(self.scene.gliding_wall(index, poses, [now, end])?)?;
+        scene.put_wall(self.scene.gliding_wall(index, poses, [now, now + seconds])?)?;
         self.take_walls(scene)
     }
 

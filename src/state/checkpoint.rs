@@ -39,7 +39,7 @@ record!(Checkpoint { time, radii, law, epoch, top_speed, least_impact, shapes, l
 record!(Law { stiffness, tangential_stiffness, creep_rate, time_step });
 record!(BodyShape { mass, inertia, parts, extent, world_force, body_force, torque });
 record!(ShapePart { offset, radius, mass, bearing });
-record!(Cast { newcomers, materials, has_extras, lightest, heaviest, least_inertia, counts; ..Cast::default() });
+record!(Cast { newcomers, materials, has_extras, has_movers, lightest, heaviest, least_inertia, counts; ..Cast::default() });
 record!(State { step, balls, bodies, pairs, walls, tally, ledger });
 record!(Body { number, shape, first_id, position, velocity, angle, spin });
 record!(History { slide, roll, creep });

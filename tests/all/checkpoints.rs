@@ -194,3 +194,45 @@ fn a_checkpoint_takes_overrides_of_its_setting_only() {
         assert!(errors.contains(words), "{arguments}: {errors}");
     }
 }
+
+#[test]
+fn overrides_go_on_from_where_the_checkpoint_is() {
+    let folder = folder_with(
+        "world = { min = [0, 0], max = [4, 4] }
+         solver.expected_balls = 2000
+         ball = [{ position = [1, 1.1], radius = 0.1, velocity = [0, 0.5] }]
+         wall = [{ name = 'lift', points = [[0, 1], [2, 1]], velocity = [0, 0.5] }]
+         sensor = [{ name = 'mark', line = [[2, 1.3], [0, 1.3]] }]",
+    );
+    let run = |arguments: &str| {
+        finish(program("run --json").args(arguments.split('|')).current_dir(&folder)).expect(0).json()
+    };
+    run("scene.toml|--time=1|--checkpoint=a.trundle");
+    let sensors =
+        "--set=sensor=[{ name = 'new', line = [[3, 1], [4, 1]] }, { name = 'mark', line = [[2, 1.3], [0, 1.3]] }]";
+    let json = run(&format!("a.trundle|--time=2|--set=wall.lift.velocity=[0, 1]|{sensors}|--checkpoint=b.trundle"));
+    assert_eq!([&json["sensors"]["new"]["count"], &json["sensors"]["mark"]["count"]], [0, 1]);
+    let json = run("b.trundle|--time=3|--set=wall.lift.velocity=[0, 0]");
+    assert_near!(json["center_of_mass"][1].as_f64().unwrap(), 1.1 + 0.5 + 1.0, 0.01, "the lift's height");
+    let json = run("a.trundle|--time=1.22|--set=emitter=[{ min = [2, 3], max = [4, 4], rate = 10, radius = 0.1 }]");
+    assert_eq!(json["emitted"], 3);
+}
+
+#[test]
+fn a_resumed_run_keeps_the_rows_before_it() {
+    for record in ["r.csv", "r.dump"] {
+        let folder = folder_with(WORKS);
+        let files = format!("--series s.csv --record {record} --every 0.02 --backend cpu");
+        let run = |arguments: &str| {
+            trundle_in(folder.path(), &format!("run {arguments} {files}")).expect(0);
+            ["s.csv", record].map(|name| fs::read_to_string(folder.path().join(name)).unwrap())
+        };
+        let whole = run("scene.toml --time 0.1");
+        run("scene.toml --time 0.04 --checkpoint a.trundle");
+        run("a.trundle --time 0.09");
+        assert!(run("a.trundle --time 0.1") == whole);
+        let errors =
+            trundle_in(folder.path(), &format!("run a.trundle --time 0.1 --set sensor=[] {files}")).expect(2).errors;
+        assert!(errors.contains("other columns"), "{errors}");
+    }
+}

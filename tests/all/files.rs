@@ -198,3 +198,15 @@ fn a_bad_file_is_refused_by_its_line() {
         assert!(error.contains("a.txt") && error.contains(words), "{file:?}: {error}");
     }
 }
+
+#[test]
+fn a_density_is_per_cubic_meter_in_any_units_and_unused_types_are_named() {
+    let folder =
+        folder_with("world = { min = [0, 0], max = [800, 600], units_per_meter = 100 }\nimport = [{ file = 'a.csv' }]");
+    fs::write(folder.path().join("a.csv"), "x,y,radius,density,type\n400,300,10,3000,1\n200,300,10,3000,2").unwrap();
+    let outcome = trundle_in(folder.path(), "run scene.toml --time 0 --out end.csv").expect(0);
+    let mass = 4.0 * std::f64::consts::PI;
+    assert_near!(Table::read(&folder.path().join("end.csv")).column("mass")[0], mass, 1e-12, "mass");
+    assert!(outcome.errors.contains("types all become `default`"), "{outcome:?}");
+    assert!(outcome.output.contains(&format!("potential {:.1},", 2.0 * mass * 9.81 * 3.0)), "{outcome:?}");
+}

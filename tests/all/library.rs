@@ -279,6 +279,7 @@ fn a_refusal_changes_nothing(backend: Backend) {
         (simulation.add(good().material("stel")).err(), "stel"),
         (simulation.remove(1).err(), "no ball has the id 1"),
         (simulation.place(0, [5.0, -1.0]).err(), "outside the world"),
+        (simulation.place(0, [2.0, 1.0]).err(), "on a wall"),
         (simulation.set_motion(0, [f64::INFINITY, 0.0], 0.0).err(), "finite"),
         (simulation.add_wall("shelf", Wall::circle([1.0, 1.0], 1.0)).err(), "already"),
         (simulation.add_wall("dot", Wall::line([[1.0, 1.0]])).err(), "two different points"),
@@ -295,4 +296,28 @@ fn a_refusal_changes_nothing(backend: Backend) {
     }
     assert_eq!(state_at(&mut simulation, 0.1).state_hash(), state_at(&mut start(backend, &scene), 0.1).state_hash());
     assert_eq!(simulation.add(good()).unwrap(), 1);
+}
+
+#[test]
+fn pegs_that_come_first_do_not_settle_the_step() {
+    let balls = [Ball::new([1.0, 1.0], 0.3).fixed(), Ball::new([2.0, 2.0], 0.05)];
+    let [first, last] = [[0, 1], [1, 0]].map(|order| {
+        let mut simulation = start(Backend::Cpu, "world = { min = [0, 0], max = [4, 3] }");
+        order.into_iter().for_each(|index| _ = simulation.add(balls[index].clone()).unwrap());
+        simulation.stiffness()
+    });
+    assert_eq!(first, last);
+}
+
+#[test]
+fn a_wall_moves_the_same_from_any_time_within_a_step() {
+    let [whole, more] = [10.0, 10.4].map(|steps| {
+        let mut simulation = start(Backend::Cpu, &format!("{SPACE}\nball = [{{ position = [5, 5.1], radius = 0.1 }}]"));
+        simulation.add_wall("bat", Wall::line([[4.0, 5.0], [6.0, 5.0]])).unwrap();
+        simulation.advance(steps * simulation.time_step()).unwrap();
+        simulation.move_wall("bat", [5.0, 5.1], 0.0, 0.1).unwrap();
+        simulation.step(500).unwrap();
+        simulation.snapshot().unwrap().state_hash()
+    });
+    assert_eq!(whole, more);
 }

@@ -14,6 +14,7 @@ on_every_backend!(
     a_shaken_plate_throws_a_ball_only_beyond_one_g,
     a_gate_is_there_only_for_its_time,
     no_ball_passes_through_a_fast_piston,
+    a_crushed_ball_stays_in_the_box,
     a_wall_slides_on_over_a_periodic_edge,
     the_walls_of_a_resting_pile_carry_its_weight,
     a_named_wall_feels_force_and_torque,
@@ -125,6 +126,20 @@ fn no_ball_passes_through_a_fast_piston(backend: Backend) {
     let balls = balls_at(&mut start(backend, scene), 0.2);
     assert_eq!(balls.len(), 70);
     assert!(balls.iter().all(|ball| ball.position.x > 10.1), "{balls:?}");
+}
+
+fn a_crushed_ball_stays_in_the_box(backend: Backend) {
+    for speed in [3.0, 300.0] {
+        let scene = format!(
+            "world = {{ min = [0, 0], max = [1, 1], gravity = [0, 0] }}
+             solver.stiffness = 100
+             fill = [{{ count = 10, radius = 0.03, min = [0.3, 0] }}]
+             wall = [{{ points = [[0.1, -1], [0.1, 2]], velocity = [{speed}, 0], until = {} }}]",
+            1.5 / speed
+        );
+        let balls = balls_at(&mut start(backend, &scene), 0.6);
+        assert!(balls.iter().all(|ball| (ball.position - 0.5).abs().max_element() < 0.5), "{balls:?}");
+    }
 }
 
 fn a_wall_slides_on_over_a_periodic_edge(backend: Backend) {
