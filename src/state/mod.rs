@@ -2,64 +2,12 @@
 
 pub mod checkpoint;
 mod codec;
+mod tally;
 
+pub use tally::{Amount, Tally};
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::physics::{
-    ball::Ball,
-    body::Body,
-    emission::Ledger,
-    incident::{Cause, Incident},
-    law::History,
-    model::Model,
-    walls::WallContact,
-    zones::Loss,
-};
-
-/// A number of balls, and their mass.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Amount {
-    pub count: i64,
-    pub mass: f64,
-}
-
-impl Amount {
-    pub fn add(&mut self, count: i64, mass: f64) {
-        self.count += count;
-        self.mass += mass;
-    }
-}
-
-/// The balls that have come, gone and crossed so far.
-#[derive(Clone, Debug, Default)]
-pub struct Tally {
-    pub emitted: u64,
-    pub added: u64,
-    /// Over an open edge.
-    pub escaped: u64,
-    /// By a sink, or on request.
-    pub removed: u64,
-    /// For each sensor with a line: those from its left to its right, less those the other way.
-    pub crossings: Vec<Amount>,
-}
-
-impl Tally {
-    pub fn lose(&mut self, loss: Loss) {
-        *(if loss == Loss::Escaped { &mut self.escaped } else { &mut self.removed }) += 1;
-    }
-
-    /// Counts what a ball sets off in a step that takes it `from` a point to where it is.
-    pub fn follow(&mut self, model: &Model, step: u64, ball: &Ball, from: glam::DVec2, incidents: &mut Vec<Incident>) {
-        for (sensor, is_forward) in model.zones.passages(&model.space, from, ball.position) {
-            if matches!(model.zones.sensors[sensor].scope, crate::scene::Scope::Line(_)) {
-                let sign = if is_forward { 1 } else { -1 };
-                self.crossings[sensor].add(sign, sign as f64 * ball.mass);
-            }
-            let cause = Cause::Passage(sensor as u32, is_forward);
-            incidents.extend(model.least_impact.map(|_| Incident::new(step, ball.id, cause)));
-        }
-    }
-}
+use crate::physics::{ball::Ball, body::Body, emission::Ledger, law::History, model::Model, walls::WallContact};
 
 #[derive(Clone, Debug, Default)]
 pub struct State {
