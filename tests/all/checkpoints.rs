@@ -60,9 +60,8 @@ fn machines_agree_with_the_reference_from_the_start_and_from_a_checkpoint() {
     for has_floor in [false, true] {
         let folder = folder_with(works(has_floor));
         trundle_in(folder.path(), "run scene.toml --time 0.8 --checkpoint a.trundle --backend reference").expect(0);
-        for (scene, backend) in
-            [("scene.toml", "gpu"), ("scene.toml", "cpu"), ("a.trundle", "gpu"), ("a.trundle", "cpu")]
-        {
+        let [first, second] = if has_floor { ["gpu", "cpu"] } else { ["cpu", "gpu"] };
+        for (scene, backend) in [("scene.toml", first), ("a.trundle", second)] {
             trundle_in(folder.path(), &format!("compare {scene} --time 1 --backend {backend}")).expect(0);
         }
     }

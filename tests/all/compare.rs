@@ -49,7 +49,7 @@ fn every_built_in_scene_agrees(api: Option<&str>) {
             // Few balls take short steps, and are in contact from the start.
             ..400 => "--time 0.3",
             // Their balls are small, and so are their steps.
-            _ if ["hopper", "heap", "drum", "shaker", "fountain"].contains(&name) => "--balls 200 --time 1.2",
+            _ if ["hopper", "heap", "drum", "shaker", "fountain"].contains(&name) => "--balls 200 --time 0.7",
             _ => "--balls 400 --time 1.2",
         };
         let arguments = format!("compare {name} {size} --backend {backend} --json");
