@@ -71,11 +71,21 @@ pub fn adapters(instance: &wgpu::Instance) -> Vec<wgpu::Adapter> {
     adapters
 }
 
+/// NVIDIA gives wgpu a desktop GL 3.3 whose limits promise compute shaders, and whose GLSL has none.
+fn is_gl_before_compute(driver_info: &str) -> bool {
+    let mut numbers = driver_info.split(['.', ' ']).map_while(|number| number.parse::<u32>().ok());
+    numbers.next().zip(numbers.next()).is_some_and(|version| version < (4, 3))
+}
+
 /// Why a device with these limits cannot step, if it cannot.
-pub fn shortfall(limits: &wgpu::Limits) -> Option<String> {
+pub fn shortfall(info: &wgpu::AdapterInfo, limits: &wgpu::Limits) -> Option<String> {
     let buffers = limits.max_storage_buffers_per_shader_stage;
     if limits.max_compute_invocations_per_workgroup < 64 {
         Some("has no compute shaders".into())
+    } else if info.backend == wgpu::Backend::Gl
+        && is_gl_before_compute(format!("{} {}", info.driver, info.driver_info).trim())
+    {
+        Some("has an OpenGL before 4.3, with no compute shaders; use Vulkan".into())
     } else if buffers < STORAGE_BUFFERS {
         Some(format!("allows {buffers} storage buffers in a shader, and Trundle needs {STORAGE_BUFFERS}"))
     } else {
@@ -113,7 +123,7 @@ impl AdapterChoice {
             } else if surface.is_some_and(|surface| !adapter.is_surface_supported(surface)) {
                 Some("cannot draw to this window".into())
             } else {
-                shortfall(&adapter.limits())
+                shortfall(&adapter.get_info(), &adapter.limits())
             }
         };
         let refusal = adapters.first().and_then(objection).unwrap_or_default();
@@ -273,4 +283,11 @@ impl Readback {
             contents.map_err(Error::device)
         })?
     }
+}
+
+#[test]
+fn only_a_desktop_gl_before_4_3_lacks_compute() {
+    let drivers =
+        ["3.3.0 NVIDIA 580.178.04", "4.5 (Core Profile) Mesa 22.3.6", "4.3.0 - Build 1", "OpenGL ES 3.2 Mesa 22.3.6"];
+    assert_eq!(drivers.map(is_gl_before_compute), [true, false, false, false]);
 }

@@ -11,7 +11,7 @@ pub fn execute() -> Report {
     let (mut text, mut entries) = (String::new(), Vec::new());
     for adapter in device::adapters(&instance) {
         let (info, limits) = (adapter.get_info(), adapter.limits());
-        let shortfall = device::shortfall(&limits);
+        let shortfall = device::shortfall(&info, &limits);
         let balls = if shortfall.is_some() { 0 } else { most_balls(&limits, 1) };
         let has_timestamps = adapter.features().contains(wgpu::Features::TIMESTAMP_QUERY);
         let mut entry = adapter_json(&info);

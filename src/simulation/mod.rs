@@ -77,7 +77,7 @@ impl Simulation {
 
     /// Starts a scene on your own device, which needs [`Simulation::required_limits`] or more.
     pub fn on_device(scene: &Scene, device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Self> {
-        if let Some(shortfall) = device::shortfall(&device.limits()) {
+        if let Some(shortfall) = device::shortfall(&device.adapter_info(), &device.limits()) {
             return Err(Error::new(ErrorKind::NoDevice, format!("the device {shortfall}")));
         }
         Self::start(scene, &Engine::Gpu(Gpu::borrow(device, queue)))
