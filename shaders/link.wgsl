@@ -144,8 +144,12 @@ fn search_walls() {
 fn search_grids() {
     search.found = 0u;
     search.candidates = 0u;
-    for (var index = 0u; index < params.class_count; index++) {
-        search_grid(params.classes[index]);
+    // By the cells, since `class_count` is a uniform and may not bound a loop: see `common.wgsl`.
+    var next_cell = 0u;
+    for (var index = 0u; next_cell + 1u < params.cell_count; index++) {
+        let grid = params.classes[index];
+        search_grid(grid);
+        next_cell = grid.first_cell + grid.cell_count;
     }
 }
 
