@@ -34,7 +34,7 @@ fn watch(@builtin(global_invocation_id) id: vec3<u32>) {
     }
 }
 
-// Leaves the complement of the lowest id among the balls that cover the cargo's point.
+// Leaves the complement of the lowest id among the balls that cover the cargo's point, and then among those within its slack.
 @compute @workgroup_size(WORKGROUP)
 fn pick(@builtin(global_invocation_id) id: vec3<u32>) {
     let index = thread_index(id);
@@ -43,7 +43,8 @@ fn pick(@builtin(global_invocation_id) id: vec3<u32>) {
     }
     let own = owns[index * OWNS];
     let offset = nearest_image(fixed_sub(wrapped(Fixed(places[index].low, own.xy)), fixed_at(op.cargo_at)));
-    if length(fixed_to_float(offset)) <= f32(places[index].radius) {
-        atomicMax(&answers[0], ~own.w);
+    let gap = length(fixed_to_float(offset)) - f32(places[index].radius);
+    if gap <= table(op.cargo_at + 1u).x {
+        atomicMax(&answers[u32(gap > 0.0)], ~own.w);
     }
 }

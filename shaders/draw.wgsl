@@ -46,6 +46,10 @@ fn ball_vertex(
     @location(3) orientation: vec4<f32>,
     @location(4) color: vec4<f32>,
 ) -> BallPoint {
+    return ball_point(vertex, coarse, fine, radius, orientation, color);
+}
+
+fn ball_point(vertex: u32, coarse: vec2<f32>, fine: vec2<f32>, radius: f32, orientation: vec4<f32>, color: vec4<f32>) -> BallPoint {
     let center = ((coarse - view.center_coarse) + (fine - view.center_fine)) * view.pixels_per_meter;
     let pixels = radius * view.pixels_per_meter;
     let offset = quad_corner(vertex) * select(0.0, max(pixels + 0.5, 1.0), radius > 0.0);
@@ -57,6 +61,12 @@ fn ball_vertex(
 
 @fragment
 fn ball_fragment(point: BallPoint) -> @location(0) vec4<f32> {
+    let shaded = shade_ball(point, false);
+    return finish(shaded.rgb, shaded.a);
+}
+
+// A linear colour and the coverage. Where the colour means something, the marking is only a darker shade of it.
+fn shade_ball(point: BallPoint, keeps_color: bool) -> vec4<f32> {
     let radius = max(point.radius, 1e-3);
     // A speck is shared among the four nearest pixels, so it is as bright wherever it lies. Blending
     // lets specks hide each other as balls do not; twice their area makes up for that in a pile.
@@ -76,15 +86,17 @@ fn ball_fragment(point: BallPoint) -> @location(0) vec4<f32> {
     let band = saturate((0.24 - abs(own.y)) * radius + 0.5);
     let underside = saturate(-own.z * radius);
     let spot = saturate((0.17 - distance(own, vec3(0.58, 0.0, 0.815))) * radius + 0.5);
-    let marked = mix(mix(point.color, vec3(0.88, 0.85, 0.78), abs(band - underside)), vec3(0.01), spot);
+    let band_color = select(vec3(0.88, 0.85, 0.78), 0.6 * point.color, keeps_color);
+    let marked = mix(mix(point.color, band_color, abs(band - underside)), select(vec3(0.01), 0.2 * point.color, keeps_color), spot);
 
     // The light stays put while the marking turns.
     let light = vec3(-0.36, 0.48, 0.8);
     let gleam = pow(saturate(dot(normal, normalize(light + vec3(0.0, 0.0, 1.0)))), 60.0);
-    let lit = marked * (0.2 + 0.85 * saturate(dot(normal, light))) + 0.3 * gleam;
+    let shadow = select(0.2, 0.45, keeps_color);
+    let lit = marked * mix(shadow, 1.05, saturate(dot(normal, light))) + select(0.3, 0.1, keeps_color) * gleam;
 
     // Detail that pixels cannot show would only shimmer.
-    return finish(mix(0.85 * point.color, lit, smoothstep(1.5, 4.0, point.radius)), coverage);
+    return vec4(mix(0.85 * point.color, lit, smoothstep(1.5, 4.0, point.radius)), coverage);
 }
 
 struct WallPoint {

@@ -1,6 +1,6 @@
 // What the host does to balls between two steps. `src/physics/edit.rs` is the twin.
 // An edit has two rows of cargo: its id and its kind, and its values. With no edits, the cargo is a
-// blast: its point, and then its velocity, its reach and whether it is outward.
+// brush: its point; its sweep, its reach and its kind of edit; its velocity, and its share or whether it is outward.
 
 @group(1) @binding(0) var<storage, read_write> places: array<Place>;
 @group(1) @binding(1) var<storage, read_write> motions: array<Motion>;
@@ -29,14 +29,19 @@ fn put(index: u32, position: Fixed) {
     owns[index * OWNS].high = position.high;
 }
 
-fn blast_on(index: u32) -> Edit {
-    let blast = table(op.cargo_at + 1u);
+fn brush_on(index: u32) -> Edit {
+    let extent = table(op.cargo_at + 1u).xyz;
+    let stroke = table(op.cargo_at + 2u);
+    let motion = motions[index * RECORDS];
     let radius = f32(places[index].radius) * params.quantum;
-    let offset = fixed_to_float(fixed_sub(fixed_at(op.cargo_at), wrapped(position_of(index)))) * params.quantum;
+    let to_start = fixed_to_float(fixed_sub(fixed_at(op.cargo_at), wrapped(position_of(index)))) * params.quantum;
+    let offset = to_start + saturate(-dot(to_start, extent.xy) / max(dot(extent.xy, extent.xy), 1e-30)) * extent.xy;
     let apart = length(offset);
-    let change = select(blast.xy, -offset / max(apart, 1e-20) * length(blast.xy), blast.w != 0.0 && apart > 0.0);
-    let kick = vec4(change / max(motions[index * RECORDS].inverse_mass, 1e-30), offset * radius / (radius + blast.z));
-    return Edit(select(NOTHING, KICK, apart <= radius + blast.z), bitcast<vec4<u32>>(kick));
+    let change = select(stroke.xy, -offset / max(apart, 1e-20) * length(stroke.xy), stroke.z != 0.0 && apart > 0.0);
+    let kick = vec4(change / max(motion.inverse_mass, 1e-30), offset * radius / (radius + extent.z));
+    let launch = vec4(mix(motion.velocity, stroke.xy, stroke.z), motion.spin, 0.0);
+    let kind = select(NOTHING, world.tables[op.cargo_at + 1u].w, apart <= radius + extent.z);
+    return Edit(kind, bitcast<vec4<u32>>(select(launch, kick, kind == KICK)));
 }
 
 // The range of the edits that are meant for a ball.
@@ -48,7 +53,7 @@ fn edits_of(index: u32) -> vec2<u32> {
 // Also does those edits that are the same for a part and for a free ball.
 fn take_edit(index: u32, rank: u32) -> Edit {
     if op.count == 0u {
-        return blast_on(index);
+        return brush_on(index);
     }
     let edit = Edit(world.tables[op.cargo_at + 2u * rank].y, world.tables[op.cargo_at + 2u * rank + 1u]);
     if edit.kind == FORCE {
@@ -90,7 +95,7 @@ fn edit_body(row: u32) {
     var shift = Fixed();
     var is_struck = false;
     var is_removed = false;
-    // A blast strikes a body once.
+    // A brush strikes a body once.
     for (var part = 0u; part < body.parts && !(is_struck && op.count == 0u); part++) {
         let index = index_of_part(body, part);
         let arm = arm_in_quanta(body, part) * params.quantum;

@@ -229,44 +229,64 @@ impl Gpu {
         })
     }
 
+    /// A texture to draw on and copy from.
+    pub fn target(&self, size: glam::UVec2, format: wgpu::TextureFormat) -> wgpu::Texture {
+        self.device.create_texture(&wgpu::TextureDescriptor {
+            label: Some("target"),
+            size: wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 },
+            mip_level_count: 1,
+            sample_count: 1,
+            dimension: wgpu::TextureDimension::D2,
+            format,
+            usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC,
+            view_formats: &[],
+        })
+    }
+
+    /// Sends so many bytes on their way to the host, once `copy` has put them in a buffer.
+    pub fn copy_out(&self, size: u64, copy: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::Buffer)) -> Result<Readback> {
+        self.guard(|| {
+            let staging = self.buffer("download", size, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST);
+            let mut encoder = self.device.create_command_encoder(&Default::default());
+            copy(&mut encoder, &staging);
+            Readback::start(staging, self.queue.submit([encoder.finish()]))
+        })
+    }
+
     /// Waits for the device, and copies a buffer to the host.
     pub fn read<T: bytemuck::Pod>(&self, buffer: &wgpu::Buffer) -> Result<Vec<T>> {
-        let (staging, submission) = self.guard(|| {
-            let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
-            let staging = self.buffer("download", buffer.size(), usage);
-            let mut encoder = self.device.create_command_encoder(&Default::default());
-            encoder.copy_buffer_to_buffer(buffer, 0, &staging, 0, buffer.size());
-            let submission = self.queue.submit([encoder.finish()]);
-            (Readback::start(staging), submission)
-        })?;
-        staging.wait(self, &submission)?;
-        staging.take(self)
+        let size = buffer.size();
+        let copy =
+            self.copy_out(size, |encoder, staging| encoder.copy_buffer_to_buffer(buffer, 0, staging, 0, size))?;
+        copy.wait(self)?;
+        copy.take(self)
     }
 }
 
 /// A buffer on its way to the host.
 pub struct Readback {
     pub buffer: wgpu::Buffer,
+    submission: wgpu::SubmissionIndex,
     outcome: Arc<OnceLock<std::result::Result<(), wgpu::BufferAsyncError>>>,
 }
 
 impl Readback {
     /// Call this after submitting the copy into `buffer`.
-    pub fn start(buffer: wgpu::Buffer) -> Self {
+    pub fn start(buffer: wgpu::Buffer, submission: wgpu::SubmissionIndex) -> Self {
         let outcome = Arc::new(OnceLock::new());
         let sender = outcome.clone();
         buffer.map_async(wgpu::MapMode::Read, .., move |result| _ = sender.set(result));
-        Self { buffer, outcome }
+        Self { buffer, submission, outcome }
     }
 
     pub fn is_ready(&self) -> bool {
         self.outcome.get().is_some()
     }
 
-    pub fn wait(&self, gpu: &Gpu, submission: &wgpu::SubmissionIndex) -> Result<()> {
+    pub fn wait(&self, gpu: &Gpu) -> Result<()> {
         // Another thread's poll may be about to run the callback, so one wait is not always enough.
         while !self.is_ready() {
-            gpu.poll(Some(submission.clone()))?;
+            gpu.poll(Some(self.submission.clone()))?;
             std::thread::yield_now();
         }
         Ok(())

@@ -21,7 +21,10 @@ mod formats;
 mod instance;
 mod measure;
 mod physics;
+#[cfg(feature = "app")]
+mod picture;
 mod random;
+mod readout;
 mod render;
 mod scene;
 mod setup;

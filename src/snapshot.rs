@@ -8,6 +8,7 @@ use crate::{
     measure::{self, Contact, Measurements, measure},
     physics::{
         ball::{Ball, sphere_mass},
+        body::Body,
         model::Model,
     },
     state::State,
@@ -93,20 +94,12 @@ impl Snapshot {
     /// Of the balls that cover a point, the one with the lowest id.
     pub fn ball_at(&self, point: impl Into<DVec2>) -> Option<BallState> {
         let space = &self.model.space;
-        self.ball(Question::pick(space, point.into() - space.origin, self.state.balls.iter().copied())?)
+        self.ball(Question::pick(space, (point.into() - space.origin, 0.0), &self.state.balls)?)
     }
 
     /// The rigid bodies that are present, in the order of their numbers.
     pub fn bodies(&self) -> impl ExactSizeIterator<Item = BodyState> {
-        self.state.bodies.iter().map(|body| BodyState {
-            number: body.number,
-            center_of_mass: self.model.space.origin + body.position,
-            velocity: body.velocity,
-            angle: body.angle,
-            spin: body.spin,
-            mass: self.model.shape(body).mass,
-            moment_of_inertia: self.model.shape(body).inertia,
-        })
+        self.state.bodies.iter().map(|body| BodyState::of(body, &self.model))
     }
 
     /// The name of the material of one of this snapshot's balls.
@@ -178,6 +171,20 @@ impl BallState {
             radius,
             mass,
             material: ball.material,
+        }
+    }
+}
+
+impl BodyState {
+    pub(crate) fn of(body: &Body, model: &Model) -> Self {
+        Self {
+            number: body.number,
+            center_of_mass: model.space.origin + body.position,
+            velocity: body.velocity,
+            angle: body.angle,
+            spin: body.spin,
+            mass: model.shape(body).mass,
+            moment_of_inertia: model.shape(body).inertia,
         }
     }
 }

@@ -5,11 +5,12 @@ use serde_json::json;
 use super::{
     flags::{BackendFlags, Duration, SceneEdits},
     progress::Progress,
-    report::{Report, adapter_json, backend_text, brief, tell},
+    report::{Report, adapter_json, backend_text, tell},
 };
 use crate::{
     Backend, Error, ErrorKind, Result,
     compare::compare,
+    formats::numbers::brief,
     scene::{built_in, limits},
     setup,
     stepper::{Engine, Fault},

@@ -8,8 +8,10 @@ use super::report::tell;
 use crate::{
     Backend, Error, Result, Scene, Simulation,
     device::{self, AdapterChoice, Gpu},
+    formats::numbers::count,
     physics::model::Model,
-    scene::{built_in, limits},
+    picture::{COLOR_MODES, ColorMode, Coloring},
+    scene::limits,
     stepper::Engine,
 };
 
@@ -19,7 +21,7 @@ const MOST_THREADS: i64 = 1024;
 pub struct Overrides {
     /// Override one key of the scene, such as material.default.friction=0.2; may be repeated
     #[arg(long = "set", value_name = "KEY=VALUE")]
-    assignments: Vec<String>,
+    pub assignments: Vec<String>,
 }
 
 #[derive(Args, Clone)]
@@ -32,17 +34,8 @@ pub struct SceneEdits {
 }
 
 impl Overrides {
-    /// Loads a built-in scene or a file. A built-in name wins; `./pile` is a file.
     pub fn load(&self, scene: &str, balls: Option<usize>) -> Result<Scene> {
-        let path = Path::new(scene);
-        let is_path = path.extension().is_some() || path.components().count() > 1 || path.exists();
-        if built_in::find(scene).is_ok() || !is_path {
-            Scene::built_in_with(scene, balls, &self.assignments)
-        } else if balls.is_some() {
-            Err(Error::input("--balls resizes built-in scenes only; for a file, use --set fill.0.count=N"))
-        } else {
-            Scene::from_path_with(path, &self.assignments)
-        }
+        Scene::find(Path::new(scene), balls, &self.assignments)
     }
 }
 
@@ -102,6 +95,42 @@ impl BackendFlags {
     }
 }
 
+#[derive(Args, Clone, Default)]
+pub struct ColorFlags {
+    /// Colour the balls by material, speed, spin, pressure or slip
+    #[arg(long, value_name = "MODE", value_parser = color_mode)]
+    color: Option<ColorMode>,
+    /// The top of the colours' scale, in m/s, rad/s or Pa [default: follows the balls]
+    #[arg(long, value_name = "VALUE", value_parser = positive, allow_negative_numbers = true)]
+    color_max: Option<f64>,
+    /// Show the force chains
+    #[arg(long)]
+    chains: bool,
+}
+
+impl ColorFlags {
+    pub fn coloring(&self) -> Result<Coloring> {
+        let mut coloring = Coloring::new(self.color.unwrap_or(COLOR_MODES[0]), self.chains);
+        if let Some(top) = self.color_max {
+            if !coloring.has_scale() {
+                return Err(Error::input("--color-max needs --color speed, spin or pressure"));
+            }
+            (coloring.top.value, coloring.top.is_locked) = (top, true);
+        }
+        Ok(coloring)
+    }
+}
+
+fn color_mode(text: &str) -> std::result::Result<ColorMode, String> {
+    let names = || COLOR_MODES.map(|mode| mode.name).join(", ");
+    COLOR_MODES.into_iter().find(|mode| mode.name == text).ok_or_else(|| format!("the modes are {}", names()))
+}
+
+pub fn positive(text: &str) -> std::result::Result<f64, String> {
+    let number = text.parse().ok().filter(|number| (1e-30..=1e30).contains(number));
+    number.ok_or_else(|| "expected a number above zero".into())
+}
+
 pub fn note_if_software(gpu: &Gpu) {
     let info = gpu.device.adapter_info();
     if device::is_software(&info) {
@@ -147,8 +176,8 @@ impl Duration {
 }
 
 fn backend(text: &str) -> std::result::Result<Backend, String> {
-    let all = [Backend::Auto, Backend::Gpu, Backend::Cpu, Backend::Reference];
-    all.into_iter()
+    Backend::ALL
+        .into_iter()
         .find(|backend| backend.name() == text)
         .ok_or_else(|| "the backends are auto, gpu, cpu and reference".into())
 }
@@ -164,22 +193,4 @@ pub fn ball_count(text: &str) -> std::result::Result<usize, String> {
 
 fn step_count(text: &str) -> std::result::Result<u64, String> {
     count(text, limits::STEPS)
-}
-
-fn count(text: &str, most: u64) -> std::result::Result<u64, String> {
-    let text = text.trim();
-    if text.len() > 1 && text.starts_with('0') && !text.starts_with("0.") {
-        return Err("a comma separates counts, so write a thousand as 1000 or 1k".into());
-    }
-    // As an exponent, the suffix is read exactly: 1.1 × 1e6 in floating point is no whole number.
-    let spelled = match (text.strip_suffix(['k', 'K']), text.strip_suffix(['M', 'm'])) {
-        (Some(number), _) => format!("{number}e3"),
-        (_, Some(number)) => format!("{number}e6"),
-        _ => text.into(),
-    };
-    match spelled.parse::<f64>() {
-        Ok(number) if number > most as f64 => Err(format!("the limit is {most}")),
-        Ok(number) if number >= 0.0 && number.fract() == 0.0 => Ok(number as u64),
-        _ => Err("expected a whole number such as 250000, 250k or 1.5M".into()),
-    }
 }

@@ -74,19 +74,7 @@ pub fn frame_seconds(gpu: &Gpu, simulation: &mut Simulation) -> Result<f64> {
     let renderer = Renderer::new(&gpu.device, &gpu.queue, format)?;
     let space = simulation.model.space;
     let camera = Camera::fitting(space.origin, space.origin + space.size, FRAME_SIZE);
-    let target = gpu.guard(|| {
-        let texture = gpu.device.create_texture(&wgpu::TextureDescriptor {
-            label: Some("frame"),
-            size: wgpu::Extent3d { width: FRAME_SIZE.x, height: FRAME_SIZE.y, depth_or_array_layers: 1 },
-            mip_level_count: 1,
-            sample_count: 1,
-            dimension: wgpu::TextureDimension::D2,
-            format,
-            usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
-            view_formats: &[],
-        });
-        texture.create_view(&Default::default())
-    })?;
+    let target = gpu.guard(|| gpu.target(FRAME_SIZE, format).create_view(&Default::default()))?;
     median_seconds(gpu, |encoder| {
         let ops = wgpu::Operations { load: wgpu::LoadOp::Clear(wgpu::Color::BLACK), store: wgpu::StoreOp::Store };
         let color = wgpu::RenderPassColorAttachment { view: &target, depth_slice: None, resolve_target: None, ops };

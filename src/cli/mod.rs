@@ -6,6 +6,7 @@ mod flags;
 mod gauges;
 mod outputs;
 mod progress;
+mod render;
 mod report;
 mod run;
 mod scenes;
@@ -46,6 +47,8 @@ enum Command {
     Stress(stress::Arguments),
     /// Check the GPU, or the fast CPU stepper, against the reference
     Compare(compare::Arguments),
+    /// Draw a picture or a film of a scene, with no display
+    Render(render::Arguments),
     /// List the built-in scenes, or print one as TOML to edit
     Scenes(scenes::Arguments),
     /// List the GPUs, their limits, and the most balls that each can hold
@@ -71,6 +74,7 @@ pub fn main() -> ExitCode {
             Some(Command::Run(arguments)) => run::execute(&arguments),
             Some(Command::Stress(arguments)) => stress::execute(&arguments),
             Some(Command::Compare(arguments)) => compare::execute(&arguments),
+            Some(Command::Render(arguments)) => render::execute(&arguments),
             Some(Command::Scenes(arguments)) => scenes::execute(&arguments),
             Some(Command::Adapters) => Ok(adapters::execute()),
         },

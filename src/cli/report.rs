@@ -5,7 +5,10 @@ use std::{fmt::Display, io::Write};
 use serde_json::{Value, json};
 
 use super::progress::Progress;
-use crate::{Backend, Error, ErrorKind, Measurements, Result, Simulation, Snapshot, device, stepper::cpu};
+use crate::{
+    Backend, Error, ErrorKind, Measurements, Result, Simulation, Snapshot, device, formats::numbers::brief,
+    stepper::cpu,
+};
 
 pub struct Report {
     pub text: String,
@@ -39,15 +42,6 @@ pub fn print(text: &str) -> Result<()> {
 /// Writes a line to standard error, where a failure has nowhere to be reported.
 pub fn tell(line: impl Display) {
     _ = writeln!(std::io::stderr(), "{line}");
-}
-
-/// A number to four significant digits.
-pub fn brief(value: f64) -> String {
-    match value.abs() {
-        0.0 => "0".into(),
-        size if (1e-3..1e6).contains(&size) => format!("{value:.*}", (3.0 - size.log10().floor()).max(0.0) as usize),
-        _ => format!("{value:.3e}"),
-    }
 }
 
 pub fn adapter_json(info: &wgpu::AdapterInfo) -> Value {

@@ -14,20 +14,15 @@ pub struct Arguments {
     name: Option<String>,
 }
 
-/// A scene's file begins with a comment that says what it shows.
-fn description(scene: &BuiltIn) -> &str {
-    scene.toml.lines().next().unwrap_or_default().trim_start_matches("# ")
-}
-
 pub fn execute(arguments: &Arguments) -> Result<Report> {
     let entry =
-        |scene: &BuiltIn| json!({ "name": scene.name, "balls": scene.balls, "description": description(scene) });
+        |scene: &BuiltIn| json!({ "name": scene.name, "balls": scene.balls, "description": scene.description() });
     if let Some(name) = &arguments.name {
         let scene = built_in::find(name)?;
         let mut json = entry(scene);
         json["toml"] = scene.toml.into();
         return Ok(Report::new(scene.toml.into(), json));
     }
-    let line = |scene: &BuiltIn| format!("{:<10} {:>7} balls  {}\n", scene.name, scene.balls, description(scene));
+    let line = |scene: &BuiltIn| format!("{:<10} {:>7} balls  {}\n", scene.name, scene.balls, scene.description());
     Ok(Report::new(built_in::ALL.iter().map(line).collect(), built_in::ALL.iter().map(entry).collect()))
 }

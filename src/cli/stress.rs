@@ -6,9 +6,9 @@ use super::{
     flags::{self, BackendFlags, Duration, Overrides},
     gauges,
     progress::Progress,
-    report::{Report, Summary, backend_text, brief, summarise},
+    report::{Report, Summary, backend_text, summarise},
 };
-use crate::{Backend, Error, ErrorKind, Result, Scene, Simulation, Snapshot, stepper::Engine};
+use crate::{Backend, Error, ErrorKind, Result, Scene, Simulation, Snapshot, formats::numbers::brief, stepper::Engine};
 
 const DEFAULT_STEPS: u64 = 500;
 

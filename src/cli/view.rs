@@ -3,14 +3,13 @@
 use serde_json::json;
 
 use super::{
-    flags::{self, BackendFlags, Duration, SceneEdits},
+    flags::{self, BackendFlags, ColorFlags, Duration, SceneEdits},
     report::{Report, tell},
     run,
 };
 use crate::{
     Result,
-    device::Gpu,
-    viewer::{self, Display, Plan},
+    viewer::{Display, Plan, Source},
 };
 
 const DEFAULT_SCENE: &str = "avalanche";
@@ -26,6 +25,8 @@ pub struct Arguments {
     #[arg(long)]
     paused: bool,
     #[command(flatten)]
+    colors: ColorFlags,
+    #[command(flatten)]
     edits: SceneEdits,
     #[command(flatten)]
     backend: BackendFlags,
@@ -34,13 +35,16 @@ pub struct Arguments {
 pub fn execute(arguments: &Arguments) -> Result<Report> {
     // A bad scene is reported as that, display or no display.
     arguments.edits.overrides.load(&arguments.scene, arguments.edits.balls)?;
+    arguments.colors.coloring()?;
     show(arguments, Display::open()?)
 }
 
 pub fn by_default(edits: SceneEdits, backend: BackendFlags) -> Result<Report> {
     let scene = DEFAULT_SCENE.into();
     match Display::open() {
-        Ok(display) => show(&Arguments { scene, paused: false, edits, backend }, display),
+        Ok(display) => {
+            show(&Arguments { scene, paused: false, colors: ColorFlags::default(), edits, backend }, display)
+        }
         Err(error) => {
             let (balls, time) = (edits.balls.unwrap_or(HEADLESS.0), HEADLESS.1);
             tell(format!("{error}\nRunning `{scene}` with {balls} balls for {time} s with no window instead."));
@@ -55,17 +59,18 @@ fn show(arguments: &Arguments, display: Display) -> Result<Report> {
     arguments.backend.start_threads()?;
     let edits = &arguments.edits;
     let plan = Plan {
-        name: &arguments.scene,
-        load: &|balls| edits.overrides.load(&arguments.scene, balls.or(edits.balls)),
-        may_shrink: arguments.scene == DEFAULT_SCENE && edits.balls.is_none(),
+        source: Source {
+            name: (&arguments.scene).into(),
+            balls: edits.balls,
+            overrides: edits.overrides.assignments.clone(),
+        },
+        may_shrink: arguments.scene == DEFAULT_SCENE,
         backend: arguments.backend.backend.unwrap_or_default(),
         adapter: arguments.backend.choice(),
         paused: arguments.paused,
-        on_open: &|gpu: &Gpu, warnings| {
-            flags::note_if_software(gpu);
-            warnings.iter().for_each(|warning| tell(format!("warning: {warning}")));
-            tell(viewer::CONTROLS);
-        },
+        coloring: arguments.colors.coloring()?,
+        on_open: flags::note_if_software,
+        tell: |line| tell(line),
     };
     let time = display.show(plan)?;
     Ok(Report::new(String::new(), json!({ "time": time })))

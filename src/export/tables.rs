@@ -70,3 +70,12 @@ pub fn write_contacts(mut file: CsvFile, snapshot: &Snapshot) -> Result<()> {
     }
     file.finish()
 }
+
+/// Rows in which some values are missing.
+pub fn write_table(mut file: CsvFile, header: &[&str], rows: impl Iterator<Item = Vec<Option<f64>>>) -> Result<()> {
+    file.write(|writer| writer.write_record(header))?;
+    for row in rows {
+        file.write(|writer| writer.serialize(row))?;
+    }
+    file.finish()
+}

@@ -5,5 +5,6 @@ mod csv;
 pub mod envelope;
 pub mod input;
 mod lammps;
+pub mod numbers;
 pub mod particles;
 pub mod staged_file;

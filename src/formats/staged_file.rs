@@ -43,6 +43,11 @@ impl StagedFile {
         &self.path
     }
 
+    /// For another program to write to.
+    pub fn staging_path(&self) -> &Path {
+        self.staging.path()
+    }
+
     pub fn finish(self) -> Result<()> {
         self.staging.as_file().sync_all().map_err(|cause| write_error(&self.path, cause))?;
         self.staging.persist(&self.path).map(drop).map_err(|cause| write_error(&self.path, cause.error))

@@ -26,14 +26,29 @@ pub enum Edit {
     Remove,
 }
 
-/// A change of velocity for every ball within `reach` of a point, struck at that point. An
-/// `outward` one is turned to lead away from the point, as a cue would send the ball.
+/// Acts on every ball that comes within `reach` of the line that leads from `point` by `sweep`.
 #[derive(Clone, Copy, Debug)]
-pub struct Blast {
+pub struct Brush {
     pub point: DVec2,
+    pub sweep: DVec2,
     pub reach: f64,
-    pub velocity: DVec2,
-    pub outward: bool,
+    pub stroke: Stroke,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Stroke {
+    /// A change of velocity, struck at the brush. An `outward` one is turned to lead away from
+    /// it, as a cue would send the ball.
+    Blow {
+        velocity: DVec2,
+        outward: bool,
+    },
+    /// Takes a ball's velocity a `share` of the way to this one.
+    Stir {
+        velocity: DVec2,
+        share: f64,
+    },
+    Erase,
 }
 
 /// Edits to many balls at one moment.
@@ -41,7 +56,7 @@ pub struct Blast {
 pub enum Edits {
     /// In rising order of id, and for each id in the order in which they were asked for.
     ById(Vec<(u32, Edit)>),
-    Blast(Blast),
+    Brush(Brush),
 }
 
 impl Edits {
@@ -53,13 +68,16 @@ impl Edits {
 
     /// Whether they move or remove a ball, so that lists of neighbours no longer hold.
     pub fn upset_lists(&self) -> bool {
-        matches!(self, Self::ById(list) if list.iter().any(|(_, edit)| matches!(edit, Edit::Place(_) | Edit::Remove)))
+        match self {
+            Self::ById(list) => list.iter().any(|(_, edit)| matches!(edit, Edit::Place(_) | Edit::Remove)),
+            Self::Brush(brush) => matches!(brush.stroke, Stroke::Erase),
+        }
     }
 
     fn on(&self, ball: Ball) -> impl Iterator<Item = Edit> {
         let (listed, blow) = match self {
             Self::ById(list) => (&list[list.partition_point(|&(id, _)| id < ball.id)..], None),
-            Self::Blast(blast) => (&[][..], blast.on(&ball)),
+            Self::Brush(brush) => (&[][..], brush.on(&ball)),
         };
         listed.iter().take_while(move |&&(id, _)| id == ball.id).map(|&(_, edit)| edit).chain(blow)
     }
@@ -98,8 +116,8 @@ impl Edits {
                     Edit::Color(color) => part.color = color,
                     Edit::Remove => return true,
                 }
-                // A blast strikes a body once.
-                if matches!(self, Self::Blast(_)) {
+                // A brush strikes a body once.
+                if matches!(self, Self::Brush(_)) {
                     return false;
                 }
             }
@@ -108,12 +126,24 @@ impl Edits {
     }
 }
 
-impl Blast {
+impl Brush {
     fn on(&self, ball: &Ball) -> Option<Edit> {
-        let offset = self.point - ball.position;
-        let away = (-offset).try_normalize().filter(|_| self.outward);
-        let change = away.map_or(self.velocity, |away| away * self.velocity.length());
-        let at = offset * ball.radius / (ball.radius + self.reach);
-        (offset.length() <= ball.radius + self.reach).then(|| Edit::Kick { impulse: change / ball.inverse_mass, at })
+        let to_start = self.point - ball.position;
+        let along = -to_start.dot(self.sweep) / self.sweep.length_squared().max(f64::MIN_POSITIVE);
+        let offset = to_start + along.clamp(0.0, 1.0) * self.sweep;
+        (offset.length() <= ball.radius + self.reach).then(|| match self.stroke {
+            Stroke::Blow { velocity, outward } => {
+                let away = (-offset).try_normalize().filter(|_| outward);
+                let change = away.map_or(velocity, |away| away * velocity.length());
+                Edit::Kick {
+                    impulse: change / ball.inverse_mass,
+                    at: offset * ball.radius / (ball.radius + self.reach),
+                }
+            }
+            Stroke::Stir { velocity, share } => {
+                Edit::Launch { velocity: ball.velocity.lerp(velocity, share), spin: ball.spin }
+            }
+            Stroke::Erase => Edit::Remove,
+        })
     }
 }

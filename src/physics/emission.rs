@@ -32,7 +32,7 @@ pub struct Ledger {
 }
 
 /// The balls that are due from one emitter, and where they may go.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Burst {
     /// Each takes the next free site.
     pub balls: Vec<Ball>,
@@ -120,7 +120,7 @@ impl Model {
 }
 
 impl Burst {
-    fn new(model: &Model, emitter: &Emitter, step: u64, (first_id, due): (u32, u64)) -> Self {
+    pub fn new(model: &Model, emitter: &Emitter, step: u64, (first_id, due): (u32, u64)) -> Self {
         let (space, walls) = (&model.space, model.walls_at(step));
         // The fills have the low streams.
         let mut random = Random::new(model.seed, 1 << 63 | u64::from(first_id));

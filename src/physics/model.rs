@@ -199,6 +199,7 @@ pub struct Model {
     pub space: Space,
     pub gravity: DVec2,
     pub air_density: f64,
+    pub units_per_meter: f64,
     pub law: Law,
     /// The step from which the steps have had their present length, and its time.
     pub epoch: (u64, f64),

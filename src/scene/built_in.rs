@@ -60,6 +60,11 @@ pub fn find(name: &str) -> Result<&'static BuiltIn> {
 }
 
 impl BuiltIn {
+    /// Its file begins with a comment that says what it shows.
+    pub fn description(&self) -> &'static str {
+        self.toml.lines().next().unwrap_or_default().trim_start_matches("# ")
+    }
+
     pub(super) fn document(&self, balls: Option<usize>) -> Result<Node> {
         let mut document = Node::parse(self.toml, &format!("scene `{}`", self.name))?;
         if let Some(balls) = balls.filter(|&balls| balls != self.balls) {

@@ -168,7 +168,7 @@ impl Node {
     }
 }
 
-fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     let escape = |letter: char| match letter {
         '"' | '\\' => format!("\\{letter}"),
         _ if letter.is_control() => format!("\\u{:04x}", u32::from(letter)),

@@ -120,8 +120,40 @@ impl Scene {
         read::ball(table, &self.world, &self.materials, self.floor.is_some())
     }
 
+    /// The scene's setting alone.
+    pub(crate) fn unpeopled(&self) -> Self {
+        let Self { world, view, solver, materials, pairs, floor, walls, emitters, sinks, sensors, setting, .. } = self;
+        let (balls, bodies, fills, imported, notes, resumes) = Default::default();
+        Self {
+            world: world.clone(),
+            view: *view,
+            solver: solver.clone(),
+            materials: materials.clone(),
+            pairs: pairs.clone(),
+            floor: floor.clone(),
+            walls: walls.clone(),
+            emitters: emitters.clone(),
+            sinks: sinks.clone(),
+            sensors: sensors.clone(),
+            setting: setting.clone(),
+            balls,
+            bodies,
+            fills,
+            imported,
+            notes,
+            resumes,
+        }
+    }
+
+    /// This setting, with the balls that another scene starts with.
+    pub(crate) fn peopled_from(&self, other: &Self) -> Self {
+        let mut scene = self.unpeopled();
+        scene.take_population(&mut other.clone());
+        scene
+    }
+
     /// The scene's setting alone, after an edit.
-    pub(crate) fn with_setting(&self, edit: impl FnOnce(&mut Node) -> Result<()>) -> Result<Self> {
+    fn with_setting(&self, edit: impl FnOnce(&mut Node) -> Result<()>) -> Result<Self> {
         let mut setting = self.setting.clone();
         edit(&mut setting)?;
         read::scene(&setting, Path::new(""))
@@ -134,6 +166,15 @@ impl Scene {
             let Value::Table(entries) = keys.0.value else { return Ok(()) };
             entries.into_iter().try_for_each(|(key, node)| table.child(&key, &place).map(|old| *old = node))
         })
+    }
+
+    /// `path` leads to a table.
+    pub(crate) fn with_number(&self, path: &[&str], key: &str, number: f64) -> Result<Self> {
+        self.with_keys(path, Entry::new("the new value").number(key, number))
+    }
+
+    pub(crate) fn with_floor_material(&self, name: &str) -> Result<Self> {
+        self.with_keys(&["floor"], Entry::new("the new floor").text("material", name))
     }
 
     pub(crate) fn with_material(&self, name: &str, material: entries::Material) -> Result<Self> {

@@ -14,15 +14,16 @@ mod read_wall;
 mod read_zones;
 mod surfaces;
 mod types;
+mod write;
 
 use std::{path::Path, sync::Arc};
 
 use document::Node;
-pub(crate) use document::Place;
+pub(crate) use document::{Place, quoted};
 pub(crate) use types::*;
 
 use crate::{
-    Result,
+    Error, Result,
     formats::{
         envelope::{self, Envelope},
         input,
@@ -102,7 +103,20 @@ impl Scene {
         self.solver.expected_balls.map_or(guess, |expected| expected.max(self.ball_count()))
     }
 
-    pub(crate) fn from_path_with(path: &Path, overrides: &[String]) -> Result<Self> {
+    /// Loads a built-in scene or a file. A built-in name wins; `./pile` is a file.
+    pub(crate) fn find(name: &Path, balls: Option<usize>, overrides: &[String]) -> Result<Self> {
+        let (text, is_path) =
+            (name.to_string_lossy(), name.extension().is_some() || name.components().count() > 1 || name.exists());
+        if built_in::find(&text).is_ok() || !is_path {
+            Self::built_in_with(&text, balls, overrides)
+        } else if balls.is_some() {
+            Err(Error::input("--balls resizes built-in scenes only; for a file, use --set fill.0.count=N"))
+        } else {
+            Self::from_path_with(name, overrides)
+        }
+    }
+
+    fn from_path_with(path: &Path, overrides: &[String]) -> Result<Self> {
         let source = path.display().to_string();
         let file = input::Input::open(path)?;
         if !envelope::is_one(file.beginning()) {
@@ -117,7 +131,7 @@ impl Scene {
         Ok(scene)
     }
 
-    pub(crate) fn built_in_with(name: &str, balls: Option<usize>, overrides: &[String]) -> Result<Self> {
+    fn built_in_with(name: &str, balls: Option<usize>, overrides: &[String]) -> Result<Self> {
         Self::overridden(built_in::find(name)?.document(balls)?, overrides, Path::new(""))
     }
 

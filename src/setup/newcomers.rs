@@ -18,6 +18,8 @@ use crate::{
 const MOST_SOFTNESS: f64 = 4.0;
 /// A step that must shorten does so by this much more, so that the next ball need not shorten it again.
 const STEP_MARGIN: f64 = 0.9;
+/// A step lengthens again once it is less than this share of what is needed, as after a restitution has risen.
+const LEAST_STEP_SHARE: f64 = 0.7;
 
 /// The model with room for some more balls after a number of steps, and those balls with no ids.
 pub fn admit(scene: &Scene, old: &Model, step: u64, listed: &[scene::Ball]) -> Result<(Model, Vec<Ball>)> {
@@ -87,7 +89,8 @@ fn allow_for(scene: &Scene, mut model: Model, step: u64, balls: &[Ball], old_bal
     }
     let [wanted, stable] = steps(scene, &model, law.stiffness);
     let fitted = fitted_step(scene, [STEP_MARGIN * wanted, stable], law.stiffness)?;
-    if scene.solver.time_step.is_none() && law.time_step > (wanted / STEP_MARGIN).min(stable * (1.0 + 1e-9)) {
+    let is_too_long = law.time_step > (wanted / STEP_MARGIN).min(stable * (1.0 + 1e-9));
+    if scene.solver.time_step.is_none() && (is_too_long || law.time_step < LEAST_STEP_SHARE * fitted) {
         (model.epoch, law.time_step) = ((step, model.time_at(step)), fitted);
     }
     Ok(with_law(model, law))

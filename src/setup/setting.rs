@@ -38,6 +38,7 @@ fn model_beside(scene: &Scene, space: Space, old: Option<&Model>) -> Result<Mode
     Ok(Model {
         gravity: scene.world.gravity,
         air_density: scene.world.air_density,
+        units_per_meter: scene.world.units_per_meter,
         materials: scene.materials.clone(),
         meetings: Arc::new(Meetings::new(&scene.materials, &scene.pairs, has_friction)),
         walls: walls::lay_out(scene, &space, old.filter(|old| old.space == space).map(|old| &old.walls))?,

@@ -9,11 +9,11 @@ use crate::{
     Ball, Error, Result,
     physics::{
         ball,
-        edit::{Blast, Edit, Edits},
-        emission::MOST_SITES,
+        edit::{Brush, Edit, Edits},
+        emission::{Burst, MOST_SITES},
         model::Model,
     },
-    scene::limits,
+    scene::{ALWAYS, Emitter, Place, Region, limits},
     setup::newcomers,
     stepper::Change,
 };
@@ -54,8 +54,9 @@ impl Simulation {
             return self.ledger.deal(0).map(|first| first..first);
         }
         let (model, balls) = newcomers::admit(&self.scene, &self.model, self.steps, &listed)?;
+        let walls = model.walls_at(self.steps);
         for (ball, listed) in balls.iter().zip(&listed).filter(|(ball, _)| !ball.fixed) {
-            if model.walls_at(self.steps).is_within(ball.position, 1e-3 * ball.radius) {
+            if walls.is_within(ball.position, 1e-3 * ball.radius) {
                 return Err(listed.place.error("its centre lies on a wall or an edge, so it is on neither side"));
             }
         }
@@ -122,9 +123,38 @@ impl Simulation {
         Ok(())
     }
 
-    pub(crate) fn blast(&mut self, blast: Blast) -> Result<()> {
+    /// Its point is in the scene's coordinates.
+    pub(crate) fn brush(&mut self, brush: Brush) -> Result<()> {
+        // Far outside the world, a point would not fit in fixed point.
+        let size = self.model.space.size;
+        let point = (brush.point - self.model.space.origin).clamp(-100.0 * size, 100.0 * size);
         self.flush()?;
-        self.stepper.change(Change::Edit(Arc::new(Edits::Blast(blast))))
+        self.stepper.change(Change::Edit(Arc::new(Edits::Brush(Brush { point, ..brush }))))
+    }
+
+    /// Emits up to so many balls like the smallest in the scene, where a square about a point has room.
+    pub(crate) fn pour(&mut self, center: DVec2, half_side: f64, velocity: DVec2, count: u64) -> Result<()> {
+        let (space, world) = (self.model.space, self.scene.world.region);
+        let radii = [space.smallest_radius, space.largest_radius.min(1.25 * space.smallest_radius)];
+        let half_side = half_side.max(1.1 * radii[1]);
+        let (min, max) = ((center - half_side).max(world.min), (center + half_side).min(world.max));
+        if count == 0 || (max - min).min_element() < 2.0 * radii[1] {
+            return Ok(());
+        }
+        let material = self.model.cast.materials.first().map_or(0, |&index| usize::from(index));
+        let sample = |end: usize| {
+            let ball = Ball::new(min.midpoint(max), radii[end]).velocity(velocity);
+            self.scene.check(&ball.material(&self.model.materials[material].name))
+        };
+        let samples = [sample(0)?, sample(0)?, sample(1)?];
+        self.adopt(newcomers::admit(&self.scene, &self.model, self.steps, &samples)?.0)?;
+        self.flush()?;
+        let region = Region { min: space.snap(min - space.origin), max: space.snap(max - space.origin) };
+        let emitter =
+            Emitter { region, rate: 0.0, radii, velocity, material, span: ALWAYS, place: Place::named("the pour") };
+        let burst = Burst::new(&self.model, &emitter, self.steps, (self.ledger.next_id as u32, count));
+        self.ledger.deal(burst.balls.len() as u64)?;
+        self.stepper.change(Change::Emit(Arc::new(burst)))
     }
 
     /// Empties the outbox.

@@ -10,7 +10,7 @@ use crate::{
     Error, ErrorKind, Result, Scene, Snapshot,
     device::{self, AdapterChoice, Gpu},
     formats::{envelope, staged_file::StagedFile},
-    physics::{emission::Ledger, model::Model},
+    physics::{body::Body, emission::Ledger, model::Model},
     scene::limits,
     setup::{self, Setup},
     state::{State, checkpoint::Checkpoint},
@@ -43,6 +43,8 @@ pub struct Simulation {
     pub(crate) scene: Scene,
     pub(crate) model: Arc<Model>,
     pub(crate) stepper: Box<dyn Stepper>,
+    /// As they were at the start.
+    bodies: Vec<Body>,
     ledger: Ledger,
     outbox: balls::Outbox,
     watched: news::Watched,
@@ -88,9 +90,30 @@ impl Simulation {
         let Setup { model, state, time, warnings } = setup::build(scene)?;
         let adapter = engine.gpu().map(|gpu| gpu.device.adapter_info());
         let stepper = engine.start(&model, &state, None)?;
-        let (scene, steps, ledger) = (scene.with_setting(|_| Ok(()))?, state.step, state.ledger);
+        let (scene, steps, ledger) = (scene.unpeopled(), state.step, state.ledger);
         let (outbox, watched) = Default::default();
-        Ok(Self { scene, model, stepper, ledger, outbox, watched, warnings, adapter, steps, time })
+        Ok(Self {
+            scene,
+            model,
+            stepper,
+            bodies: state.bodies,
+            ledger,
+            outbox,
+            watched,
+            warnings,
+            adapter,
+            steps,
+            time,
+        })
+    }
+
+    /// Goes on from where it is, on another backend or device.
+    pub(crate) fn move_to(&mut self, engine: &Engine) -> Result<()> {
+        let mut state = self.state()?;
+        state.restore_sizes(&self.model);
+        self.stepper = engine.start(&self.model, &state, None)?;
+        self.adapter = engine.gpu().map(|gpu| gpu.device.adapter_info());
+        Ok(())
     }
 
     /// Moves time on. Only whole steps are taken and the remainder is carried, so how the time is
@@ -136,7 +159,8 @@ impl Simulation {
         envelope::write(file, &self.scene.setting.to_toml(), (balls, self.model.time_at(self.steps)), &contents)
     }
 
-    fn state(&mut self) -> Result<State> {
+    /// Waits for the steps asked for so far.
+    pub(crate) fn state(&mut self) -> Result<State> {
         self.flush()?;
         self.stepper.state()
     }

@@ -6,9 +6,9 @@ use glam::DVec2;
 
 use super::Simulation;
 use crate::{
-    Backend, BallState, Error, Event, Result,
+    Backend, BallState, BodyState, Error, Event, Result,
     measure::Reading,
-    physics::model::Model,
+    physics::{body::Body, model::Model},
     stepper::{Change, Pace, Question},
 };
 
@@ -20,6 +20,8 @@ pub struct Watched {
     /// The advance at which each was last asked about, and what is known of it.
     balls: BTreeMap<u32, (u64, Option<BallState>)>,
     advances: u64,
+    /// That of what is known.
+    time: f64,
 }
 
 impl Simulation {
@@ -37,9 +39,24 @@ impl Simulation {
         self.watched.balls[&id].1
     }
 
+    /// The time of what [`Simulation::latest`] last gave.
+    pub(crate) fn latest_time(&self) -> f64 {
+        self.watched.time
+    }
+
+    /// The body that a ball is a part of, as it was at the same moment.
+    pub(crate) fn body_of(&self, ball: &BallState) -> Option<BodyState> {
+        let body = &self.bodies[self.bodies.binary_search_by_key(&ball.body?, |body| body.number).ok()?];
+        let shape = self.model.shape(body);
+        let arm = DVec2::from_angle(ball.angle).rotate(shape.parts[(ball.id - body.first_id) as usize].offset);
+        let (position, velocity) =
+            (ball.position - self.model.space.origin - arm, ball.velocity - ball.spin * arm.perp());
+        Some(BodyState::of(&Body { position, velocity, angle: ball.angle, spin: ball.spin, ..*body }, &self.model))
+    }
+
     pub(super) fn ask_after_watched(&mut self) -> Result<()> {
         self.collect_watched();
-        let Watched { balls, advances } = &mut self.watched;
+        let Watched { balls, advances, .. } = &mut self.watched;
         *advances += 1;
         balls.retain(|_, (asked, _)| *asked + PATIENCE >= *advances);
         let ids: std::sync::Arc<[u32]> = balls.keys().copied().collect();
@@ -47,7 +64,8 @@ impl Simulation {
     }
 
     fn collect_watched(&mut self) {
-        let Some((ids, balls)) = self.stepper.news().watched.take() else { return };
+        let Some((ids, balls, time)) = self.stepper.news().watched.take() else { return };
+        self.watched.time = time;
         let states = balls.iter().map(|ball| (ball.id, Some(BallState::of(ball, &self.model))));
         for (id, state) in ids.iter().map(|&id| (id, None)).chain(states) {
             self.watched.balls.entry(id).and_modify(|(_, known)| *known = state);
@@ -71,7 +89,11 @@ impl Simulation {
         if !point.is_finite() {
             return Err(Error::input(format!("a point must be finite, not {point}")));
         }
-        self.ask(Question::Pick(point - self.model.space.origin))
+        self.pick_within(point, 0.0)
+    }
+
+    pub(crate) fn pick_within(&mut self, point: DVec2, slack: f64) -> Result<()> {
+        self.ask(Question::Pick { point: point - self.model.space.origin, slack })
     }
 
     /// Takes the events that have arrived, in the order in which they happened, without waiting. On a
@@ -90,7 +112,7 @@ impl Simulation {
         self.stepper.read()
     }
 
-    fn ask(&mut self, question: Question) -> Result<()> {
+    pub(crate) fn ask(&mut self, question: Question) -> Result<()> {
         self.flush()?;
         self.stepper.change(Change::Ask(question))
     }

@@ -35,6 +35,8 @@ pub enum Backend {
 }
 
 impl Backend {
+    pub(crate) const ALL: [Self; 4] = [Self::Auto, Self::Gpu, Self::Cpu, Self::Reference];
+
     /// As `--backend` and the JSON spell it.
     pub(crate) fn name(self) -> &'static str {
         match self {

@@ -20,7 +20,7 @@ pub use news::{News, Question};
 use crate::{
     Error, ErrorKind, Result,
     instance::Instance,
-    physics::{ball::Ball, edit::Edits, model::Model},
+    physics::{ball::Ball, edit::Edits, emission::Burst, model::Model},
     state::State,
 };
 
@@ -60,6 +60,9 @@ pub trait Stepper: Send {
     /// How many queued steps are not yet known to be done.
     fn pending(&self) -> u64;
 
+    /// How many balls there were after the last step that is known to be done.
+    fn population(&self) -> u64;
+
     /// Finishes the queue and returns the state.
     fn state(&mut self) -> Result<State>;
 
@@ -85,6 +88,8 @@ pub enum Change {
     Model(Arc<Model>),
     /// With the next ids.
     Add(Arc<[Ball]>),
+    /// With the next ids too.
+    Emit(Arc<Burst>),
     Edit(Arc<Edits>),
     /// The answer comes with the news.
     Ask(Question),

@@ -21,8 +21,11 @@ const MOST_EVENTS: usize = 1 << 20;
 pub enum Question {
     /// How these balls are, in rising order of id.
     Watch(Arc<[u32]>),
-    /// Which ball covers a point.
-    Pick(DVec2),
+    /// Which ball covers a point, or failing that comes within some slack of it.
+    Pick {
+        point: DVec2,
+        slack: f64,
+    },
     Measure,
 }
 
@@ -31,8 +34,8 @@ pub struct News {
     pub events: Vec<Event>,
     /// How many more there were.
     pub missed: u64,
-    /// The ids last asked about, and those of the balls that are present.
-    pub watched: Option<(Arc<[u32]>, Vec<Ball>)>,
+    /// The ids last asked about, those of the balls that are present, and the time.
+    pub watched: Option<(Arc<[u32]>, Vec<Ball>, f64)>,
     pub reading: Option<Reading>,
 }
 
@@ -51,8 +54,13 @@ impl News {
 }
 
 impl Question {
-    /// The lowest id among the balls that cover a point.
-    pub fn pick(space: &Space, point: DVec2, balls: impl Iterator<Item = Ball>) -> Option<u32> {
-        balls.filter(|ball| space.offset(point, ball.position).length() <= ball.radius).map(|ball| ball.id).min()
+    /// The least of these ranks over all balls holds the id of the one that is picked.
+    pub fn pick_rank(space: &Space, (point, slack): (DVec2, f64), ball: &Ball) -> Option<(bool, u32)> {
+        let gap = space.offset(point, ball.position).length() - ball.radius;
+        (gap <= slack).then_some((gap > 0.0, ball.id))
+    }
+
+    pub fn pick(space: &Space, aim: (DVec2, f64), balls: &[Ball]) -> Option<u32> {
+        balls.iter().filter_map(|ball| Self::pick_rank(space, aim, ball)).min().map(|(_, id)| id)
     }
 }

@@ -11,7 +11,7 @@ use crate::{
         ball::{Ball, Load, wrap_angle},
         body::Body,
         edit::Edits,
-        emission::Ledger,
+        emission::{Burst, Ledger},
         floor::turned,
         incident::{Cause, Incident},
         law::{History, Law},
@@ -101,12 +101,17 @@ impl Reference {
     pub fn step(&mut self) -> Result<()> {
         self.step_by(self.model.law.time_step)?;
         for emitter in self.model.emitting(self.step) {
-            let Some(burst) = self.ledger.burst(&self.model, self.step, emitter)? else { continue };
-            let balls = burst.admit(&self.model, self.balls.iter().map(|ball| (ball.position, ball.radius)));
-            self.tally.emitted += balls.len() as u64;
-            self.add(&balls);
+            if let Some(burst) = self.ledger.burst(&self.model, self.step, emitter)? {
+                self.emit(burst);
+            }
         }
         Ok(())
+    }
+
+    fn emit(&mut self, burst: Burst) {
+        let balls = burst.admit(&self.model, self.balls.iter().map(|ball| (ball.position, ball.radius)));
+        self.tally.emitted += balls.len() as u64;
+        self.add(&balls);
     }
 
     fn add(&mut self, balls: &[Ball]) {
@@ -327,16 +332,19 @@ impl Stepper for Reference {
                 self.tally.added += balls.len() as u64;
                 self.add(&balls);
             }
+            Change::Emit(burst) => {
+                self.ledger.deal(burst.balls.len() as u64)?;
+                self.emit(Arc::unwrap_or_clone(burst));
+            }
             Change::Edit(edits) => self.edit(&edits),
             Change::Ask(Question::Watch(ids)) => {
                 let found = ids.iter().filter_map(|id| self.balls.binary_search_by_key(id, |ball| ball.id).ok());
-                self.news.watched = Some((ids.clone(), found.map(|index| self.balls[index]).collect()));
+                let balls = found.map(|index| self.balls[index]).collect();
+                self.news.watched = Some((ids, balls, self.model.time_at(self.step)));
             }
-            Change::Ask(Question::Pick(point)) => self.news.note_pick(
-                &self.model,
-                point,
-                Question::pick(&self.model.space, point, self.balls.iter().copied()),
-            ),
+            Change::Ask(Question::Pick { point, slack }) => {
+                self.news.note_pick(&self.model, point, Question::pick(&self.model.space, (point, slack), &self.balls))
+            }
             Change::Ask(Question::Measure) => self.news.reading = Some(measure::read(&self.model, &self.current())),
         }
         Ok(())
@@ -369,6 +377,10 @@ impl Stepper for Reference {
 
     fn pending(&self) -> u64 {
         self.pending
+    }
+
+    fn population(&self) -> u64 {
+        self.balls.len() as u64
     }
 
     fn state(&mut self) -> Result<State> {

@@ -1,11 +1,23 @@
 //! The desktop viewer: the event loop, and what it opens.
 
-mod input;
+mod feed;
+mod gestures;
+mod keys;
+mod loading;
 mod pacing;
 mod probe;
+mod records;
+mod run;
 mod screen;
+mod selection;
 mod show;
+mod studio;
+mod tools;
+mod twin;
+mod ui;
+mod view;
 
+pub use loading::Source;
 use show::Show;
 use winit::{
     application::ApplicationHandler,
@@ -15,28 +27,24 @@ use winit::{
 };
 
 use crate::{
-    Backend, Error, ErrorKind, Result, Scene,
+    Backend, Error, ErrorKind, Result,
     device::{AdapterChoice, Gpu},
+    picture::Coloring,
 };
 
-pub const CONTROLS: &str = "\
-click  kick a ball      space  pause        F  fit the world
-drag   pan              .      one step     V  the opening view
-wheel  zoom             R      reset        Q  quit
-up, down  change the resistance, if the scene has an arcade floor";
-
 /// What to show, and how.
-pub struct Plan<'a> {
-    pub name: &'a str,
-    /// Loads the scene, with a number of balls if [`Plan::may_shrink`].
-    pub load: &'a dyn Fn(Option<usize>) -> Result<Scene>,
+pub struct Plan {
+    pub source: Source,
     /// Whether to use fewer balls on a machine that cannot keep them all lively.
     pub may_shrink: bool,
     pub backend: Backend,
     pub adapter: AdapterChoice,
     pub paused: bool,
-    /// Hears of the GPU and of the scene's warnings, once the window is up.
-    pub on_open: &'a dyn Fn(&Gpu, &[String]),
+    pub coloring: Coloring,
+    /// Hears of the GPU, once the window is up.
+    pub on_open: fn(&Gpu),
+    /// Hears each notice that the window shows.
+    pub tell: fn(&str),
 }
 
 /// A connection to the desktop.
@@ -62,40 +70,47 @@ impl Display {
 
     /// Runs until the window is closed, and returns the simulated time.
     pub fn show(self, plan: Plan) -> Result<f64> {
-        let mut app = App { plan, show: None, outcome: Ok(0.0) };
+        let mut app = App { plan: Some(plan), show: None, outcome: Ok(0.0) };
         self.0.set_control_flow(ControlFlow::Wait);
         self.0.run_app(&mut app).map_err(no_display)?;
         app.outcome
     }
 }
 
-struct App<'a> {
-    plan: Plan<'a>,
+struct App {
+    plan: Option<Plan>,
     show: Option<Show>,
     outcome: Result<f64>,
 }
 
-impl ApplicationHandler for App<'_> {
+impl App {
+    fn carry_on(&mut self, event_loop: &ActiveEventLoop, show: Result<Show>) {
+        match show {
+            Ok(show) if !show.studio.is_closing => return self.show = Some(show),
+            // The surface goes here, while the display is still connected.
+            Ok(show) => self.outcome = show.studio.run.outcome(),
+            Err(error) => self.outcome = Err(error),
+        }
+        event_loop.exit();
+    }
+}
+
+impl ApplicationHandler for App {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
-        if self.show.is_none() {
-            match Show::open(event_loop, &self.plan) {
-                Ok(show) => self.show = Some(show),
-                Err(error) => {
-                    self.outcome = Err(error);
-                    event_loop.exit();
-                }
-            }
+        if let Some(plan) = self.plan.take() {
+            self.carry_on(event_loop, Show::open(event_loop, plan));
         }
     }
 
-    fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
-        let Some(show) = &mut self.show else { return };
-        let handled = show.handle(&event);
-        if handled.is_err() || show.is_closing {
-            self.outcome = handled.map(|()| show.time());
-            // The surface must go while the display is still connected.
-            self.show = None;
-            event_loop.exit();
+    fn window_event(&mut self, event_loop: &ActiveEventLoop, window: WindowId, event: WindowEvent) {
+        if let Some(mut show) = self.show.take_if(|show| show.screen.window.id() == window) {
+            let handled = show.handle(&event).and_then(|()| show.on_wanted_adapter(event_loop));
+            self.carry_on(event_loop, handled);
         }
+    }
+
+    fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
+        let wake = self.show.as_mut().and_then(Show::tend);
+        event_loop.set_control_flow(wake.map_or(ControlFlow::Wait, ControlFlow::WaitUntil));
     }
 }

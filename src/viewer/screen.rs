@@ -12,12 +12,17 @@ use crate::{
     device::{self, AdapterChoice, Gpu},
 };
 
-/// sRGB.
-const BACKGROUND: [f64; 3] = [0.07, 0.08, 0.11];
+/// The best first. A screenshot needs eight bits a channel.
+const FORMATS: [wgpu::TextureFormat; 4] = {
+    use wgpu::TextureFormat::*;
+    [Bgra8UnormSrgb, Rgba8UnormSrgb, Bgra8Unorm, Rgba8Unorm]
+};
 
 pub struct Screen {
     pub window: Arc<Window>,
     pub gpu: Gpu,
+    /// All that could be in its place, itself among them.
+    pub adapters: Vec<wgpu::AdapterInfo>,
     instance: wgpu::Instance,
     surface: wgpu::Surface<'static>,
     configuration: wgpu::SurfaceConfiguration,
@@ -38,9 +43,14 @@ impl Screen {
         let mut configuration =
             surface.get_default_config(&adapter, 1, 1).ok_or_else(|| no_display("the GPU cannot draw to it"))?;
         let formats = surface.get_capabilities(&adapter).formats;
-        configuration.format = formats.into_iter().find(wgpu::TextureFormat::is_srgb).unwrap_or(configuration.format);
+        let format = FORMATS.into_iter().find(|format| formats.contains(format));
+        configuration.format = format.ok_or_else(|| no_display("it takes no colours of eight bits a channel"))?;
         configuration.present_mode = wgpu::PresentMode::AutoVsync;
-        Ok(Self { window, gpu: Gpu::open(&adapter)?, instance, surface, configuration, is_configured: false })
+        let is_usable = |it: &wgpu::Adapter| {
+            it.is_surface_supported(&surface) && device::shortfall(&it.get_info(), &it.limits()).is_none()
+        };
+        let adapters = device::adapters(&instance).into_iter().filter(is_usable).map(|it| it.get_info()).collect();
+        Ok(Self { window, gpu: Gpu::open(&adapter)?, adapters, instance, surface, configuration, is_configured: false })
     }
 
     pub fn format(&self) -> wgpu::TextureFormat {
@@ -53,8 +63,8 @@ impl Screen {
         UVec2::new(size.width, size.height).min(UVec2::splat(self.gpu.device.limits().max_texture_dimension_2d))
     }
 
-    /// Clears the window, lets `draw` fill it, and shows it. False if there was nothing to draw on.
-    pub fn present(&mut self, size: UVec2, draw: impl FnOnce(&mut wgpu::RenderPass) -> Result<()>) -> Result<bool> {
+    /// Lets `draw` fill the window, and shows it. False if there was nothing to draw on.
+    pub fn present(&mut self, size: UVec2, draw: impl FnOnce(&wgpu::Texture) -> Result<()>) -> Result<bool> {
         let gpu = &self.gpu;
         if !self.is_configured || size != UVec2::new(self.configuration.width, self.configuration.height) {
             (self.configuration.width, self.configuration.height) = size.into();
@@ -79,26 +89,8 @@ impl Screen {
             }
             Current::Validation => return Err(Error::device("the window's surface is not valid")),
         };
-        let [r, g, b] = BACKGROUND.map(|level| if self.format().is_srgb() { level.powf(2.2) } else { level });
-        gpu.guard(|| {
-            let mut encoder = gpu.device.create_command_encoder(&Default::default());
-            let target = wgpu::RenderPassColorAttachment {
-                view: &frame.texture.create_view(&Default::default()),
-                depth_slice: None,
-                resolve_target: None,
-                ops: wgpu::Operations {
-                    load: wgpu::LoadOp::Clear(wgpu::Color { r, g, b, a: 1.0 }),
-                    store: wgpu::StoreOp::Store,
-                },
-            };
-            draw(&mut encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-                color_attachments: &[Some(target)],
-                ..Default::default()
-            }))?;
-            gpu.queue.submit([encoder.finish()]);
-            self.window.pre_present_notify();
-            gpu.queue.present(frame);
-            Ok(true)
-        })?
+        draw(&frame.texture)?;
+        self.window.pre_present_notify();
+        gpu.guard(|| gpu.queue.present(frame)).map(|()| true)
     }
 }

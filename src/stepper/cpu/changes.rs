@@ -1,11 +1,13 @@
 //! What happens to the CPU stepper between two steps: arrivals, edits and questions.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 
 use super::{CpuStepper, params::Params};
 use crate::{
     Result, measure,
-    physics::{ball::Ball, edit::Edits, zones::Loss},
+    physics::{ball::Ball, edit::Edits, emission::Burst, zones::Loss},
     stepper::{Change, Question},
 };
 
@@ -21,24 +23,33 @@ impl CpuStepper {
                 self.tally.added += balls.len() as u64;
                 self.add(&balls);
             }
+            Change::Emit(burst) => {
+                self.ledger.deal(burst.balls.len() as u64)?;
+                self.emit(Arc::unwrap_or_clone(burst));
+            }
             Change::Edit(edits) => self.edit(&edits),
             Change::Ask(question) => self.answer(question),
         }
         Ok(())
     }
 
-    pub(super) fn emit(&mut self) -> Result<()> {
+    pub(super) fn run_emitters(&mut self) -> Result<()> {
         for emitter in self.model.emitting(self.step) {
-            let Some(burst) = self.ledger.burst(&self.model, self.step, emitter)? else { continue };
-            let (balls, space) = (&self.balls, &self.model.space);
-            let disc = |index: usize| {
-                (balls.position(index, space), f64::from(balls.bank.records[index].place.radius) * space.quantum)
-            };
-            let new = burst.admit(&self.model, (0..balls.count).filter(|&index| balls.is_present(index)).map(disc));
-            self.tally.emitted += new.len() as u64;
-            self.add(&new);
+            if let Some(burst) = self.ledger.burst(&self.model, self.step, emitter)? {
+                self.emit(burst);
+            }
         }
         Ok(())
+    }
+
+    fn emit(&mut self, burst: Burst) {
+        let (balls, space) = (&self.balls, &self.model.space);
+        let disc = |index: usize| {
+            (balls.position(index, space), f64::from(balls.bank.records[index].place.radius) * space.quantum)
+        };
+        let new = burst.admit(&self.model, (0..balls.count).filter(|&index| balls.is_present(index)).map(disc));
+        self.tally.emitted += new.len() as u64;
+        self.add(&new);
     }
 
     fn add(&mut self, balls: &[Ball]) {
@@ -73,12 +84,12 @@ impl CpuStepper {
             Question::Watch(ids) => {
                 let watched = self.present().filter(|&index| ids.binary_search(&balls.tags[index].id).is_ok());
                 let watched = watched.map(|index| balls.get(index, space)).collect();
-                self.news.watched = Some((ids, watched));
+                self.news.watched = Some((ids, watched, self.model.time_at(self.step)));
             }
-            Question::Pick(point) => {
-                let all =
-                    self.present().filter_map(|it| Question::pick(space, point, [balls.get(it, space)].into_iter()));
-                let lowest = all.min();
+            Question::Pick { point, slack } => {
+                let ranks =
+                    self.present().filter_map(|it| Question::pick_rank(space, (point, slack), &balls.get(it, space)));
+                let lowest = ranks.min().map(|(_, id)| id);
                 self.news.note_pick(&self.model, point, lowest);
             }
             Question::Measure => self.news.reading = Some(measure::read(&self.model, &self.export())),

@@ -176,7 +176,7 @@ impl CpuStepper {
             self.is_stale |= self.model.walls_outrun([self.listed_in, self.step], 0.98 * self.model.space.skin());
         }
         outcome.culprit.map_or(Ok(()), |id| Err(runaway(id, self.step)))?;
-        self.emit()
+        self.run_emitters()
     }
 
     fn step_tiles(&mut self, frame_end: Option<crate::scene::Arcade>) -> Outcome {
@@ -264,6 +264,10 @@ impl Stepper for CpuStepper {
 
     fn pending(&self) -> u64 {
         self.pending
+    }
+
+    fn population(&self) -> u64 {
+        (self.balls.count - self.balls.gone) as u64
     }
 
     fn state(&mut self) -> Result<State> {

@@ -26,7 +26,7 @@ pub fn answer_rows(batch: &[Planned]) -> usize {
     let Some(Planned { task: Task::Ask(question), after: Cursor { model, .. }, .. }) = batch.last() else { return 0 };
     match question {
         Question::Watch(ids) => ids.len() * Widths::of(model).rows(),
-        Question::Pick(_) => 1,
+        Question::Pick { .. } => 1,
         Question::Measure => {
             (TOTALS + 2 * model.zones.sensors.len() + 3 * (model.walls.names.len() + 1)) * SUM_WORDS / 4
         }
@@ -83,9 +83,12 @@ impl GpuStepper {
                     (place.radius > 0)
                         .then(|| self.ball(place, bytemuck::cast_slice(motions), bytemuck::cast_slice(owns)))
                 };
-                self.news.watched = Some((ids.clone(), rows.chunks(widths.rows()).filter_map(ball).collect()));
+                let balls = rows.chunks(widths.rows()).filter_map(ball).collect();
+                self.news.watched = Some((ids.clone(), balls, model.time_at(self.schedule.done.step)));
             }
-            Question::Pick(point) => self.news.note_pick(model, *point, (rows[0][0] != 0).then_some(!rows[0][0])),
+            Question::Pick { point, .. } => {
+                self.news.note_pick(model, *point, rows[0].into_iter().find(|&word| word != 0).map(|word| !word))
+            }
             Question::Measure => self.news.reading = Some(self.reading(model, rows)),
         }
     }

@@ -7,7 +7,7 @@ use super::{
     layout::{HEADER_WORDS, Op, PackedHistory, Params, Row, TABLES_AT},
     upload::Records,
 };
-use crate::{device::Gpu, instance::Instance};
+use crate::{device::Gpu, instance::Instance, readout::Readout};
 
 /// The most records of ops in one submission. An op has one for each page, or pair of pages, that it works on.
 pub const OPS: usize = 256;
@@ -44,8 +44,9 @@ pub struct Buffers {
     pub bodies: wgpu::Buffer,
     /// What a question leaves for the host.
     pub answers: wgpu::Buffer,
-    /// One for each page, made when something first draws.
+    /// These have one for each page, made when something first draws them.
     pub sprites: Vec<wgpu::Buffer>,
+    pub readouts: Vec<wgpu::Buffer>,
 }
 
 pub fn row_bytes(rows: usize) -> u64 {
@@ -94,6 +95,7 @@ impl Buffers {
             sort: gpu.buffer("sort", 4 * (u64::from(params.sources_at) + u64::from(params.balls)), STORAGE),
             bodies: gpu.buffer_with("bodies", bodies, STORAGE),
             sprites: Vec::new(),
+            readouts: Vec::new(),
         }
     }
 
@@ -115,10 +117,18 @@ impl Buffers {
         grows_world || grows_answers
     }
 
-    pub fn add_sprites(&mut self, gpu: &Gpu, params: &Params) {
-        let size = |page| u64::from(params.balls_in_page(page).max(1)) * size_of::<Instance>() as u64;
-        self.sprites =
-            (0..params.pages()).map(|page| gpu.buffer("sprites", size(page), Usage::STORAGE | Usage::VERTEX)).collect();
+    /// Makes those that are still missing.
+    pub fn add_drawn(&mut self, gpu: &Gpu, params: &Params, has_readouts: bool) {
+        let add = |label, pages: &mut Vec<wgpu::Buffer>, record: usize| {
+            let size = |page| u64::from(params.balls_in_page(page).max(1)) * record as u64;
+            pages.extend(
+                (pages.len()..params.pages()).map(|page| gpu.buffer(label, size(page), STORAGE | Usage::VERTEX)),
+            );
+        };
+        add("sprites", &mut self.sprites, size_of::<Instance>());
+        if has_readouts {
+            add("readouts", &mut self.readouts, size_of::<Readout>());
+        }
     }
 
     pub fn bytes(&self) -> u64 {
@@ -126,7 +136,8 @@ impl Buffers {
         let banks = [&self.places, &self.motions, &self.owns].into_iter().flatten();
         let others = [&self.params, &self.ops, &self.world, &self.sort, &self.bodies, &self.answers]
             .into_iter()
-            .chain(&self.sprites);
+            .chain(&self.sprites)
+            .chain(&self.readouts);
         lists.chain(banks).chain(others).map(wgpu::Buffer::size).sum()
     }
 }

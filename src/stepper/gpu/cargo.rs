@@ -10,10 +10,18 @@ use super::{
 use crate::{
     physics::{
         ball::Ball,
-        edit::{Edit, Edits},
+        edit::{Brush, Edit, Edits, Stroke},
     },
+    readout,
     stepper::{Question, units::extras_of},
 };
+
+const KICK: u32 = 1;
+const PLACE: u32 = 2;
+const LAUNCH: u32 = 3;
+const FORCE: u32 = 4;
+const COLOR: u32 = 5;
+const REMOVE: u32 = 6;
 
 /// Appends an op's rows, and returns how many balls, edits or ids they tell of.
 pub fn load(Planned { task, after, .. }: &Planned, rows: &mut Vec<Row>) -> usize {
@@ -40,9 +48,14 @@ pub fn load(Planned { task, after, .. }: &Planned, rows: &mut Vec<Row>) -> usize
                 rows.extend(list.iter().flat_map(|&(id, edit)| edit_rows(id, edit, quantum)));
                 list.len()
             }
-            Edits::Blast(blast) => {
-                let values = [blast.velocity.x, blast.velocity.y, blast.reach, blast.outward.into()];
-                rows.extend([fixed(blast.point), values.map(bits)]);
+            Edits::Brush(Brush { point, sweep, reach, stroke }) => {
+                let (kind, velocity, amount) = match *stroke {
+                    Stroke::Blow { velocity, outward } => (KICK, velocity, outward.into()),
+                    Stroke::Stir { velocity, share } => (LAUNCH, velocity, share),
+                    Stroke::Erase => (REMOVE, DVec2::ZERO, 0.0),
+                };
+                let extent = [bits(sweep.x), bits(sweep.y), bits(*reach), kind];
+                rows.extend([fixed(*point), extent, [velocity.x, velocity.y, amount, 0.0].map(bits)]);
                 0
             }
         },
@@ -50,9 +63,14 @@ pub fn load(Planned { task, after, .. }: &Planned, rows: &mut Vec<Row>) -> usize
             rows.extend(ids.iter().map(|&id| [id, 0, 0, 0]));
             ids.len()
         }
-        Task::Ask(Question::Pick(point)) => {
-            rows.push(fixed(*point));
+        Task::Ask(Question::Pick { point, slack }) => {
+            rows.extend([fixed(*point), [bits(slack / quantum); 4]]);
             1
+        }
+        Task::Readouts(look) => {
+            let quantity = look.quantity.map_or(0, |quantity| quantity as u32);
+            rows.push([quantity, look.needs_contacts().into(), bits(readout::stillness(model)), 0]);
+            0
         }
         Task::Step { .. } | Task::Rebuild { .. } | Task::Ask(Question::Measure) | Task::Sprites => 0,
     }
@@ -60,12 +78,12 @@ pub fn load(Planned { task, after, .. }: &Planned, rows: &mut Vec<Row>) -> usize
 
 fn edit_rows(id: u32, edit: Edit, quantum: f64) -> [Row; 2] {
     let (kind, values) = match edit {
-        Edit::Kick { impulse, at } => (1, [impulse.x, impulse.y, at.x, at.y].map(bits)),
-        Edit::Place(position) => (2, Fixed::row(position, quantum)),
-        Edit::Launch { velocity, spin } => (3, [velocity.x, velocity.y, spin, 0.0].map(bits)),
-        Edit::Force(force) => (4, extras_of(&Ball { force, ..Ball::default() })),
-        Edit::Color(color) => (5, extras_of(&Ball { color, ..Ball::default() })),
-        Edit::Remove => (6, [0; 4]),
+        Edit::Kick { impulse, at } => (KICK, [impulse.x, impulse.y, at.x, at.y].map(bits)),
+        Edit::Place(position) => (PLACE, Fixed::row(position, quantum)),
+        Edit::Launch { velocity, spin } => (LAUNCH, [velocity.x, velocity.y, spin, 0.0].map(bits)),
+        Edit::Force(force) => (FORCE, extras_of(&Ball { force, ..Ball::default() })),
+        Edit::Color(color) => (COLOR, extras_of(&Ball { color, ..Ball::default() })),
+        Edit::Remove => (REMOVE, [0; 4]),
     };
     [[id, kind, 0, 0], values]
 }

@@ -6,6 +6,7 @@ mod buffers;
 mod capacity;
 mod cargo;
 mod download;
+mod drawn;
 mod layout;
 mod schedule;
 mod stages;
@@ -39,6 +40,7 @@ use crate::{
     Error, ErrorKind, Result,
     device::Gpu,
     physics::{body::Body, model::Model},
+    readout::Look,
     state::{State, Tally},
 };
 
@@ -84,6 +86,8 @@ pub struct GpuStepper {
     fault: Option<Fault>,
     /// The id of the ball that a fault strikes.
     victim: u32,
+    /// What was last drawn.
+    look: Look,
     timer: Option<Timer>,
     counters: Counters,
     /// Once the run has failed, every later call says why.
@@ -131,6 +135,7 @@ impl GpuStepper {
             news: News::default(),
             fault,
             victim: 0,
+            look: Look::default(),
             timer: None,
             counters: Counters::default(),
             failure: None,
@@ -178,22 +183,6 @@ impl GpuStepper {
     /// The model and the step after all that has been sent.
     pub fn moment(&self) -> (Arc<Model>, u64) {
         (self.schedule.sent.model.clone(), self.schedule.sent.step)
-    }
-
-    /// Queues an update of the buffers that the balls are drawn from, and returns each with its count.
-    pub fn sprite_buffers(&mut self) -> Result<Vec<(wgpu::Buffer, u32)>> {
-        self.work(Pace::Submit)?;
-        if self.buffers.sprites.is_empty() {
-            self.gpu.guard(|| self.buffers.add_sprites(&self.gpu, &self.params))?;
-        }
-        self.send_sprites()?;
-        Ok(self
-            .buffers
-            .sprites
-            .iter()
-            .enumerate()
-            .map(|(page, it)| (it.clone(), self.params.balls_in_page(page)))
-            .collect())
     }
 
     /// Reads the reports that have arrived.
@@ -266,11 +255,6 @@ impl GpuStepper {
         Ok(())
     }
 
-    fn send_sprites(&mut self) -> Result<()> {
-        let batch = vec![self.schedule.plan(Task::Sprites)];
-        self.send(batch)
-    }
-
     fn send_up_to(&mut self, flights: usize) -> Result<()> {
         while self.schedule.has_unsent() && self.flights.len() < flights {
             let batch = self.schedule.next_batch(self.params.pages())?;
@@ -299,7 +283,7 @@ impl GpuStepper {
         }
         self.send_up_to(FLIGHTS_WHEN_WAITING)?;
         if let Some(oldest) = self.flights.front() {
-            oldest.report.wait(&self.gpu, &oldest.submission)?;
+            oldest.report.wait(&self.gpu)?;
         }
         self.land()
     }
@@ -354,6 +338,10 @@ impl Stepper for GpuStepper {
 
     fn pending(&self) -> u64 {
         self.schedule.target - self.schedule.done.step
+    }
+
+    fn population(&self) -> u64 {
+        self.schedule.population
     }
 
     fn state(&mut self) -> Result<State> {

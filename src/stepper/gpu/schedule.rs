@@ -14,6 +14,7 @@ use crate::{
         emission::{Burst, Ledger},
         model::Model,
     },
+    readout::Look,
     state::State,
     stepper::{Change, Question},
 };
@@ -47,6 +48,7 @@ pub enum Task {
     /// A submission has one at most, at its end.
     Ask(Question),
     Sprites,
+    Readouts(Look),
 }
 
 /// Where the run stands between two ops.
@@ -190,7 +192,7 @@ impl Schedule {
             Task::Emit(burst) => arrive(burst.balls.len()),
             Task::Add(balls) => arrive(balls.len()),
             Task::Edit(edits) => _ = cursor.listed_in.take_if(|_| edits.upset_lists()),
-            Task::Ask(_) | Task::Sprites => {}
+            Task::Ask(_) | Task::Sprites | Task::Readouts(_) => {}
         }
         self.last_tag = self.last_tag % u32::MAX + 1;
         Planned { task, tag: self.last_tag, before: std::mem::replace(&mut self.sent, cursor.clone()), after: cursor }
@@ -241,6 +243,10 @@ impl Schedule {
                     cursor.added += balls.len() as u64;
                     Some(Task::Add(balls))
                 }
+                Change::Emit(burst) => {
+                    cursor.ledger.deal(burst.balls.len() as u64)?;
+                    Some(Task::Emit(burst))
+                }
                 Change::Edit(edits) => Some(Task::Edit(edits)),
                 Change::Ask(question) => Some(Task::Ask(question)),
             }
@@ -267,10 +273,14 @@ impl Schedule {
         }
         let needs_lists = matches!(task, Task::Step { .. } | Task::Ask(Question::Measure));
         if is_cramped || (needs_lists && cursor.listed_in.is_none()) {
-            let (widest, wanted) = (cursor.model.space.skin(), 2.0 * WANTED_INTERVAL * self.longest_travel());
-            return Ok(Some(self.plan(Task::Rebuild { skin: wanted.clamp(THINNEST_SKIN * widest, widest) })));
+            return Ok(Some(self.plan_rebuild()));
         }
         Ok(Some(self.plan_from(cursor, task)))
+    }
+
+    pub fn plan_rebuild(&mut self) -> Planned {
+        let (widest, wanted) = (self.sent.model.space.skin(), 2.0 * WANTED_INTERVAL * self.longest_travel());
+        self.plan(Task::Rebuild { skin: wanted.clamp(THINNEST_SKIN * widest, widest) })
     }
 
     /// How far a ball or a wall can be expected to go in a step. A wrong guess costs time, and nothing else.

@@ -29,6 +29,7 @@ pub enum Stage {
     Pick,
     Measure,
     Sprites,
+    Readouts,
 }
 
 /// One dispatch of a stage.
@@ -82,13 +83,14 @@ impl Stage {
             Self::Watch => (sources!("common", "fixed", "ask"), "watch"),
             Self::Pick => (sources!("common", "fixed", "ask"), "pick"),
             Self::Sprites => (sources!("common", "fixed", "sprites"), "main"),
+            Self::Readouts => (concat!(moving!(), sources!("contacts", "readouts")), "main"),
         }
     }
 
     /// A ball may come from any page into any other, so history is carried for each pair of them.
     pub fn dispatches(self, banks: Banks, pages: usize) -> impl Iterator<Item = Dispatch> {
         let count = match self {
-            Self::Step | Self::Link | Self::Measure | Self::Sprites => pages,
+            Self::Step | Self::Link | Self::Measure | Self::Sprites | Self::Readouts => pages,
             Self::Carry => pages * pages,
             _ => 1,
         };
@@ -130,6 +132,9 @@ impl Dispatch {
                 bind(&[places, motions, owns], &[&lists.links, &lists.histories, &buffers.bodies, &buffers.answers])
             }
             Stage::Sprites => bind(&[places, owns], &[&buffers.sprites[page]]),
+            Stage::Readouts => {
+                bind(&[places, motions, owns], &[&lists.links, &lists.histories, &buffers.readouts[page]])
+            }
         }
     }
 
@@ -138,7 +143,7 @@ impl Dispatch {
             Stage::ScanCells => params.cell_count.div_ceil(CELLS_PER_THREAD),
             Stage::ScanBlocks | Stage::Admit => WORKGROUP,
             Stage::MoveBodies => params.bodies,
-            Stage::Step | Stage::Link | Stage::Carry | Stage::Measure | Stage::Sprites => {
+            Stage::Step | Stage::Link | Stage::Carry | Stage::Measure | Stage::Sprites | Stage::Readouts => {
                 params.balls_in_page(self.page)
             }
             _ => params.balls,
@@ -238,7 +243,9 @@ mod tests {
     fn every_stage_translates_to_msl_and_hlsl() {
         use Stage::*;
         let of_rebuild = [Count, ScanCells, ScanBlocks, Scatter, Link, Carry, FindParts];
-        for stage in [Step, MoveBodies, Edit, Block, Admit, Watch, Pick, Measure, Sprites].into_iter().chain(of_rebuild)
+        for stage in [Step, MoveBodies, Edit, Block, Admit, Watch, Pick, Measure, Sprites, Readouts]
+            .into_iter()
+            .chain(of_rebuild)
         {
             let (source, entry_point) = stage.source();
             let module =

@@ -22,7 +22,6 @@ pub struct Flight {
     pub batch: Vec<Planned>,
     /// The phase of each timed pass.
     pub phases: Vec<usize>,
-    pub submission: wgpu::SubmissionIndex,
     pub report: Readback,
     /// How many rows of that are the report, the crossings, the incidents and the answer. Timestamps follow.
     pub sections: [usize; 4],
@@ -39,9 +38,10 @@ impl GpuStepper {
             Task::Add(_) => &[Stage::Admit],
             Task::Edit(_) => &[Stage::Edit],
             Task::Ask(Question::Watch(_)) => &[Stage::Watch],
-            Task::Ask(Question::Pick(_)) => &[Stage::Pick],
+            Task::Ask(Question::Pick { .. }) => &[Stage::Pick],
             Task::Ask(Question::Measure) => &[Stage::Measure],
             Task::Sprites => &[Stage::Sprites],
+            Task::Readouts(_) => &[Stage::Readouts],
         };
         let has_bodies = self.params.bodies > 0;
         stages.iter().copied().filter(move |stage| has_bodies || !stage.is_for_bodies())
@@ -195,6 +195,6 @@ impl GpuStepper {
             None => phases.clear(),
         }
         let submission = self.gpu.queue.submit([encoder.finish()]);
-        Flight { batch, phases, submission, sections, report: Readback::start(report), is_void: false }
+        Flight { batch, phases, sections, report: Readback::start(report, submission), is_void: false }
     }
 }

@@ -13,7 +13,7 @@ pub const PHASES: [&str; 4] = ["step", "sort", "link", "carry"];
 pub fn phase(stage: Stage) -> usize {
     match stage {
         Stage::Step | Stage::MoveBodies | Stage::Edit | Stage::Block | Stage::Admit => 0,
-        Stage::Watch | Stage::Pick | Stage::Measure | Stage::Sprites => 0,
+        Stage::Watch | Stage::Pick | Stage::Measure | Stage::Sprites | Stage::Readouts => 0,
         Stage::Count | Stage::ScanCells | Stage::ScanBlocks | Stage::Scatter => 1,
         Stage::Link => 2,
         Stage::Carry | Stage::FindParts => 3,

@@ -36,7 +36,7 @@ pub fn of(stage: Stage, params: &Params, report: &Report, widths: Widths, parts:
         Stage::FindParts => balls * PLACE + parts * (OWN + 2 * ROW),
         Stage::Edit | Stage::Block | Stage::Watch | Stage::Pick => balls * (PLACE + OWN),
         Stage::Admit => 0,
-        Stage::Measure => balls * (state + owns + HEADER) + slots * WORD + histories,
+        Stage::Measure | Stage::Readouts => balls * (state + owns + HEADER) + slots * WORD + histories,
         Stage::Sprites => balls * (PLACE + owns + size_of::<Instance>() as u64),
     }
 }

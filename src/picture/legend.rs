@@ -1,0 +1,100 @@
+//! Says what the colours and the chains of a picture mean.
+
+use egui::{Align2, Color32, Rect, Sense, Ui, vec2};
+
+use super::{Coloring, coloring::GRADE_NAMES, theme};
+use crate::{physics::model::Model, readout::Quantity};
+
+const BAR: egui::Vec2 = vec2(180.0, 10.0);
+const MOST_MATERIALS: usize = 8;
+
+/// In the lower left corner of `view`.
+pub fn legend(ui: &mut Ui, view: Rect, coloring: &Coloring, model: &Model) {
+    let look = coloring.look();
+    if look.is_plain() && model.cast.materials.len() < 2 {
+        return;
+    }
+    let area = egui::Area::new(egui::Id::unique("legend")).interactable(false).fade_in(false).constrain_to(view);
+    area.anchor(Align2::LEFT_BOTTOM, vec2(10.0, -10.0)).show(ui.ctx(), |ui| {
+        theme::card().show(ui, |ui| {
+            ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+            (ui.spacing_mut().item_spacing.y, ui.spacing_mut().interact_size.y) = (2.0, 14.0);
+            let (colors, range) = coloring.scale(model);
+            match look.quantity {
+                None if look.has_chains => {}
+                None => materials(ui, model),
+                Some(Quantity::Slip) => {
+                    let grades = colors.into_iter().zip(GRADE_NAMES).skip(model.floor.is_some().into());
+                    grades.for_each(|(color, name)| swatch(ui, theme::color(color), name));
+                }
+                Some(Quantity::Speed) => bar(ui, "Speed, m/s", &colors, range),
+                Some(Quantity::Spin) if model.floor.is_none() => {
+                    bar(ui, "Spin, rad/s counter-clockwise", &colors, range)
+                }
+                Some(Quantity::Spin) => bar(ui, "Spin about any axis, rad/s", &colors, range),
+                Some(Quantity::Pressure) => bar(ui, "Pressure, Pa", &colors, range),
+            }
+            if look.has_chains {
+                let text = match coloring.top_force.value {
+                    0.0 => "Force chains: nothing touches yet".into(),
+                    top => format!("Force chains, widest from {} N", round_number(top)),
+                };
+                swatch(ui, Color32::from_rgb(255, 245, 217), &text);
+            }
+        });
+    });
+}
+
+/// One of two digits at most, with a prefix where it is large.
+fn round_number(value: f64) -> String {
+    let prefixes = [(1e9, "G"), (1e6, "M"), (1e3, "k")];
+    let (factor, prefix) = prefixes.into_iter().find(|(factor, _)| value.abs() >= *factor).unwrap_or((1.0, ""));
+    match (value / factor) as f32 {
+        rest if rest == 0.0 || (1e-3..1e3).contains(&rest.abs()) => format!("{rest}{prefix}"),
+        _ => format!("{:e}", value as f32),
+    }
+}
+
+fn swatch(ui: &mut Ui, color: Color32, text: &str) {
+    ui.horizontal(|ui| {
+        let (_, spot) = ui.allocate_space(vec2(10.0, 10.0));
+        ui.painter().circle_filled(spot.center(), 5.0, color);
+        ui.label(text);
+    });
+}
+
+fn materials(ui: &mut Ui, model: &Model) {
+    for &index in model.cast.materials.iter().take(MOST_MATERIALS) {
+        let material = &model.materials[usize::from(index)];
+        swatch(ui, theme::color(material.color), &material.name);
+    }
+    if model.cast.materials.len() > MOST_MATERIALS {
+        ui.weak(format!("and {} more", model.cast.materials.len() - MOST_MATERIALS));
+    }
+}
+
+fn bar(ui: &mut Ui, title: &str, colors: &[[u8; 3]], [low, high]: [f64; 2]) {
+    ui.label(title);
+    let (rect, _) = ui.allocate_exact_size(BAR + vec2(0.0, 15.0), Sense::hover());
+    let mut mesh = egui::Mesh::default();
+    for (index, &color) in (0..).zip(colors) {
+        let top = rect.min + vec2(BAR.x * index as f32 / (colors.len() - 1) as f32, 0.0);
+        mesh.colored_vertex(top, theme::color(color));
+        mesh.colored_vertex(top + vec2(0.0, BAR.y), theme::color(color));
+        if index > 0 {
+            mesh.indices.extend([0, 1, 2, 1, 2, 3].map(|corner| 2 * (index - 1) + corner));
+        }
+    }
+    ui.painter().add(mesh);
+    for (align, value) in
+        [(Align2::LEFT_BOTTOM, low), (Align2::CENTER_BOTTOM, low.midpoint(high)), (Align2::RIGHT_BOTTOM, high)]
+    {
+        ui.painter().text(
+            align.pos_in_rect(&rect),
+            align,
+            round_number(value),
+            egui::FontId::proportional(11.5),
+            theme::TEXT,
+        );
+    }
+}

@@ -1,0 +1,93 @@
+//! Compiles the pipeline of each shape for one kind of pass.
+
+use super::{floor::Area, walls::Line};
+use crate::{device::Gpu, instance::Instance, readout::Readout};
+
+const SOURCE: &str = concat!(
+    include_str!("../../shaders/draw.wgsl"),
+    include_str!("../../shaders/draw_floor.wgsl"),
+    include_str!("../../shaders/draw_readouts.wgsl")
+);
+
+#[derive(Clone, Copy, Debug)]
+pub enum Shape {
+    Ball,
+    Wall,
+    Floor,
+    Readout,
+}
+
+pub struct Compiler {
+    module: wgpu::ShaderModule,
+    pub uniform_layout: wgpu::BindGroupLayout,
+    format: wgpu::TextureFormat,
+    samples: u32,
+    depth: Option<wgpu::TextureFormat>,
+}
+
+/// Instances come as vertex buffers, since GL may have no storage buffers in that stage.
+fn records<T>(attributes: &[wgpu::VertexAttribute]) -> Option<wgpu::VertexBufferLayout<'_>> {
+    Some(wgpu::VertexBufferLayout { array_stride: size_of::<T>() as u64, attributes, ..Instance::LAYOUT })
+}
+
+impl Compiler {
+    pub fn new(gpu: &Gpu, format: wgpu::TextureFormat, samples: u32, depth: Option<wgpu::TextureFormat>) -> Self {
+        let source = wgpu::ShaderSource::Wgsl(SOURCE.into());
+        let uniform = (wgpu::BufferBindingType::Uniform, false);
+        Self {
+            module: gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some("draw"), source }),
+            uniform_layout: gpu.buffer_layout(wgpu::ShaderStages::VERTEX_FRAGMENT, [uniform]),
+            format,
+            samples,
+            depth,
+        }
+    }
+
+    pub fn compile(&self, device: &wgpu::Device, shape: Shape) -> wgpu::RenderPipeline {
+        let of_line = wgpu::vertex_attr_array![0 => Float32x2, 1 => Float32x2, 2 => Unorm8x4];
+        let of_area = wgpu::vertex_attr_array![0 => Float32x2, 1 => Float32x2, 2 => Unorm8x4, 3 => Uint32x2];
+        let of_readout = wgpu::vertex_attr_array![6 => Float32, 7 => Uint32x4, 8 => Uint32x2];
+        let (name, buffers, uniforms) = match shape {
+            Shape::Ball => ("ball", vec![Some(Instance::LAYOUT)], 1),
+            Shape::Wall => ("wall", vec![records::<Line>(&of_line)], 1),
+            Shape::Floor => ("floor", vec![records::<Area>(&of_area)], 2),
+            Shape::Readout => ("readout", vec![Some(Instance::LAYOUT), records::<Readout>(&of_readout)], 2),
+        };
+        let is_linear = self.format.is_srgb() || self.format == wgpu::TextureFormat::Rgba16Float;
+        let constants = [("TARGET_IS_SRGB", f64::from(is_linear))];
+        let compilation_options = wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
+        let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            label: None,
+            bind_group_layouts: &vec![Some(&self.uniform_layout); uniforms],
+            immediate_size: 0,
+        });
+        let target = wgpu::ColorTargetState { blend: Some(wgpu::BlendState::ALPHA_BLENDING), ..self.format.into() };
+        device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+            label: Some(name),
+            layout: Some(&layout),
+            vertex: wgpu::VertexState {
+                module: &self.module,
+                entry_point: Some(&format!("{name}_vertex")),
+                compilation_options: compilation_options.clone(),
+                buffers: &buffers,
+            },
+            fragment: Some(wgpu::FragmentState {
+                module: &self.module,
+                entry_point: Some(&format!("{name}_fragment")),
+                compilation_options,
+                targets: &[Some(target)],
+            }),
+            primitive: wgpu::PrimitiveState { topology: wgpu::PrimitiveTopology::TriangleStrip, ..Default::default() },
+            depth_stencil: self.depth.map(|format| wgpu::DepthStencilState {
+                format,
+                depth_write_enabled: Some(false),
+                depth_compare: Some(wgpu::CompareFunction::Always),
+                stencil: Default::default(),
+                bias: Default::default(),
+            }),
+            multisample: wgpu::MultisampleState { count: self.samples, ..Default::default() },
+            multiview_mask: None,
+            cache: None,
+        })
+    }
+}

@@ -1,0 +1,206 @@
+//! A scene in motion, and all that is being measured of it.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use glam::DVec2;
+
+use super::{
+    loading::{Loaded, Order, Source, Stamp},
+    pacing::Pacing,
+    records::{Column, Records},
+    selection::Selection,
+    twin::{self, Twin},
+};
+use crate::{
+    BallState, Error, ErrorKind, Event, Result, Scene, Simulation,
+    stepper::{Engine, Question},
+};
+
+/// The names of the walls that the user has drawn begin with this.
+pub const DRAWN: &str = "drawn ";
+/// Measuring the energy takes no more than one part in so many of the time.
+const MEASURING_SHARE: u32 = 8;
+const SHORTEST_MEASURING: Duration = Duration::from_millis(30);
+
+pub struct Run {
+    pub source: Source,
+    pub stamp: Option<Stamp>,
+    /// As it was loaded.
+    pub scene: Arc<Scene>,
+    pub simulation: Simulation,
+    pub pacing: Pacing,
+    pub selection: Option<Selection>,
+    pub records: Records,
+    pub twin: Option<Twin>,
+    /// Why it has stopped for good.
+    pub failure: Option<Error>,
+    /// The seconds that each stage has lately taken in a step.
+    pub stages: Vec<(&'static str, f64)>,
+    /// The steps done and the seconds of each stage when those were worked out, and the moment.
+    timed: (u64, Vec<f64>, Instant),
+    next_measuring: Instant,
+}
+
+/// What a frame asks of a run.
+#[derive(Clone, Copy)]
+pub struct Demand {
+    /// Simulated seconds in a real one; zero when it stands still.
+    pub speed: f64,
+    pub measures: bool,
+    pub compares: bool,
+}
+
+impl Run {
+    pub fn of(Loaded { source, stamp, scene, simulation, .. }: Loaded) -> Result<Self> {
+        let mut run = Self {
+            source,
+            stamp,
+            scene,
+            simulation,
+            pacing: Pacing::default(),
+            selection: None,
+            records: Records::default(),
+            twin: None,
+            failure: None,
+            stages: Vec::new(),
+            timed: (0, Vec::new(), Instant::now()),
+            next_measuring: Instant::now(),
+        };
+        run.start_timing().map(|()| run)
+    }
+
+    fn start_timing(&mut self) -> Result<()> {
+        (self.stages, self.timed) = (Vec::new(), (self.simulation.steps(), Vec::new(), Instant::now()));
+        self.simulation.stepper.as_gpu().map_or(Ok(()), |stepper| stepper.start_timer())
+    }
+
+    pub fn move_to(&mut self, engine: &Engine) -> Result<()> {
+        self.simulation.move_to(engine)?;
+        (self.twin, self.pacing) = (None, Pacing::default());
+        self.start_timing()
+    }
+
+    /// With the sliders as they are, and with the drawn walls unless those are in the balls' way.
+    pub fn restart(&self) -> Result<Order> {
+        let mut settings = Box::new([(); 2].map(|()| self.simulation.scene.unpeopled()));
+        let is_drawn =
+            |index: &usize| settings[0].walls[*index].name.as_ref().is_some_and(|name| name.starts_with(DRAWN));
+        for index in Vec::from_iter((self.scene.walls.len()..settings[0].walls.len()).filter(is_drawn).rev()) {
+            settings[1].remove_wall(index)?;
+        }
+        Ok(Order::Restart { source: self.source.clone(), stamp: self.stamp, scene: self.scene.clone(), settings })
+    }
+
+    pub fn outcome(&self) -> Result<f64> {
+        self.failure.clone().map_or(Ok(self.simulation.time()), Err)
+    }
+
+    /// Does something unless the run has failed. If that fails it, only a failure of the device is passed on.
+    pub fn attempt<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<Option<T>> {
+        match self.failure.is_none().then(|| work(self)).transpose() {
+            Err(error) if error.kind() != ErrorKind::Device => {
+                self.failure = Some(error);
+                Ok(None)
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// The simulation, for a change that the reference cannot know of. That starts afresh after it.
+    pub fn edit(&mut self) -> &mut Simulation {
+        self.twin = None;
+        &mut self.simulation
+    }
+
+    /// Waits for the device, as a click may.
+    pub fn ball_near(&mut self, point: DVec2, slack: f64) -> Result<Option<BallState>> {
+        self.simulation.pick_within(point, slack)?;
+        self.simulation.stepper.finish()?;
+        let picked = self.simulation.events()?.into_iter().rev().find_map(|event| match event {
+            Event::Picked { ball, .. } => Some(ball),
+            _ => None,
+        });
+        picked.flatten().map_or(Ok(None), |id| self.ball(id))
+    }
+
+    /// Waits too.
+    pub fn ball(&mut self, id: u32) -> Result<Option<BallState>> {
+        self.simulation.latest(id);
+        self.simulation.advance(0.0)?;
+        self.simulation.stepper.finish()?;
+        Ok(self.simulation.latest(id))
+    }
+
+    pub fn select(&mut self, ball: Option<BallState>) {
+        self.selection = ball.map(|ball| Selection::of(ball, &self.simulation));
+        self.records.forget([Column::Speed, Column::RimSpeed]);
+    }
+
+    pub fn balls(&self) -> u64 {
+        self.simulation.stepper.population()
+    }
+
+    /// Returns the simulated seconds.
+    pub fn advance(&mut self, Demand { speed, measures, compares }: Demand) -> Result<f64> {
+        let may_compare = compares && self.balls() <= twin::MOST_BALLS;
+        self.twin.take_if(|twin| !may_compare || !Arc::ptr_eq(&twin.model, &self.simulation.model));
+        if may_compare && self.twin.is_none() {
+            self.twin = Some(Twin::of(&mut self.simulation)?);
+        }
+        let (now, simulation) = (Instant::now(), &mut self.simulation);
+        let seconds = self.pacing.frame(now, speed, simulation.time_step(), simulation.pending_steps());
+        simulation.advance(seconds)?;
+        if measures && now >= self.next_measuring {
+            let started = Instant::now();
+            simulation.ask(Question::Measure)?;
+            self.next_measuring = started + (MEASURING_SHARE * started.elapsed()).max(SHORTEST_MEASURING);
+        }
+        // No later frame may come to collect the answers.
+        if speed == 0.0 {
+            simulation.stepper.finish()?;
+        }
+        if let Some(twin) = &mut self.twin {
+            twin.catch_up(simulation)?;
+            self.records.note(simulation.model.time_at(simulation.steps()), Column::RmsError, &twin.errors);
+        }
+        self.take_readings();
+        self.time_stages();
+        Ok(seconds)
+    }
+
+    fn take_readings(&mut self) {
+        let (simulation, meter) = (&mut self.simulation, self.scene.world.units_per_meter);
+        if let Some(reading) = simulation.stepper.news().reading.take() {
+            let (time, energies) =
+                (simulation.model.time_at(reading.step), reading.energy.map(|it| it / (meter * meter)));
+            self.records.note(time, Column::Kinetic, &energies);
+            self.records.note(time, Column::Total, &[energies.iter().sum()]);
+        }
+        self.selection = self.selection.take().and_then(|mut selection| {
+            selection.update(simulation.latest(selection.ball.id)?, simulation);
+            let speeds = [selection.velocity().length(), selection.rim_speed(simulation.model.floor.is_some())];
+            self.records.note(selection.time, Column::Speed, &speeds.map(|speed| speed / meter));
+            Some(selection)
+        });
+    }
+
+    fn time_stages(&mut self) {
+        let (done, (steps, seconds, moment)) = (self.simulation.steps() - self.simulation.pending_steps(), &self.timed);
+        if done <= *steps || moment.elapsed() < Duration::from_millis(500) {
+            return;
+        }
+        let totals = Vec::from_iter(
+            self.simulation.stepper.costs().stages.into_iter().filter_map(|(name, it)| Some((name, it?))),
+        );
+        let before = seconds.iter().copied().chain(std::iter::repeat(0.0));
+        self.stages = totals
+            .iter()
+            .zip(before)
+            .map(|(&(name, now), then)| (name, (now - then) / (done - steps) as f64))
+            .collect();
+        self.timed = (done, totals.into_iter().map(|(_, seconds)| seconds).collect(), Instant::now());
+    }
+}

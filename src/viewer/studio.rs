@@ -1,0 +1,318 @@
+//! All that the user can change in the viewer, and the commands that change it.
+
+use std::{
+    path::{Path, PathBuf},
+    time::Instant,
+};
+
+use super::{
+    Plan,
+    gestures::Hand,
+    loading::{Loaded, Loading, Machine, Order, Source},
+    run::{Demand, Run},
+    view::View,
+};
+use crate::{
+    Backend, Error, Result, Scene,
+    device::{AdapterChoice, Gpu},
+    export::{Image, extension, write_scene},
+    formats::staged_file::StagedFile,
+    picture::{ColorMode, Coloring},
+};
+
+/// Simulated seconds in a real one.
+pub const SPEEDS: [f64; 11] = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0, f64::INFINITY];
+const REAL_TIME: usize = 6;
+
+pub enum Command {
+    /// A file, or a built-in scene by its name.
+    Open(PathBuf),
+    Resize(usize),
+    /// From the beginning, with the sliders as they are.
+    Restart,
+    /// From the beginning, as it is written.
+    Reload,
+    Step,
+    /// Another setting for the balls as they are.
+    Set(Box<Result<Scene>>),
+    UseBackend(Backend),
+    Color(ColorMode, bool),
+    /// The extension says what.
+    Save(PathBuf),
+}
+
+pub struct Notice {
+    pub text: String,
+    /// An error stays until it is dismissed, or put right.
+    pub is_error: bool,
+    pub since: Instant,
+}
+
+pub struct Studio {
+    pub run: Run,
+    pub view: View,
+    pub hand: Hand,
+    pub coloring: Coloring,
+    pub loading: Option<Loading>,
+    /// What to load once that is done.
+    next_order: Option<Order>,
+    pub notice: Option<Notice>,
+    pub is_paused: bool,
+    /// In [`SPEEDS`].
+    pub speed: usize,
+    pub shows_plots: bool,
+    pub compares: bool,
+    pub backend: Backend,
+    pub adapter: AdapterChoice,
+    /// Missing only while the window moves to another.
+    gpu: Option<Gpu>,
+    pub wanted_adapter: Option<wgpu::AdapterInfo>,
+    pub wants_screenshot: bool,
+    pub is_closing: bool,
+    /// The simulated seconds of the last frame that had any.
+    frame_seconds: f64,
+    tell: fn(&str),
+}
+
+impl Studio {
+    pub fn open(
+        Plan { source, may_shrink, backend, adapter, paused, coloring, tell, .. }: Plan,
+        gpu: &Gpu,
+    ) -> Result<Self> {
+        let run = Run::of(Order::Open { source, may_shrink }.fill(&Machine {
+            gpu: gpu.clone(),
+            backend,
+            adapter: adapter.clone(),
+        })?)?;
+        let mut studio = Self {
+            view: View::of(run.scene.view),
+            run,
+            hand: Hand::default(),
+            coloring,
+            loading: None,
+            next_order: None,
+            notice: None,
+            is_paused: paused,
+            speed: REAL_TIME,
+            shows_plots: false,
+            compares: false,
+            backend,
+            adapter,
+            gpu: Some(gpu.clone()),
+            wanted_adapter: None,
+            wants_screenshot: false,
+            is_closing: false,
+            frame_seconds: 1.0 / 60.0,
+            tell,
+        };
+        studio.pass_on_warnings();
+        Ok(studio)
+    }
+
+    pub fn machine(&self) -> Machine {
+        let gpu = self.gpu.clone().expect("there is a GPU while there is a window");
+        Machine { gpu, backend: self.backend, adapter: self.adapter.clone() }
+    }
+
+    /// The run must be on the CPU.
+    pub fn let_go_of_gpu(&mut self) {
+        (self.gpu, self.loading, self.next_order) = (None, None, None);
+        self.coloring = Coloring::new(self.coloring.mode(), self.coloring.look().has_chains);
+    }
+
+    pub fn take_gpu(&mut self, gpu: &Gpu, choice: Option<AdapterChoice>) -> Result<()> {
+        (self.gpu, self.adapter) = (Some(gpu.clone()), choice.unwrap_or(self.adapter.clone()));
+        self.execute(Command::UseBackend(self.backend))
+    }
+
+    fn say(&mut self, text: String, is_error: bool) {
+        (self.tell)(&if is_error { format!("error: {text}") } else { text.clone() });
+        self.notice = Some(Notice { text, is_error, since: Instant::now() });
+    }
+
+    pub fn report(&mut self, outcome: Result<()>) {
+        if let Err(error) = outcome {
+            self.say(error.to_string(), true);
+        }
+    }
+
+    fn pass_on_warnings(&mut self) {
+        let warnings =
+            Vec::from_iter(self.run.simulation.warnings().iter().map(|warning| format!("warning: {warning}")));
+        if !warnings.is_empty() {
+            self.say(warnings.join("\n"), false);
+        }
+    }
+
+    pub fn obey(&mut self, command: Command) {
+        let outcome = self.execute(command);
+        self.report(outcome);
+    }
+
+    fn execute(&mut self, command: Command) -> Result<()> {
+        match command {
+            Command::Open(name) => self.load(Order::Open { source: Source::named(name), may_shrink: true }),
+            Command::Resize(balls) => self.load(Order::Open {
+                source: Source { balls: Some(balls), ..self.run.source.clone() },
+                may_shrink: false,
+            }),
+            Command::Restart => self.load(self.run.restart()?),
+            Command::Reload => {
+                let balls = self.run.source.built_in().map(|_| self.run.scene.ball_count());
+                self.load(Order::Reload(Source { balls, ..self.run.source.clone() }));
+            }
+            Command::Step => {
+                self.is_paused = true;
+                self.run.attempt(|run| run.simulation.step(1))?;
+            }
+            Command::Set(scene) => self.run.edit().take_setting((*scene)?)?,
+            Command::UseBackend(backend) => {
+                let balls = self.run.scene.expected_balls().max(self.run.balls() as usize);
+                self.run.move_to(&Machine { backend, ..self.machine() }.engine(balls))?;
+                self.backend = backend;
+            }
+            Command::Color(mode, has_chains) => {
+                let old = std::mem::replace(&mut self.coloring, Coloring::new(mode, has_chains));
+                if old.mode() == mode {
+                    self.coloring.top = old.top;
+                }
+                self.run.pacing.forget_drawing_time();
+            }
+            Command::Save(path) => self.save(&path)?,
+        }
+        Ok(())
+    }
+
+    /// One at a time, since each may take much memory. Of those that wait, only the last is wanted.
+    fn load(&mut self, order: Order) {
+        match self.loading {
+            Some(_) => self.next_order = Some(order),
+            None => self.loading = Some(Loading::begin(order, self.machine())),
+        }
+    }
+
+    fn take_up(&mut self, loaded: Loaded) -> Result<()> {
+        let is_again = loaded.is_again;
+        let old = std::mem::replace(&mut self.run, Run::of(loaded)?);
+        let region = |scene: &Scene| [scene.view.min, scene.view.max];
+        if !is_again || region(&old.scene) != region(&self.run.scene) {
+            self.view = View::of(self.run.scene.view);
+        }
+        if !(is_again && self.coloring.top.is_locked) {
+            self.coloring = Coloring::new(self.coloring.mode(), self.coloring.look().has_chains);
+        }
+        if let Some(selection) = old.selection.filter(|_| is_again) {
+            let ball = self.run.ball(selection.ball.id)?;
+            self.run.select(ball);
+        }
+        self.hand.let_go();
+        self.notice = None;
+        self.pass_on_warnings();
+        Ok(())
+    }
+
+    pub fn awaits_news(&self) -> bool {
+        self.loading.is_some() || self.run.source.built_in().is_none()
+    }
+
+    /// Reloads a file that has changed. Returns whether there is something to show.
+    pub fn look_for_news(&mut self) -> bool {
+        if let Some(stamp) =
+            self.run.source.stamp().filter(|&stamp| self.loading.is_none() && Some(stamp) != self.run.stamp)
+        {
+            self.run.stamp = Some(stamp);
+            self.obey(Command::Reload);
+        }
+        self.loading.is_some()
+    }
+
+    pub fn collect_loaded(&mut self) {
+        let Some(outcome) = self.loading.as_ref().and_then(Loading::outcome) else { return };
+        self.loading = None;
+        match self.next_order.take() {
+            Some(order) => self.load(order),
+            None => {
+                let outcome = outcome.and_then(|loaded| self.take_up(loaded));
+                self.report(outcome);
+            }
+        }
+    }
+
+    fn save(&mut self, path: &Path) -> Result<()> {
+        match extension(path).as_str() {
+            "toml" => write_scene(path, &mut self.run.simulation)?,
+            "trundle" => self.run.simulation.save(path)?,
+            "csv" => self.run.records.save(path)?,
+            _ => {
+                let kinds = ".toml for a scene, .trundle for a checkpoint or .csv for the plots";
+                return Err(Error::input(format!("{}: the extension must be {kinds}", path.display())));
+            }
+        }
+        // Saving over the open file is no reason to start again.
+        self.run.stamp = self.run.source.stamp();
+        self.say(format!("Saved {}", path.display()), false);
+        Ok(())
+    }
+
+    /// In the current folder, and named after the scene.
+    pub fn unused_name(&self, extension: &str) -> PathBuf {
+        let stem = self.run.source.name.file_stem().unwrap_or_default().to_string_lossy();
+        let mut names = (1..).map(|number| PathBuf::from(format!("{stem}-{number}.{extension}")));
+        names.find(|name| !name.exists()).unwrap_or_default()
+    }
+
+    pub fn save_screenshot(&mut self, image: &Image) -> Result<()> {
+        let path = self.unused_name("png");
+        image.write_png(StagedFile::create(&path)?)?;
+        self.say(format!("Saved {}", std::path::absolute(&path).unwrap_or(path).display()), false);
+        Ok(())
+    }
+
+    /// A scene that is loading gets the machine to itself, since it may be timing it.
+    pub fn is_still(&self) -> bool {
+        self.is_paused || self.loading.is_some() || self.run.failure.is_some()
+    }
+
+    /// Lets the tool in hand work, and moves time on by a frame. Only a failure of the device is passed on.
+    pub fn advance(&mut self) -> Result<()> {
+        let (is_still, scale) = (self.is_still(), self.view.camera.pixels_per_meter);
+        if self.run.failure.is_none() {
+            let worked = self.hand.work(&mut self.run, &self.view, (!is_still).then_some(self.frame_seconds));
+            self.report(worked);
+        }
+        let speed = if is_still { 0.0 } else { SPEEDS[self.speed] };
+        let demand = Demand { speed, measures: self.shows_plots, compares: self.compares };
+        self.frame_seconds =
+            self.run.attempt(|run| run.advance(demand))?.filter(|&it| it > 0.0).unwrap_or(self.frame_seconds);
+        match &self.run.selection {
+            Some(selection) if self.view.follows => {
+                (self.view.camera.center, self.view.framed) =
+                    (selection.center() + selection.drift(&self.run.simulation), None);
+            }
+            _ => self.view.follows = false,
+        }
+        self.run.pacing.note_scale(scale);
+        Ok(())
+    }
+
+    /// How fast it is going, in words.
+    pub fn pace(&self) -> String {
+        let (simulation, time) = (&self.run.simulation, self.run.simulation.time());
+        match self.run.pacing.reading {
+            _ if self.run.failure.is_some() => "stopped".into(),
+            _ if self.loading.is_some() => "loading".into(),
+            _ if self.is_paused => format!("paused at {time:.4} s, step {}", simulation.steps()),
+            Some([factor, frame_rate]) => {
+                let digits = if factor < 0.1 { 3 } else { 2 };
+                format!("{factor:.digits$}x real time, {frame_rate:.0} frames/s, {:.0} s", time.floor())
+            }
+            None => "starting".into(),
+        }
+    }
+
+    pub fn title(&self) -> String {
+        let (name, balls, backend) =
+            (self.run.source.short_name(), self.run.balls(), self.run.simulation.backend().name());
+        format!("Trundle: {name}, {balls} ball{}, {backend}, {}", if balls == 1 { "" } else { "s" }, self.pace())
+    }
+}

@@ -1,0 +1,102 @@
+//! Lays out the window: bars above and below, a panel to the left, and the scene in what is left.
+
+mod bars;
+mod card;
+mod dialog;
+mod notices;
+mod overlay;
+mod physics;
+mod plots;
+mod side;
+
+pub use dialog::Dialog;
+use egui::{Button, Event, Panel, Pos2, Response, RichText, Ui};
+
+use super::{keys, studio::Studio};
+use crate::{
+    Result,
+    picture::{legend, theme},
+};
+
+const SIDE_WIDTH: f32 = 270.0;
+const PLOTS_HEIGHT: f32 = 190.0;
+/// A window smaller than this shows the scene alone.
+const LEAST_SIZE: egui::Vec2 = egui::vec2(480.0, 280.0);
+
+/// What the panels remember between frames.
+pub struct Panels {
+    pub are_hidden: bool,
+    pub dialog: Option<Dialog>,
+    adapters: Vec<wgpu::AdapterInfo>,
+    /// The number of balls, as it is being typed.
+    balls_text: String,
+    /// The one that the sliders are for, or else all that the balls are made of.
+    material: Option<String>,
+}
+
+/// A button that shows its key.
+fn keyed(ui: &mut Ui, text: &str, key: &str, is_on: bool) -> Response {
+    let key = RichText::new(key).small().color(if is_on { theme::TEXT } else { theme::FAINT });
+    ui.add(Button::new((text, key)).selected(is_on))
+}
+
+fn heading(ui: &mut Ui, text: &str) {
+    ui.add_space(5.0);
+    ui.label(RichText::new(text.to_uppercase()).small().extra_letter_spacing(1.0).color(theme::SKY));
+}
+
+impl Panels {
+    pub fn new(adapters: Vec<wgpu::AdapterInfo>) -> Self {
+        Self { are_hidden: false, dialog: None, adapters, balls_text: String::new(), material: None }
+    }
+
+    /// One frame: the panels and the input act on the studio, it advances, and what floats over the scene shows the outcome.
+    pub fn show(&mut self, ui: &mut Ui, studio: &mut Studio) -> Result<()> {
+        studio.collect_loaded();
+        let has_keyboard = self.dialog.is_none() && !ui.ctx().egui_wants_keyboard_input();
+        let has_popup = egui::Popup::is_any_open(ui.ctx());
+        let has_room = ui.available_size().x >= LEAST_SIZE.x && ui.available_size().y >= LEAST_SIZE.y;
+        if has_room && !self.are_hidden {
+            Panel::top("tools").resizable(false).show(ui, |ui| bars::tools(ui, studio));
+            Panel::bottom("status").resizable(false).show(ui, |ui| bars::status(ui, studio));
+            Panel::left("side").resizable(false).exact_size(SIDE_WIDTH).show(ui, |ui| {
+                egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| self.side(ui, studio));
+            });
+            if studio.shows_plots || studio.compares {
+                let height = PLOTS_HEIGHT.min(0.5 * ui.available_height());
+                Panel::bottom("plots").resizable(false).exact_size(height).show(ui, |ui| self.plots(ui, studio));
+            }
+        }
+        let (rect, context) = (ui.available_rect_before_wrap(), ui.ctx().clone());
+        studio.view.fill(rect, context.pixels_per_point());
+
+        let is_open = self.dialog.is_none() && !has_popup;
+        let is_free = |at: Pos2| {
+            is_open && rect.contains(at) && context.layer_id_at(at).is_none_or(|it| it.order == egui::Order::Background)
+        };
+        for event in &context.input(|input| input.events.clone()) {
+            if let &Event::Key { key, physical_key, pressed: true, repeat, modifiers } = event
+                && has_keyboard
+            {
+                // The row of digits picks the tools on any layout.
+                let digit = physical_key
+                    .filter(|it| (egui::Key::Num1..=egui::Key::Num7).contains(it) && key != egui::Key::Minus);
+                keys::press(digit.unwrap_or(key), modifiers, repeat, studio, self);
+            }
+            let outcome = studio.hand.read(event, &mut studio.run, &mut studio.view, &is_free);
+            studio.report(outcome);
+        }
+        studio.view.fill(rect, context.pixels_per_point());
+        studio.advance()?;
+
+        let is_pointing = context.pointer_hover_pos().is_some_and(is_free);
+        overlay::draw(&ui.painter_at(rect), studio, is_pointing);
+        if has_room {
+            legend(ui, rect, &studio.coloring, &studio.run.simulation.model);
+            card::show(ui, studio);
+        }
+        notices::show(ui, studio);
+        self.dialog = self.dialog.take().and_then(|dialog| dialog.show(ui, studio));
+        Ok(())
+    }
+}

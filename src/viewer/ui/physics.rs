@@ -1,0 +1,128 @@
+//! The sliders that change the physics while it runs.
+
+use std::{collections::BTreeSet, ops::RangeInclusive};
+
+use egui::{ComboBox, Slider, SliderClamping, Ui};
+use glam::DVec2;
+
+use super::{Panels, keyed};
+use crate::{
+    Result, Scene,
+    scene::{Floor, Material},
+    viewer::studio::{Command, Studio},
+};
+
+const LABEL_WIDTH: f32 = 92.0;
+const RAIL_WIDTH: f32 = 102.0;
+
+fn row<T>(ui: &mut Ui, name: &str, contents: impl FnOnce(&mut Ui) -> T) -> T {
+    let row = |ui: &mut Ui| {
+        let width = ui.label(name).rect.width();
+        ui.add_space(LABEL_WIDTH - width);
+        contents(ui)
+    };
+    ui.horizontal(row).inner
+}
+
+/// The new value, if it has been moved.
+fn slider(ui: &mut Ui, name: &str, old: f64, range: RangeInclusive<f64>, adjust: fn(Slider) -> Slider) -> Option<f64> {
+    let mut value = old;
+    ui.spacing_mut().slider_width = RAIL_WIDTH;
+    let slider =
+        Slider::new(&mut value, range).clamping(SliderClamping::Edits).update_while_editing(false).max_decimals(3);
+    row(ui, name, |ui| ui.add(adjust(slider)).changed()).then_some(value).filter(|value| *value != old)
+}
+
+fn linear(slider: Slider) -> Slider {
+    slider
+}
+
+fn fine_near_zero(slider: Slider) -> Slider {
+    slider.logarithmic(true).smallest_positive(1e-3)
+}
+
+fn side_view(ui: &mut Ui, scene: &Scene, first: &Scene) -> Option<Result<Scene>> {
+    let (meter, down) = (scene.world.units_per_meter, first.world.gravity.normalize_or(DVec2::NEG_Y));
+    let most = (2.0 * first.world.gravity.length() / meter).max(25.0);
+    let gravity = slider(ui, "Gravity, m/s²", scene.world.gravity.length() / meter, 0.0..=most, linear)?;
+    Some(scene.with_gravity(gravity * meter * down))
+}
+
+fn floor(ui: &mut Ui, scene: &Scene, floor: &Floor) -> Option<Result<Scene>> {
+    let (meter, gravity) = (scene.world.units_per_meter, floor.pressing.hypot(floor.downhill.length()));
+    let mut changed = slider(ui, "Gravity, m/s²", gravity / meter, 0.0..=25.0, linear)
+        .map(|it| scene.with_number(&["floor"], "gravity", it * meter));
+    let tilt = (-floor.downhill / gravity.max(f64::MIN_POSITIVE)).map(|sine| sine.asin().to_degrees() + 0.0);
+    if let Some(degrees) = slider(ui, "Tilt, degrees", tilt.y, -30.0..=30.0, |it| it.max_decimals(1)) {
+        changed = Some(scene.with_tilt(tilt.with_y(degrees)));
+    }
+    if floor.arcade.is_some() {
+        let resistance = slider(ui, "Resistance", floor.base.resistance, 0.9..=1.0, |it| it.fixed_decimals(3));
+        return resistance.map(|it| scene.with_number(&["floor"], "resistance", it)).or(changed);
+    }
+    let current = floor.base.material.map_or("as the balls", |index| &scene.materials[index].name);
+    row(ui, "Surface", |ui| {
+        ComboBox::from_id_salt("surface").selected_text(current).truncate().show_ui(ui, |ui| {
+            for material in &scene.materials[1..] {
+                if ui.selectable_label(material.name == current, &material.name).clicked() {
+                    changed = Some(scene.with_floor_material(&material.name));
+                }
+            }
+        })
+    });
+    changed
+}
+
+impl Panels {
+    pub(super) fn physics(&mut self, ui: &mut Ui, studio: &mut Studio) {
+        let (scene, model) = (&studio.run.simulation.scene, &studio.run.simulation.model);
+        let of_world = match &scene.floor {
+            Some(it) => floor(ui, scene, it),
+            None => side_view(ui, scene, &studio.run.scene),
+        };
+        let density = scene.world.air_density * scene.world.units_per_meter.powi(3);
+        let air = slider(ui, "Air, kg/m³", density, 0.0..=1000.0, |it| it.logarithmic(true).smallest_positive(0.1));
+        let of_air = air.map(|density| scene.with_number(&["world"], "air_density", density));
+        let of_balls = Vec::from_iter(model.cast.materials.iter().map(|&index| usize::from(index)));
+        if let Some(scene) = self.materials(ui, scene, &of_balls).or(of_world).or(of_air) {
+            studio.obey(Command::Set(scene.into()));
+        }
+        if keyed(ui, "Restart as written", "Shift+R", false).clicked() {
+            studio.obey(Command::Reload);
+        }
+    }
+
+    fn materials(&mut self, ui: &mut Ui, scene: &Scene, of_balls: &[usize]) -> Option<Result<Scene>> {
+        let surfaces = scene.floor.iter().flat_map(|it| it.patches.iter().map(|patch| patch.surface).chain([it.base]));
+        let others = scene.walls.iter().map(|wall| wall.material).chain(surfaces.map(|surface| surface.material));
+        let used = BTreeSet::from_iter(others.flatten().chain(of_balls.iter().copied()));
+        let names = || used.iter().map(|&index| &scene.materials[index].name);
+        self.material.take_if(|name| !names().any(|other| other == name));
+        row(ui, "Material", |ui| {
+            let text = self.material.clone().unwrap_or("all balls".into());
+            ComboBox::from_id_salt("material").selected_text(text).truncate().show_ui(ui, |ui| {
+                ui.selectable_value(&mut self.material, None, "all balls");
+                names().for_each(|name| _ = ui.selectable_value(&mut self.material, Some(name.clone()), name));
+            })
+        });
+        let chosen: Vec<&Material> = match &self.material {
+            Some(name) => scene.materials.iter().filter(|material| material.name == *name).collect(),
+            None => {
+                of_balls.iter().chain(of_balls.is_empty().then_some(&0)).map(|&index| &scene.materials[index]).collect()
+            }
+        };
+        let has_friction = scene.floor.as_ref().is_none_or(|floor| floor.arcade.is_none());
+        let mut moved = None;
+        if has_friction {
+            let friction = slider(ui, "Friction", chosen[0].friction, 0.0..=1.5, linear);
+            let rolling = slider(ui, "Rolling friction", chosen[0].rolling_friction, 0.0..=1.0, fine_near_zero);
+            moved = friction.map(|it| ("friction", it)).or(rolling.map(|it| ("rolling_friction", it)));
+        }
+        // Any less would shorten the step severalfold, and look no different.
+        let restitution = slider(ui, "Restitution", chosen[0].restitution, 0.05..=1.0, linear);
+        let (key, value) = restitution.map(|it| ("restitution", it)).or(moved)?;
+        Some(chosen.iter().try_fold(scene.unpeopled(), |scene, material| {
+            scene.with_number(&["material", &material.name], key, value)
+        }))
+    }
+}

@@ -1,0 +1,121 @@
+//! The plots below the scene.
+
+use egui::{Align, Color32, Layout, RichText, Ui};
+use egui_plot::{Line, Plot};
+
+use super::{Dialog, Panels};
+use crate::{
+    formats::numbers::grouped,
+    picture::theme::{GREEN, ORANGE, PINK, SKY, TEXT},
+    viewer::{
+        records::{Column, Records},
+        studio::{Command, Studio},
+        twin::MOST_BALLS,
+    },
+};
+
+type Pane = fn(&mut Ui, &mut Studio);
+type Curve = (Column, &'static str, Color32);
+
+const ENERGIES: [Curve; 5] = [
+    (Column::Kinetic, "kinetic", SKY),
+    (Column::Rotational, "spin", ORANGE),
+    (Column::Potential, "potential", GREEN),
+    (Column::Elastic, "elastic", PINK),
+    (Column::Total, "total", TEXT),
+];
+const SPEEDS: [Curve; 2] = [(Column::Speed, "speed", SKY), (Column::RimSpeed, "spin × radius", ORANGE)];
+const ERRORS: [Curve; 2] = [(Column::RmsError, "rms", SKY), (Column::MaxError, "largest", ORANGE)];
+/// In radii: about the rounding of a position, and the foot of the plot of errors.
+const LEAST_ERROR: f64 = 1e-9;
+
+/// A tick's number, which a plot gives exactly but for rounding.
+fn tick(value: f64) -> String {
+    if value == 0.0 || (1e-3..1e4).contains(&value.abs()) {
+        format!("{}", value as f32)
+    } else {
+        format!("{:e}", value as f32)
+    }
+}
+
+/// A click on a curve's name hides it, and the plot then fits the rest.
+fn plot(ui: &mut Ui, title: &str, curves: &[Curve], records: &Records, is_logarithmic: bool) {
+    let mut shown = Vec::new();
+    ui.horizontal_wrapped(|ui| {
+        ui.label(title);
+        for &curve @ (_, name, color) in curves {
+            let id = egui::Id::unique((title, name));
+            let mut is_hidden = ui.data(|data| data.get_temp(id).unwrap_or(false));
+            let text =
+                if is_hidden { RichText::new(name).weak().strikethrough() } else { RichText::new(name).color(color) };
+            is_hidden ^= ui
+                .add(egui::Label::new(text).sense(egui::Sense::click()))
+                .on_hover_text("Click to hide or show")
+                .clicked();
+            ui.data_mut(|data| data.insert_temp(id, is_hidden));
+            shown.extend((!is_hidden).then_some(curve));
+        }
+    });
+    let plot = Plot::new(title).allow_drag(false).allow_zoom(false).allow_scroll(false).allow_boxed_zoom(false);
+    let plot = plot.allow_axis_zoom_drag(false).y_axis_min_width(36.0).grid_spacing(12.0..=200.0).include_y(0.0);
+    let plot = plot
+        .x_axis_formatter(|mark, _| format!("{} s", tick(mark.value)))
+        .show_x(!is_logarithmic)
+        .show_y(!is_logarithmic);
+    let plot = plot.y_axis_formatter(|mark, _| match is_logarithmic {
+        true if mark.value.fract() != 0.0 => String::new(),
+        true => tick(10f64.powf(mark.value)),
+        false => tick(mark.value),
+    });
+    plot.show(ui, |plot| {
+        for (column, name, color) in shown {
+            let mut points = records.line(column);
+            points.iter_mut().filter(|_| is_logarithmic).for_each(|point| point[1] = point[1].max(LEAST_ERROR).log10());
+            plot.line(Line::new(name, points).color(color).width(1.5));
+        }
+    });
+}
+
+fn errors(ui: &mut Ui, studio: &mut Studio) {
+    if studio.run.twin.is_some() {
+        let title = format!("{} from the reference, in radii", studio.run.simulation.backend().name());
+        return plot(ui, &title, &ERRORS, &studio.run.records, true);
+    }
+    ui.weak(format!("The reference can keep up with {} balls at most.", grouped(MOST_BALLS)));
+    if studio.run.source.built_in().is_some() && ui.button("Restart with 500").clicked() {
+        studio.obey(Command::Resize(500));
+    }
+}
+
+fn speeds(ui: &mut Ui, studio: &mut Studio) {
+    match studio.run.selection.is_some() || !studio.run.records.line(Column::Speed).is_empty() {
+        true => plot(ui, "Selected, m/s", &SPEEDS, &studio.run.records, false),
+        false => _ = ui.weak("Take the Select tool (7) and click a ball, to plot its speed against its spin."),
+    }
+}
+
+fn energies(ui: &mut Ui, studio: &mut Studio) {
+    plot(ui, "Energy, J", &ENERGIES, &studio.run.records, false);
+}
+
+impl Panels {
+    pub(super) fn plots(&mut self, ui: &mut Ui, studio: &mut Studio) {
+        ui.add_space(3.0);
+        ui.with_layout(Layout::bottom_up(Align::Min), |ui| {
+            ui.horizontal(|ui| {
+                if ui.small_button("Save as CSV").clicked() {
+                    self.dialog = Some(Dialog::save(studio, "csv"));
+                }
+                if let Some(since) = studio.run.twin.as_ref().map(|twin| twin.since) {
+                    studio.run.twin.take_if(|_| ui.small_button("Match again").clicked());
+                    ui.weak(format!("The outlines are the reference, since {since:.2} s. Each collision magnifies rounding, so in time the two part."));
+                }
+            });
+            let all: [(Pane, bool); 3] = [(energies, studio.shows_plots), (speeds, studio.shows_plots), (errors, studio.compares)];
+            let shown = Vec::from_iter(all.into_iter().filter_map(|(show, is_shown)| is_shown.then_some(show)));
+            ui.with_layout(Layout::top_down(Align::Min), |ui| {
+                ui.columns(shown.len(), |columns| columns.iter_mut().zip(shown).for_each(|(ui, show)| show(ui, studio)));
+            });
+        });
+    }
+}

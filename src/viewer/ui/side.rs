@@ -1,0 +1,154 @@
+//! The panel to the left: scenes, colours, and what takes the steps.
+
+use egui::{Button, ComboBox, Key, TextEdit, Ui, vec2};
+
+use super::{Dialog, Panels, heading, keyed};
+use crate::{
+    Backend, Error, device,
+    formats::numbers::{brief, count},
+    picture::COLOR_MODES,
+    scene::{built_in, limits},
+    viewer::studio::{Command, Studio},
+};
+
+const SCENE_COLUMNS: usize = 4;
+
+impl Panels {
+    pub(super) fn side(&mut self, ui: &mut Ui, studio: &mut Studio) {
+        heading(ui, "Scene");
+        scenes(ui, studio);
+        self.ball_count(ui, studio);
+        ui.horizontal(|ui| {
+            if keyed(ui, "Open", "Ctrl+O", false).clicked() {
+                self.dialog = Some(Dialog::open(studio));
+            }
+            if keyed(ui, "Save", "Ctrl+S", false).clicked() {
+                self.dialog = Some(Dialog::save(studio, "toml"));
+            }
+            studio.wants_screenshot |=
+                keyed(ui, "Photo", "S", false).on_hover_text("Saves a screenshot of the scene").clicked();
+        });
+        heading(ui, "Colour  (C)");
+        colors(ui, studio);
+        heading(ui, "Physics");
+        self.physics(ui, studio);
+        heading(ui, "Machine");
+        self.machine(ui, studio);
+    }
+
+    fn ball_count(&mut self, ui: &mut Ui, studio: &mut Studio) {
+        let (balls, can_resize) = (studio.run.scene.ball_count(), studio.run.source.built_in().is_some());
+        let row = |ui: &mut Ui| {
+            ui.label("Balls");
+            let field = ui.add(TextEdit::singleline(&mut self.balls_text).desired_width(90.0));
+            if field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter)) {
+                match count(&self.balls_text.replace([',', ' ', '_'], ""), limits::BALLS) {
+                    Ok(balls) => studio.obey(Command::Resize(balls as usize)),
+                    Err(cause) => studio.report(Err(Error::input(format!("the number of balls: {cause}")))),
+                }
+            }
+            if !field.on_hover_text("Type a number such as 5000, 250k or 1M, and press Enter").has_focus() {
+                self.balls_text = balls.to_string();
+            }
+            for (text, wanted) in [("Half", balls.div_ceil(2)), ("Double", 2 * balls.max(1))] {
+                if ui.button(text).clicked() {
+                    studio.obey(Command::Resize(wanted));
+                }
+            }
+        };
+        ui.add_enabled_ui(can_resize, |ui| ui.horizontal(row));
+    }
+
+    fn machine(&mut self, ui: &mut Ui, studio: &mut Studio) {
+        ui.horizontal(|ui| {
+            let running = studio.run.simulation.backend();
+            for backend in Backend::ALL {
+                let is_chosen = studio.backend == backend;
+                let text = if is_chosen && backend != running {
+                    format!("auto: {}", running.name())
+                } else {
+                    backend.name().into()
+                };
+                if ui.add(Button::new(text).selected(is_chosen)).clicked() && !is_chosen {
+                    studio.obey(Command::UseBackend(backend));
+                }
+            }
+        });
+        let current = studio.machine().gpu.device.adapter_info();
+        let label = |info: &wgpu::AdapterInfo| format!("{}, {}: {}", info.backend, device::kind(info), info.name);
+        ComboBox::from_id_salt("adapter")
+            .selected_text(label(&current))
+            .width(ui.available_width())
+            .truncate()
+            .show_ui(ui, |ui| {
+                for info in &self.adapters {
+                    if ui.selectable_label(label(info) == label(&current), label(info)).clicked()
+                        && label(info) != label(&current)
+                    {
+                        studio.wanted_adapter = Some(info.clone());
+                    }
+                }
+            });
+        let duration = |seconds: f64| {
+            if seconds < 1e-3 { format!("{:.1} µs", 1e6 * seconds) } else { format!("{:.1} ms", 1e3 * seconds) }
+        };
+        let stages = studio
+            .run
+            .stages
+            .iter()
+            .map(|&(name, seconds)| format!("{name}\u{a0}{}", duration(seconds).replace(' ', "\u{a0}")));
+        let (stages, step) = (Vec::from_iter(stages).join(", "), brief(1e3 * studio.run.simulation.time_step()));
+        ui.weak(if stages.is_empty() {
+            format!("A step is {step} ms long.")
+        } else {
+            format!("A step of {step} ms takes: {stages}")
+        });
+    }
+}
+
+fn scenes(ui: &mut Ui, studio: &mut Studio) {
+    let current = studio.loading.as_ref().map_or(&studio.run.source, |loading| &loading.source).clone();
+    let width =
+        (ui.available_width() + ui.spacing().item_spacing.x) / SCENE_COLUMNS as f32 - ui.spacing().item_spacing.x;
+    for row in built_in::ALL.chunks(SCENE_COLUMNS) {
+        ui.horizontal(|ui| {
+            ui.spacing_mut().button_padding.x = 0.0;
+            for scene in row {
+                let button = Button::new(scene.name).selected(current.name.as_os_str() == scene.name);
+                if ui.add_sized([width.floor(), 20.0], button).on_hover_text(scene.description()).clicked() {
+                    studio.obey(Command::Open(scene.name.into()));
+                }
+            }
+        });
+    }
+    let about = current
+        .built_in()
+        .map_or(format!("{}, which starts again whenever its file changes.", current.short_name()), |it| {
+            it.description().into()
+        });
+    // Room for three lines, so that nothing below moves when the scene changes.
+    ui.allocate_ui(vec2(ui.available_width(), 46.0), |ui| {
+        ui.set_min_height(46.0);
+        ui.label(about);
+    });
+}
+
+fn colors(ui: &mut Ui, studio: &mut Studio) {
+    let (current, has_chains) = (studio.coloring.mode(), studio.coloring.look().has_chains);
+    ui.horizontal(|ui| {
+        (ui.spacing_mut().button_padding.x, ui.spacing_mut().item_spacing.x) = (5.0, 3.0);
+        for mode in COLOR_MODES {
+            if ui.add(Button::new(mode.name).selected(mode == current)).clicked() {
+                studio.obey(Command::Color(mode, has_chains));
+            }
+        }
+    });
+    ui.horizontal(|ui| {
+        if keyed(ui, "Force chains", "N", has_chains).clicked() {
+            studio.obey(Command::Color(current, !has_chains));
+        }
+        if studio.coloring.has_scale() {
+            ui.checkbox(&mut studio.coloring.top.is_locked, "Hold the scale");
+        }
+    });
+}
