@@ -48,9 +48,17 @@ fn speck(grain: vec2<f32>) -> f32 {
     return f32(((mixed ^ (mixed >> 15u)) * 0x2c1b3c6du) >> 24u) / 255.0 - 0.5;
 }
 
+// Blended between the grains, so that from close up they are no squares.
+fn mottle(place: vec2<f32>) -> f32 {
+    let share = smoothstep(vec2(0.0), vec2(1.0), fract(place));
+    let left = vec2(speck(place), speck(place + vec2(0.0, 1.0)));
+    let rows = mix(left, vec2(speck(place + vec2(1.0, 0.0)), speck(place + 1.0)), share.x);
+    return 1.3 * mix(rows.x, rows.y, share.y);
+}
+
 @fragment
 fn floor_fragment(point: FloorPoint) -> @location(0) vec4<f32> {
     let roughness = point.color.a * smoothstep(1.0, 2.5, view.grain_pixels);
-    let shade = 1.0 + roughness * speck(point.pixel / view.grain_pixels + view.grain_shift);
+    let shade = 1.0 + roughness * mottle(point.pixel / view.grain_pixels + view.grain_shift);
     return finish(point.color.rgb * shade, saturate(depth_inside(point.pixel, point.edges) + 0.5));
 }

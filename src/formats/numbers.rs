@@ -21,10 +21,17 @@ pub fn count(text: &str, most: u64) -> Result<u64, String> {
 
 /// A number to four significant digits.
 pub fn brief(value: f64) -> String {
+    rounded(value, 4)
+}
+
+pub fn rounded(value: f64, digits: usize) -> String {
+    let after_first = digits - 1;
     match value.abs() {
         0.0 => "0".into(),
-        size if (1e-3..1e6).contains(&size) => format!("{value:.*}", (3.0 - size.log10().floor()).max(0.0) as usize),
-        _ => format!("{value:.3e}"),
+        size if (1e-3..1e6).contains(&size) => {
+            format!("{value:.*}", (after_first as f64 - size.log10().floor()).max(0.0) as usize)
+        }
+        _ => format!("{value:.after_first$e}"),
     }
 }
 

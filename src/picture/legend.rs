@@ -1,28 +1,30 @@
 //! Says what the colours and the chains of a picture mean.
 
+use std::collections::BTreeSet;
+
 use egui::{Align2, Color32, Rect, Sense, Ui, vec2};
 
 use super::{Coloring, coloring::GRADE_NAMES, theme};
-use crate::{physics::model::Model, readout::Quantity};
+use crate::{physics::model::Model, readout::Quantity, scene::Material};
 
 const BAR: egui::Vec2 = vec2(180.0, 10.0);
 const MOST_MATERIALS: usize = 8;
 
-/// In the lower left corner of `view`.
+/// In the upper left corner of `view`.
 pub fn legend(ui: &mut Ui, view: Rect, coloring: &Coloring, model: &Model) {
-    let look = coloring.look();
-    if look.is_plain() && model.cast.materials.len() < 2 {
+    let (look, named) = (coloring.look(), worth_naming(model));
+    if look.is_plain() && named.is_empty() {
         return;
     }
     let area = egui::Area::new(egui::Id::unique("legend")).interactable(false).fade_in(false).constrain_to(view);
-    area.anchor(Align2::LEFT_BOTTOM, vec2(10.0, -10.0)).show(ui.ctx(), |ui| {
+    area.anchor(Align2::LEFT_TOP, vec2(10.0, 10.0)).show(ui.ctx(), |ui| {
         theme::card().show(ui, |ui| {
             ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
             (ui.spacing_mut().item_spacing.y, ui.spacing_mut().interact_size.y) = (2.0, 14.0);
             let (colors, range) = coloring.scale(model);
             match look.quantity {
                 None if look.has_chains => {}
-                None => materials(ui, model),
+                None => materials(ui, &named),
                 Some(Quantity::Slip) => {
                     let grades = colors.into_iter().zip(GRADE_NAMES).skip(model.floor.is_some().into());
                     grades.for_each(|(color, name)| swatch(ui, theme::color(color), name));
@@ -37,7 +39,7 @@ pub fn legend(ui: &mut Ui, view: Rect, coloring: &Coloring, model: &Model) {
             if look.has_chains {
                 let text = match coloring.top_force.value {
                     0.0 => "Force chains: nothing touches yet".into(),
-                    top => format!("Force chains, widest from {} N", round_number(top)),
+                    top => format!("Force chains, widest from {}N", round_number(top, " ")),
                 };
                 swatch(ui, Color32::from_rgb(255, 245, 217), &text);
             }
@@ -46,30 +48,43 @@ pub fn legend(ui: &mut Ui, view: Rect, coloring: &Coloring, model: &Model) {
 }
 
 /// One of two digits at most, with a prefix where it is large.
-fn round_number(value: f64) -> String {
+fn round_number(value: f64, gap: &str) -> String {
     let prefixes = [(1e9, "G"), (1e6, "M"), (1e3, "k")];
     let (factor, prefix) = prefixes.into_iter().find(|(factor, _)| value.abs() >= *factor).unwrap_or((1.0, ""));
     match (value / factor) as f32 {
-        rest if rest == 0.0 || (1e-3..1e3).contains(&rest.abs()) => format!("{rest}{prefix}"),
-        _ => format!("{:e}", value as f32),
+        rest if rest == 0.0 || (1e-3..1e3).contains(&rest.abs()) => format!("{rest}{gap}{prefix}"),
+        _ => format!("{:e}{gap}", value as f32),
     }
 }
 
 fn swatch(ui: &mut Ui, color: Color32, text: &str) {
     ui.horizontal(|ui| {
         let (_, spot) = ui.allocate_space(vec2(10.0, 10.0));
-        ui.painter().circle_filled(spot.center(), 5.0, color);
+        ui.painter().circle(spot.center(), 5.0, color, (0.5, theme::FAINT));
         ui.label(text);
     });
 }
 
-fn materials(ui: &mut Ui, model: &Model) {
-    for &index in model.cast.materials.iter().take(MOST_MATERIALS) {
-        let material = &model.materials[usize::from(index)];
-        swatch(ui, theme::color(material.color), &material.name);
+/// The balls' materials unless they differ in colour alone, and the floor's if it has patches.
+fn worth_naming(model: &Model) -> Vec<&Material> {
+    let nature =
+        |it: &Material| [it.density, it.restitution, it.friction, it.rolling_friction, it.inertia, it.drag_coefficient];
+    let mut named = Vec::from_iter(model.cast.materials.iter().map(|&index| &model.materials[usize::from(index)]));
+    if named.windows(2).all(|two| nature(two[0]) == nature(two[1])) {
+        named.clear();
     }
-    if model.cast.materials.len() > MOST_MATERIALS {
-        ui.weak(format!("and {} more", model.cast.materials.len() - MOST_MATERIALS));
+    let patched = model.floor.iter().filter(|floor| !floor.patches.is_empty());
+    let surfaces = patched.flat_map(|floor| floor.patches.iter().map(|patch| patch.surface).chain([floor.base]));
+    named.extend(
+        BTreeSet::from_iter(surfaces.filter_map(|it| it.material)).into_iter().map(|index| &model.materials[index]),
+    );
+    named
+}
+
+fn materials(ui: &mut Ui, named: &[&Material]) {
+    named.iter().take(MOST_MATERIALS).for_each(|it| swatch(ui, theme::color(it.color), &it.name));
+    if named.len() > MOST_MATERIALS {
+        ui.weak(format!("and {} more", named.len() - MOST_MATERIALS));
     }
 }
 
@@ -92,7 +107,7 @@ fn bar(ui: &mut Ui, title: &str, colors: &[[u8; 3]], [low, high]: [f64; 2]) {
         ui.painter().text(
             align.pos_in_rect(&rect),
             align,
-            round_number(value),
+            round_number(value, ""),
             egui::FontId::proportional(11.5),
             theme::TEXT,
         );

@@ -21,8 +21,8 @@ pub struct Area {
     edges: [u32; 2],
 }
 
-/// The areas from the bottom up, and the edges that they refer to.
-pub fn areas(model: &Model, floor: &Floor, camera: &Camera) -> (Vec<Area>, Vec<[f32; 4]>) {
+/// The areas from the bottom up, and the edges that they refer to. A floor `is_muted` under balls whose colours mean something.
+pub fn areas(model: &Model, floor: &Floor, camera: &Camera, is_muted: bool) -> (Vec<Area>, Vec<[f32; 4]>) {
     let space = &model.space;
     let to_pixels = |point: DVec2| camera.offset_of(point, space.origin);
     let half = 0.5 * camera.size.as_dvec2();
@@ -48,7 +48,12 @@ pub fn areas(model: &Model, floor: &Floor, camera: &Camera) -> (Vec<Area>, Vec<[
             }
         }
         let bounds = [low, high].map(|corner| corner.as_vec2().to_array());
-        areas.push(Area { bounds, color: look(model, floor, surface), edges: [first, edges.len() as u32] });
+        let mut color = look(model, floor, surface);
+        if is_muted {
+            let gray = 12 + color[..3].iter().map(|level| level / 12).sum::<u8>();
+            color[..3].copy_from_slice(&[gray, gray + 2, gray + 6]);
+        }
+        areas.push(Area { bounds, color, edges: [first, edges.len() as u32] });
     }
     edges.resize(EDGES, [0.0; 4]);
     (areas, edges)

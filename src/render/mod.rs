@@ -154,7 +154,8 @@ impl Renderer {
                 pass.draw(0..4, 0..count as u32);
             };
             if let Some(floor) = &model.floor {
-                let (areas, edges) = floor::areas(model, floor, camera);
+                let (areas, edges) =
+                    floor::areas(model, floor, camera, pages.iter().any(|page| page.readouts.is_some()));
                 pass.set_bind_group(1, &uniform(gpu.buffer_with("edges", &edges, Usage::UNIFORM)), &[]);
                 draw(pass, &self.floor, &gpu.buffer_with("floor", &areas, Usage::VERTEX), areas.len());
             }

@@ -11,6 +11,7 @@ mod run;
 mod screen;
 mod selection;
 mod show;
+mod stopwatch;
 mod studio;
 mod tools;
 mod twin;

@@ -5,22 +5,28 @@ use std::time::Instant;
 
 /// In seconds: frames longer than this get fewer steps.
 const SLOWEST_FRAME: f64 = 1.0 / 25.0;
-/// Where drawing alone is slower than that, a frame may take this many times as long as the drawing.
-const SLOW_DRAWING_ALLOWANCE: f64 = 1.6;
-/// A frame's time shows the cost of the steps this many frames before it.
-const FRAMES_IN_FLIGHT: u32 = 3;
+/// Where drawing alone is slower than that, the steps may take this share of its time on top.
+const LEAST_STEPPING: f64 = 0.6;
+/// A GPU's frames show their cost late, so the steps of a frame grow no faster than this.
+const FASTEST_GROWTH: f64 = 2.0;
 /// In seconds: the real-time factor is the mean over this long.
 const READING: f64 = 0.5;
+
+#[derive(Clone, Copy)]
+pub struct Stepping {
+    pub time_step: f64,
+    /// The real seconds that a step takes, unless a GPU with no timestamps takes it.
+    pub cost: Option<f64>,
+    /// The steps that the device has yet to report done.
+    pub pending: u64,
+}
 
 #[derive(Default)]
 pub struct Pacing {
     most_steps: f64,
-    /// How many frames in a row have been held to one step.
-    lean_frames: u32,
-    /// The seconds that such a frame took, or zero.
-    lean_frame_time: f64,
-    /// The camera's, in the last frame.
-    scale: f64,
+    last_steps: f64,
+    /// The seconds that a frame takes besides its steps.
+    drawing: f64,
     last_frame: Option<Instant>,
     /// The real seconds, the simulated seconds and the frames since the last reading.
     sums: [f64; 3],
@@ -29,39 +35,31 @@ pub struct Pacing {
 }
 
 impl Pacing {
-    pub fn note_scale(&mut self, scale: f64) {
-        if std::mem::replace(&mut self.scale, scale) != scale {
-            self.forget_drawing_time();
-        }
-    }
-
-    /// Call this when the view changes, and with it the cost of drawing.
-    pub fn forget_drawing_time(&mut self) {
-        self.lean_frame_time = 0.0;
-    }
-
     /// The time that passes from now until the next frame does not count.
     pub fn rest(&mut self) {
         self.last_frame = None;
     }
 
-    /// The simulated seconds to advance by, given the steps that the device has yet to report done.
-    /// The speed may be zero or infinite.
-    pub fn frame(&mut self, now: Instant, speed: f64, time_step: f64, pending_steps: u64) -> f64 {
+    /// The simulated seconds to advance by. The speed may be zero or infinite.
+    pub fn frame(&mut self, now: Instant, speed: f64, Stepping { time_step, cost, pending }: Stepping) -> f64 {
         let last = std::mem::replace(&mut self.last_frame, (speed > 0.0).then_some(now));
         let Some(last) = last.filter(|_| speed > 0.0) else { return 0.0 };
         let elapsed = (now - last).as_secs_f64().max(1e-6);
         let wanted = speed * elapsed / time_step;
-        self.lean_frames = if self.most_steps == 1.0 { self.lean_frames + 1 } else { 0 };
-        if self.lean_frames > FRAMES_IN_FLIGHT {
-            self.lean_frame_time = elapsed;
-        }
-        let allowed = SLOWEST_FRAME.max(SLOW_DRAWING_ALLOWANCE * self.lean_frame_time);
+        let affordable = match cost {
+            Some(cost) => {
+                // One long frame is a shader being compiled, and no reason for many steps in the next.
+                self.drawing = (elapsed - cost * self.last_steps).clamp(0.0, 2.0 * self.drawing + SLOWEST_FRAME);
+                (SLOWEST_FRAME - self.drawing).max(LEAST_STEPPING * self.drawing) / cost
+            }
+            None => self.most_steps * (SLOWEST_FRAME / elapsed).sqrt().max(0.5),
+        };
         // The cap grows only while it binds, or a quiet spell would let it grow without end.
-        let growth = (allowed / elapsed).sqrt().clamp(0.5, if wanted > self.most_steps { 1.4 } else { 1.0 });
-        self.most_steps = (self.most_steps * growth).max(1.0);
+        let growth = if wanted > self.most_steps { FASTEST_GROWTH } else { 1.0 };
+        self.most_steps = affordable.min(growth * self.most_steps).max(1.0);
         // Reports come a few frames late. Any later, and the device is falling behind.
-        let steps = if pending_steps as f64 > 4.0 * self.most_steps { 0.0 } else { wanted.min(self.most_steps) };
+        let steps = if pending as f64 > 3.0 * self.most_steps { 0.0 } else { wanted.min(self.most_steps) };
+        self.last_steps = steps;
 
         let [real, simulated, frames] = [self.sums[0] + elapsed, self.sums[1] + steps * time_step, self.sums[2] + 1.0];
         self.sums = [real, simulated, frames];
@@ -76,14 +74,14 @@ impl Pacing {
 mod tests {
     use std::time::{Duration, Instant};
 
-    use super::Pacing;
+    use super::{Pacing, Stepping};
 
     /// The real-time factor and frame rate that a machine with these costs, in seconds, settles at.
     fn settle(speed: f64, step_cost: f64, drawing_cost: f64) -> [f64; 2] {
         let (time_step, mut now) = (1e-3, Instant::now());
         let mut pacing = Pacing::default();
         for _ in 0..500 {
-            let steps = pacing.frame(now, speed, time_step, 0) / time_step;
+            let steps = pacing.frame(now, speed, Stepping { time_step, cost: Some(step_cost), pending: 0 }) / time_step;
             now += Duration::from_secs_f64((steps * step_cost + drawing_cost).max(1.0 / 60.0));
         }
         pacing.reading.unwrap()
@@ -106,6 +104,17 @@ mod tests {
     fn a_slow_machine_slows_the_balls_and_not_the_window() {
         let [factor, frame_rate] = settle(1.0, 1e-2, 2e-3);
         assert!((0.09..0.1).contains(&factor) && frame_rate > 24.0, "{factor} {frame_rate}");
+    }
+
+    #[test]
+    fn frames_stay_short_where_the_cost_of_a_step_is_unknown() {
+        let (mut pacing, mut now, mut frame) = (Pacing::default(), Instant::now(), 0.0);
+        for _ in 0..500 {
+            let steps = pacing.frame(now, 1.0, Stepping { time_step: 1e-3, cost: None, pending: 0 }) / 1e-3;
+            frame = steps * 5e-3 + 2e-3;
+            now += Duration::from_secs_f64(frame);
+        }
+        assert!((frame - super::SLOWEST_FRAME).abs() < 1e-3, "{frame}");
     }
 
     #[test]

@@ -9,9 +9,10 @@ use glam::DVec2;
 
 use super::{
     loading::{Loaded, Order, Source, Stamp},
-    pacing::Pacing,
+    pacing::{Pacing, Stepping},
     records::{Column, Records},
     selection::Selection,
+    stopwatch::Stopwatch,
     twin::{self, Twin},
 };
 use crate::{
@@ -37,10 +38,7 @@ pub struct Run {
     pub twin: Option<Twin>,
     /// Why it has stopped for good.
     pub failure: Option<Error>,
-    /// The seconds that each stage has lately taken in a step.
-    pub stages: Vec<(&'static str, f64)>,
-    /// The steps done and the seconds of each stage when those were worked out, and the moment.
-    timed: (u64, Vec<f64>, Instant),
+    pub stopwatch: Stopwatch,
     next_measuring: Instant,
 }
 
@@ -54,8 +52,9 @@ pub struct Demand {
 }
 
 impl Run {
-    pub fn of(Loaded { source, stamp, scene, simulation, .. }: Loaded) -> Result<Self> {
-        let mut run = Self {
+    pub fn of(Loaded { source, stamp, scene, mut simulation, .. }: Loaded) -> Result<Self> {
+        Ok(Self {
+            stopwatch: Stopwatch::start(&mut simulation)?,
             source,
             stamp,
             scene,
@@ -65,22 +64,14 @@ impl Run {
             records: Records::default(),
             twin: None,
             failure: None,
-            stages: Vec::new(),
-            timed: (0, Vec::new(), Instant::now()),
             next_measuring: Instant::now(),
-        };
-        run.start_timing().map(|()| run)
-    }
-
-    fn start_timing(&mut self) -> Result<()> {
-        (self.stages, self.timed) = (Vec::new(), (self.simulation.steps(), Vec::new(), Instant::now()));
-        self.simulation.stepper.as_gpu().map_or(Ok(()), |stepper| stepper.start_timer())
+        })
     }
 
     pub fn move_to(&mut self, engine: &Engine) -> Result<()> {
         self.simulation.move_to(engine)?;
-        (self.twin, self.pacing) = (None, Pacing::default());
-        self.start_timing()
+        (self.twin, self.pacing, self.stopwatch) = (None, Pacing::default(), Stopwatch::start(&mut self.simulation)?);
+        Ok(())
     }
 
     /// With the sliders as they are, and with the drawn walls unless those are in the balls' way.
@@ -151,8 +142,15 @@ impl Run {
             self.twin = Some(Twin::of(&mut self.simulation)?);
         }
         let (now, simulation) = (Instant::now(), &mut self.simulation);
-        let seconds = self.pacing.frame(now, speed, simulation.time_step(), simulation.pending_steps());
+        let (cost, first_step) = (self.stopwatch.step_cost(simulation), simulation.steps());
+        let stepping = Stepping { time_step: simulation.time_step(), cost, pending: simulation.pending_steps() };
+        let seconds = self.pacing.frame(now, speed, stepping);
         simulation.advance(seconds)?;
+        if let Some(twin) = &mut self.twin {
+            twin.catch_up(simulation)?;
+            self.records.note(simulation.model.time_at(simulation.steps()), Column::RmsError, &twin.errors);
+        }
+        self.stopwatch.note(simulation, simulation.steps() - first_step, now.elapsed());
         if measures && now >= self.next_measuring {
             let started = Instant::now();
             simulation.ask(Question::Measure)?;
@@ -162,12 +160,8 @@ impl Run {
         if speed == 0.0 {
             simulation.stepper.finish()?;
         }
-        if let Some(twin) = &mut self.twin {
-            twin.catch_up(simulation)?;
-            self.records.note(simulation.model.time_at(simulation.steps()), Column::RmsError, &twin.errors);
-        }
         self.take_readings();
-        self.time_stages();
+
         Ok(seconds)
     }
 
@@ -185,22 +179,5 @@ impl Run {
             self.records.note(selection.time, Column::Speed, &speeds.map(|speed| speed / meter));
             Some(selection)
         });
-    }
-
-    fn time_stages(&mut self) {
-        let (done, (steps, seconds, moment)) = (self.simulation.steps() - self.simulation.pending_steps(), &self.timed);
-        if done <= *steps || moment.elapsed() < Duration::from_millis(500) {
-            return;
-        }
-        let totals = Vec::from_iter(
-            self.simulation.stepper.costs().stages.into_iter().filter_map(|(name, it)| Some((name, it?))),
-        );
-        let before = seconds.iter().copied().chain(std::iter::repeat(0.0));
-        self.stages = totals
-            .iter()
-            .zip(before)
-            .map(|(&(name, now), then)| (name, (now - then) / (done - steps) as f64))
-            .collect();
-        self.timed = (done, totals.into_iter().map(|(_, seconds)| seconds).collect(), Instant::now());
     }
 }

@@ -176,7 +176,6 @@ impl Studio {
                 if old.mode() == mode {
                     self.coloring.top = old.top;
                 }
-                self.run.pacing.forget_drawing_time();
             }
             Command::Save(path) => self.save(&path)?,
         }
@@ -275,7 +274,7 @@ impl Studio {
 
     /// Lets the tool in hand work, and moves time on by a frame. Only a failure of the device is passed on.
     pub fn advance(&mut self) -> Result<()> {
-        let (is_still, scale) = (self.is_still(), self.view.camera.pixels_per_meter);
+        let is_still = self.is_still();
         if self.run.failure.is_none() {
             let worked = self.hand.work(&mut self.run, &self.view, (!is_still).then_some(self.frame_seconds));
             self.report(worked);
@@ -291,7 +290,7 @@ impl Studio {
             }
             _ => self.view.follows = false,
         }
-        self.run.pacing.note_scale(scale);
+
         Ok(())
     }
 

@@ -149,3 +149,14 @@ impl Table {
         self.texts(name).into_iter().map(|text| text.parse().unwrap()).collect()
     }
 }
+
+/// Has Vulkan's loader put in the validation layer, and say so.
+pub const VALIDATION: [(&str, &str); 3] =
+    [("WGPU_BACKEND", "vulkan"), ("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation"), ("VK_LOADER_DEBUG", "layer")];
+
+#[track_caller]
+pub fn assert_valid(printed: &str) {
+    assert!(printed.contains("Insert instance layer \"VK_LAYER_KHRONOS_validation"), "the layer is not installed");
+    let reports = Vec::from_iter(printed.lines().filter(|line| line.contains("Validation ") || line.contains("VUID")));
+    assert!(reports.is_empty(), "{reports:#?}");
+}

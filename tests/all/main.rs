@@ -9,6 +9,8 @@ mod bodies;
 mod checkpoints;
 mod commands;
 mod compare;
+#[cfg(target_os = "linux")]
+mod desktop;
 mod determinism;
 mod examples;
 mod files;
@@ -19,7 +21,9 @@ mod library;
 mod machines;
 mod many_balls;
 mod pictures;
+mod render;
 mod scenes;
 mod side_view;
 mod walls;
+#[cfg(target_os = "linux")]
 mod window;

@@ -17,6 +17,13 @@ pub struct Picture {
 }
 
 impl Picture {
+    pub fn of_png(path: &std::path::Path) -> Self {
+        let mut reader = png::Decoder::new(std::io::Cursor::new(std::fs::read(path).unwrap())).read_info().unwrap();
+        let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
+        let width = reader.next_frame(&mut bytes).unwrap().width as usize;
+        Self { width, pixels: bytes.as_chunks().0.into() }
+    }
+
     /// The mean place of the pixels of some kind, from the top left, and their number.
     pub fn find(&self, is_wanted: impl Fn([u8; 3]) -> bool) -> (DVec2, usize) {
         let wanted = self.pixels.iter().enumerate().filter(|(_, pixel)| is_wanted(**pixel));

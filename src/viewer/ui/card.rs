@@ -5,11 +5,15 @@ use glam::DVec2;
 
 use super::{keyed, overlay};
 use crate::{
-    formats::numbers::brief,
+    formats::numbers::rounded,
     physics::model::Model,
     picture::theme::{self, FAINT},
     viewer::{selection::Selection, studio::Studio},
 };
+
+fn three(value: f64) -> String {
+    rounded(value, 3)
+}
 
 /// In SI units. The name of one that has an arrow is in that arrow's colour.
 fn numbers(selection: &Selection, model: &Model) -> Vec<(&'static str, Color32, String)> {
@@ -18,10 +22,10 @@ fn numbers(selection: &Selection, model: &Model) -> Vec<(&'static str, Color32, 
     let of_ball = model.materials[usize::from(ball.material)].inertia * ball.mass * ball.radius * ball.radius;
     let inertia = body.map_or(of_ball, |body| body.moment_of_inertia) / area;
     let spin = ball.spin_xy.extend(ball.spin);
-    let one = |value: f64, unit: &str| format!("{} {unit}", brief(value));
-    let two = |value: DVec2, unit: &str| format!("{}, {} {unit}", brief(value.x), brief(value.y));
+    let one = |value: f64, unit: &str| format!("{} {unit}", three(value));
+    let two = |value: DVec2, unit: &str| format!("{}, {} {unit}", three(value.x), three(value.y));
     let turning = |factor: f64, unit: &str| match model.floor.is_some() && body.is_none() {
-        true => format!("{}, {}", brief(factor * spin.x), two(factor * DVec2::new(spin.y, spin.z), unit)),
+        true => format!("{}, {}", three(factor * spin.x), two(factor * DVec2::new(spin.y, spin.z), unit)),
         false => one(factor * spin.z, unit),
     };
     let weight = mass * model.gravity;
@@ -59,13 +63,13 @@ pub fn show(ui: &mut Ui, studio: &mut Studio) {
     let area = egui::Area::new(egui::Id::unique("selection")).constrain_to(studio.view.rect);
     area.anchor(Align2::RIGHT_TOP, vec2(-10.0, 10.0)).show(ui.ctx(), |ui| {
         theme::card().show(ui, |ui| {
-            ui.set_width(300.0);
+            ui.set_min_width(290.0);
             ui.label(RichText::new(title).strong());
             ui.style_mut().override_font_id = Some(egui::FontId::proportional(12.0));
             egui::Grid::new("numbers").min_row_height(0.0).spacing([8.0, 2.0]).show(ui, |ui| {
                 for (name, color, value) in numbers {
                     ui.colored_label(color, name);
-                    ui.add(egui::Label::new(value).truncate());
+                    ui.add(egui::Label::new(value).extend());
                     ui.end_row();
                 }
             });

@@ -18,7 +18,7 @@ use crate::{
     picture::{legend, theme},
 };
 
-const SIDE_WIDTH: f32 = 270.0;
+const SIDE_WIDTH: f32 = 284.0;
 const PLOTS_HEIGHT: f32 = 190.0;
 /// A window smaller than this shows the scene alone.
 const LEAST_SIZE: egui::Vec2 = egui::vec2(480.0, 280.0);

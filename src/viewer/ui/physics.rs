@@ -13,7 +13,7 @@ use crate::{
 };
 
 const LABEL_WIDTH: f32 = 92.0;
-const RAIL_WIDTH: f32 = 102.0;
+const RAIL_WIDTH: f32 = 112.0;
 
 fn row<T>(ui: &mut Ui, name: &str, contents: impl FnOnce(&mut Ui) -> T) -> T {
     let row = |ui: &mut Ui| {
@@ -48,13 +48,18 @@ fn side_view(ui: &mut Ui, scene: &Scene, first: &Scene) -> Option<Result<Scene>>
     Some(scene.with_gravity(gravity * meter * down))
 }
 
-fn floor(ui: &mut Ui, scene: &Scene, floor: &Floor) -> Option<Result<Scene>> {
+fn floor(ui: &mut Ui, scene: &Scene, floor: &Floor, first: &Scene) -> Option<Result<Scene>> {
     let (meter, gravity) = (scene.world.units_per_meter, floor.pressing.hypot(floor.downhill.length()));
     let mut changed = slider(ui, "Gravity, m/s²", gravity / meter, 0.0..=25.0, linear)
         .map(|it| scene.with_number(&["floor"], "gravity", it * meter));
-    let tilt = (-floor.downhill / gravity.max(f64::MIN_POSITIVE)).map(|sine| sine.asin().to_degrees() + 0.0);
-    if let Some(degrees) = slider(ui, "Tilt, degrees", tilt.y, -30.0..=30.0, |it| it.max_decimals(1)) {
-        changed = Some(scene.with_tilt(tilt.with_y(degrees)));
+    let mut tilt = (-floor.downhill / gravity.max(f64::MIN_POSITIVE)).map(|sine| sine.asin().to_degrees() + 0.0);
+    // Along the axis that the scene tilts it on, and towards the side that it does.
+    let downhill = first.floor.as_ref().map_or(DVec2::ZERO, |floor| floor.downhill);
+    let axis = usize::from(downhill.x.abs() <= downhill.y.abs());
+    let sign = if downhill[axis] > 0.0 { -1.0 } else { 1.0 };
+    if let Some(degrees) = slider(ui, "Tilt, degrees", sign * tilt[axis], -30.0..=30.0, |it| it.max_decimals(1)) {
+        tilt[axis] = sign * degrees;
+        changed = Some(scene.with_tilt(tilt));
     }
     if floor.arcade.is_some() {
         let resistance = slider(ui, "Resistance", floor.base.resistance, 0.9..=1.0, |it| it.fixed_decimals(3));
@@ -77,7 +82,7 @@ impl Panels {
     pub(super) fn physics(&mut self, ui: &mut Ui, studio: &mut Studio) {
         let (scene, model) = (&studio.run.simulation.scene, &studio.run.simulation.model);
         let of_world = match &scene.floor {
-            Some(it) => floor(ui, scene, it),
+            Some(it) => floor(ui, scene, it, &studio.run.scene),
             None => side_view(ui, scene, &studio.run.scene),
         };
         let density = scene.world.air_density * scene.world.units_per_meter.powi(3);

@@ -1,7 +1,7 @@
 //! The plots below the scene.
 
 use egui::{Align, Color32, Layout, RichText, Ui};
-use egui_plot::{Line, Plot};
+use egui_plot::{GridInput, GridMark, Line, Plot};
 
 use super::{Dialog, Panels};
 use crate::{
@@ -38,6 +38,18 @@ fn tick(value: f64) -> String {
     }
 }
 
+fn marks_at([low, high]: [f64; 2], step_size: f64) -> Vec<GridMark> {
+    let steps = (low / step_size).ceil() as i64..=(high / step_size).floor() as i64;
+    steps.take(8).map(|step| GridMark { value: step as f64 * step_size, step_size }).collect()
+}
+
+/// Two to four, at round numbers.
+fn marks(GridInput { bounds: (low, high), .. }: GridInput) -> Vec<GridMark> {
+    let least = (high - low) / 4.0;
+    let decade = 10f64.powf(least.log10().floor());
+    marks_at([low, high], decade * [1.0, 2.0, 5.0].into_iter().find(|step| step * decade >= least).unwrap_or(10.0))
+}
+
 /// A click on a curve's name hides it, and the plot then fits the rest.
 fn plot(ui: &mut Ui, title: &str, curves: &[Curve], records: &Records, is_logarithmic: bool) {
     let mut shown = Vec::new();
@@ -57,13 +69,19 @@ fn plot(ui: &mut Ui, title: &str, curves: &[Curve], records: &Records, is_logari
         }
     });
     let plot = Plot::new(title).allow_drag(false).allow_zoom(false).allow_scroll(false).allow_boxed_zoom(false);
-    let plot = plot.allow_axis_zoom_drag(false).y_axis_min_width(36.0).grid_spacing(12.0..=200.0).include_y(0.0);
+    let plot = plot.allow_axis_zoom_drag(false).y_axis_min_width(38.0).include_y(0.0).show_background(false);
+    let plot =
+        plot.x_grid_spacer(marks).y_grid_spacer(marks).grid_color(Color32::from_gray(70)).grid_spacing(1.0..=30.0);
+    let plot = if is_logarithmic {
+        plot.include_y(LEAST_ERROR.log10()).y_grid_spacer(|input| marks_at(input.bounds.into(), 3.0))
+    } else {
+        plot
+    };
     let plot = plot
         .x_axis_formatter(|mark, _| format!("{} s", tick(mark.value)))
         .show_x(!is_logarithmic)
         .show_y(!is_logarithmic);
     let plot = plot.y_axis_formatter(|mark, _| match is_logarithmic {
-        true if mark.value.fract() != 0.0 => String::new(),
         true => tick(10f64.powf(mark.value)),
         false => tick(mark.value),
     });
@@ -78,7 +96,7 @@ fn plot(ui: &mut Ui, title: &str, curves: &[Curve], records: &Records, is_logari
 
 fn errors(ui: &mut Ui, studio: &mut Studio) {
     if studio.run.twin.is_some() {
-        let title = format!("{} from the reference, in radii", studio.run.simulation.backend().name());
+        let title = format!("Error of {}, in radii:", studio.run.simulation.backend().name());
         return plot(ui, &title, &ERRORS, &studio.run.records, true);
     }
     ui.weak(format!("The reference can keep up with {} balls at most.", grouped(MOST_BALLS)));
@@ -89,13 +107,13 @@ fn errors(ui: &mut Ui, studio: &mut Studio) {
 
 fn speeds(ui: &mut Ui, studio: &mut Studio) {
     match studio.run.selection.is_some() || !studio.run.records.line(Column::Speed).is_empty() {
-        true => plot(ui, "Selected, m/s", &SPEEDS, &studio.run.records, false),
+        true => plot(ui, "Selection, m/s:", &SPEEDS, &studio.run.records, false),
         false => _ = ui.weak("Take the Select tool (7) and click a ball, to plot its speed against its spin."),
     }
 }
 
 fn energies(ui: &mut Ui, studio: &mut Studio) {
-    plot(ui, "Energy, J", &ENERGIES, &studio.run.records, false);
+    plot(ui, "Energy, J:", &ENERGIES, &studio.run.records, false);
 }
 
 impl Panels {

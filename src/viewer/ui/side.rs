@@ -94,6 +94,7 @@ impl Panels {
         };
         let stages = studio
             .run
+            .stopwatch
             .stages
             .iter()
             .map(|&(name, seconds)| format!("{name}\u{a0}{}", duration(seconds).replace(' ', "\u{a0}")));
