@@ -134,17 +134,21 @@ struct Params {
     page_length: u32,
     mark_shift: u32,
 
-        still_pieces: u32,
+    still_pieces: u32,
     incidents_at: u32,
     sinks_at: u32,
     sensors_at: u32,
 
     shapes_at: u32,
-    // For the host only.
+    // These two are for the host only.
     cargo_at: u32,
-    @size(8) sensor_count: u32,
+    sensor_count: u32,
+    creep_goal: f32,
 
-classes: array<SizeClass, 11>,
+    deep_overlap: f32,
+    @size(12) parting_speed: f32,
+
+    classes: array<SizeClass, 11>,
 }
 
 // What differs from one dispatch to the next.
@@ -152,7 +156,7 @@ struct Op {
     tag: u32,
     step: u32,
     slot_capacity: u32,
-        // The ball to break on purpose.
+    // The ball to break on purpose.
     victim: u32,
 
     // The page of the lists that this dispatch works on, and the one that it carries from.

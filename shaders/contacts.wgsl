@@ -49,9 +49,13 @@ fn touch_walls(own: Own, place: Place, side: Side, first_slot: u32, count: u32) 
     // Not wrapped: the list names the pieces that were near before any edge was crossed.
     let position = Fixed(place.low, own.high);
     let end = first_slot + count;
+    var deepest = WallTouch();
     for (var slot = first_slot; slot < end; slot++) {
         let touch = touch_on(load_piece(links[slot_word(slot)]), position, place.radius);
         histories[slot] = History(touch.normal.x, touch.normal.y, touch.overlap);
+        if touch.overlap > deepest.overlap {
+            deepest = touch;
+        }
     }
 
     let old_contacts = end + (op.step & 1u) * count;
@@ -59,7 +63,8 @@ fn touch_walls(own: Own, place: Place, side: Side, first_slot: u32, count: u32) 
     var sum = WallSummary();
     for (var slot = first_slot; slot < end; slot++) {
         let touch = noted_touch(slot);
-        var counts = touch.overlap > 0.0;
+        // The deepest first: on a finely cut wall it hides all the rest, and spares each a loop.
+        var counts = touch.overlap > 0.0 && !hides(deepest, touch, false, f32(place.radius));
         for (var other = first_slot; counts && other < end; other++) {
             counts = !hides(noted_touch(other), touch, other < slot, f32(place.radius));
         }

@@ -79,9 +79,11 @@ fn respond(touch: Touch, coefficients: Coefficients, history: History, is_first_
     let impedance = params.root_stiffness * root_mass;
     let damping = 2.0 * coefficients.damping_ratio * impedance;
 
-    let is_young = is_first_step || history.creep < 0.0;
-    let relaxed = max(history.creep, 0.0);
-    var creep = relaxed + (0.5 * touch.overlap - relaxed) * params.creep_share;
+    let approach = abs(touch.normal_speed) * dt;
+    let is_deep = is_first_step && touch.overlap > params.deep_overlap + 2.0 * approach;
+    let is_young = !is_deep && (is_first_step || history.creep < 0.0);
+    let relaxed = select(max(history.creep, 0.0), touch.overlap, is_deep);
+    var creep = relaxed + max((params.creep_goal * touch.overlap - relaxed) * params.creep_share, -params.parting_speed * dt);
     var friction_damping = FRICTION_DAMPING * impedance;
     if is_young {
         let age = 1.0 - history.creep;
@@ -89,7 +91,6 @@ fn respond(touch: Touch, coefficients: Coefficients, history: History, is_first_
         friction_damping = min(friction_damping, 0.5 * damping);
     }
 
-    let approach = abs(touch.normal_speed) * dt;
     let onset = select(1.0, 0.5 + touch.overlap / max(approach, touch.overlap), is_first_step);
     let spring = params.stiffness * (touch.overlap - relaxed);
     let dashpot = damping * touch.normal_speed;

@@ -165,9 +165,20 @@ impl Gpu {
         match (errors.first(), self.failure.get(), outcome) {
             (Some(wgpu::Error::OutOfMemory { .. }), ..) => Err(Error::device("it is out of memory; use fewer balls")),
             (_, Some(failure), _) => Err(Error::device(failure)),
+            (Some(_), ..) if self.is_lost() => Err(Error::device("the device was lost")),
             (Some(error), ..) => Err(Error::device(error)),
             (None, None, outcome) => outcome.map_err(|_| Error::device("the device was lost")),
         }
+    }
+
+    /// A host's device tells only the host, but once it is lost even a new buffer is invalid.
+    fn is_lost(&self) -> bool {
+        let scope = self.device.push_error_scope(wgpu::ErrorFilter::Validation);
+        let usage = wgpu::BufferUsages::COPY_SRC;
+        self.device
+            .create_buffer(&wgpu::BufferDescriptor { label: None, size: 4, usage, mapped_at_creation: true })
+            .unmap();
+        pollster::block_on(scope.pop()).is_some()
     }
 
     /// Runs the callbacks of finished work, after waiting for a submission if one is given.

@@ -20,6 +20,7 @@ mod export;
 mod formats;
 mod instance;
 mod measure;
+mod memory;
 mod physics;
 #[cfg(feature = "app")]
 mod picture;

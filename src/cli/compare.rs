@@ -4,13 +4,14 @@ use serde_json::json;
 
 use super::{
     flags::{BackendFlags, Duration, SceneEdits},
-    progress::Progress,
+    progress::{Progress, note_if_long},
     report::{Report, adapter_json, backend_text, tell},
 };
 use crate::{
     Backend, Error, ErrorKind, Result,
     compare::compare,
     formats::numbers::brief,
+    memory,
     scene::{built_in, limits},
     setup,
     stepper::{Engine, Fault},
@@ -23,6 +24,9 @@ const MOST_DEFAULT_STEPS: u64 = 60_000;
 const MOST_DEFAULT_BALL_STEPS: u64 = 12_000_000;
 /// Enough for the lowest rows of any scene to land.
 const FEWEST_DEFAULT_STEPS: u64 = 400;
+
+/// For three references, the tested side, and their states.
+const BYTES_PER_BALL: u64 = 3000;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -48,6 +52,7 @@ pub fn execute(arguments: &Arguments) -> Result<Report> {
         return Err(Error::input("the reference cannot be checked against itself; use --backend gpu or cpu"));
     }
     engine.check_fit(&scene)?;
+    memory::check_room(scene.ball_count() as u64, BYTES_PER_BALL)?;
     let adapter = engine.gpu().map(|gpu| gpu.device.adapter_info());
     let setup::Setup { model, state, time, warnings } = setup::build(&scene)?;
     warnings.iter().for_each(|warning| tell(format!("warning: {warning}")));
@@ -62,6 +67,7 @@ pub fn execute(arguments: &Arguments) -> Result<Report> {
     }
     let mut tested = engine.start(&model, &state, arguments.inject_fault)?;
     let progress = Progress::of_steps(arguments.scene.clone(), (state.step, time), state.step + steps);
+    note_if_long(&Engine::Reference, steps, balls);
     let found = compare(&model, &mut *tested, steps, &mut |step| progress.reach(step))?;
 
     let mut text = format!(

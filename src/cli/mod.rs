@@ -65,7 +65,8 @@ pub fn main() -> ExitCode {
     }
     let outcome = match Arguments::try_parse_from(words) {
         Err(usage) if !usage.use_stderr() => {
-            return if usage.print().is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
+            let failure = usage.print().err().filter(|cause| cause.kind() != std::io::ErrorKind::BrokenPipe);
+            return failure.map_or(ExitCode::SUCCESS, |_| ExitCode::FAILURE);
         }
         Err(usage) => Err(Error::input(usage.to_string().trim().trim_start_matches("error: "))),
         Ok(arguments) => match arguments.command {

@@ -121,6 +121,13 @@ impl<'a> Outputs<'a> {
         progress.drive(simulation, end)
     }
 
+    /// After a failed write: keeps the whole frames beside any old files, and says where.
+    pub fn salvage_frames(&self) -> String {
+        let kept =
+            self.record.iter().flat_map(BallFile::salvage).chain(self.series.iter().flat_map(SeriesFile::salvage));
+        kept.map(|path| format!("; the frames so far are in {}", path.display())).collect()
+    }
+
     pub fn finish_frames(&mut self) -> Result<()> {
         self.record.take().map_or(Ok(()), BallFile::finish)?;
         self.series.take().map_or(Ok(()), SeriesFile::finish)

@@ -7,7 +7,13 @@ use std::{
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::{Error, ErrorKind, Result, Simulation, stepper::Pace};
+use super::report::tell;
+use crate::{
+    Error, ErrorKind, Result, Simulation,
+    formats::numbers::rounded,
+    scene::limits,
+    stepper::{Engine, Pace},
+};
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
@@ -21,6 +27,17 @@ pub fn catch_interrupts() {
     });
 }
 
+/// Says so if a run is likely to take hours.
+pub fn note_if_long(engine: &Engine, steps: u64, balls: usize) {
+    let hours = engine.guess_seconds(steps, balls) / 3600.0;
+    let guess = match hours {
+        ..2.0 => return,
+        ..48.0 => format!("{hours:.0} hours"),
+        _ => format!("{} days", rounded(hours / 24.0, 2)),
+    };
+    tell(format!("note: {steps} steps of {balls} balls may take about {guess} on this backend; Ctrl-C stops the run"));
+}
+
 /// Shows on standard error if that is a terminal, and clears itself when dropped.
 pub struct Progress {
     bar: ProgressBar,
@@ -31,7 +48,13 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn new(label: String, simulation: &Simulation, end: f64) -> Self {
+    pub fn new(label: String, simulation: &Simulation, engine: &Engine, end: f64) -> Self {
+        let steps = simulation.step_at(end).saturating_sub(simulation.steps());
+        // More than the limit are refused in a moment.
+        if steps <= limits::STEPS {
+            let balls = simulation.stepper.population() as usize;
+            note_if_long(engine, steps, balls.max(simulation.scene.expected_balls()));
+        }
         Self::of_steps(label, (simulation.steps(), simulation.time()), simulation.step_at(end))
     }
 

@@ -189,7 +189,7 @@ pub fn execute(arguments: &Arguments) -> Result<Report> {
             "that is more than the limit of {MOST_FRAMES} frames; raise --speed, or lower --fps"
         )));
     }
-    let mut progress = Progress::new(arguments.scene.clone(), &simulation, end);
+    let mut progress = Progress::new(arguments.scene.clone(), &simulation, &engine, end);
     let mut frames = 0;
     let ran = (0..before_last as u32).map(|frame| start + f64::from(frame) * every).chain([end]).try_for_each(|time| {
         progress.drive(&mut simulation, time)?;

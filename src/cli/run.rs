@@ -32,14 +32,19 @@ pub fn execute(arguments: &Arguments) -> Result<Report> {
     // Before the run, so that a path that cannot be written wastes none of it.
     let mut outputs = Outputs::create(&arguments.files, &scene)?;
 
-    let mut simulation = flags::start(&scene, &arguments.backend.open(Backend::Auto, scene.expected_balls())?)?;
+    let engine = arguments.backend.open(Backend::Auto, scene.expected_balls())?;
+    let mut simulation = flags::start(&scene, &engine)?;
     let end = arguments.duration.end(&simulation.model, simulation.time())?.unwrap_or_default();
-    let mut progress = Progress::new(arguments.scene.clone(), &simulation, end);
+    let mut progress = Progress::new(arguments.scene.clone(), &simulation, &engine, end);
     let ran = outputs.follow(&mut simulation, &mut progress, end);
     // What there is so far is worth keeping when the run fails or is stopped, but not over
     // an old file when the disk has failed or the request was wrong.
-    if !ran.as_ref().is_err_and(|error| matches!(error.kind(), ErrorKind::Write | ErrorKind::Input)) {
-        outputs.finish_frames()?;
+    match &ran {
+        Err(error) if error.kind() == ErrorKind::Write => {
+            return Err(Error::new(ErrorKind::Write, format!("{error}{}", outputs.salvage_frames())));
+        }
+        Err(error) if error.kind() == ErrorKind::Input => {}
+        _ => outputs.finish_frames()?,
     }
     let is_interrupted = ran.as_ref().is_err_and(|error| error.kind() == ErrorKind::Interrupted);
     if let Some(path) = arguments.files.checkpoint.as_ref().filter(|_| ran.is_ok() || is_interrupted) {

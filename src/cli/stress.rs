@@ -86,7 +86,7 @@ fn measure(
     if let Some(gpu) = simulation.stepper.as_gpu() {
         gpu.start_timer()?;
     }
-    let mut progress = Progress::new(format!("{} balls", scene.ball_count()), &simulation, end);
+    let mut progress = Progress::new(format!("{} balls", scene.ball_count()), &simulation, engine, end);
     progress.drive(&mut simulation, end)?;
     let seconds = progress.stepping.as_secs_f64();
     let snapshot = simulation.snapshot()?;

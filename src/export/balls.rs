@@ -1,7 +1,7 @@
 //! Snapshots as a row for each ball, with digits enough to read back unchanged.
 
 use std::{
-    io::BufWriter,
+    io::{BufWriter, Write},
     path::{Path, PathBuf},
 };
 
@@ -55,11 +55,21 @@ impl BallFile {
 
     pub fn add(&mut self, snapshot: &Snapshot) -> Result<()> {
         match self {
-            Self::Csv(file) => add_rows(file, snapshot),
+            Self::Csv(file) => add_rows(file, snapshot).and_then(|()| file.end_frame()),
             Self::Lammps { path, file, is_dump } => {
                 let write = if *is_dump { lammps::write_dump } else { lammps::write_data };
-                write(file, snapshot).map_err(|cause| write_error(path, cause))
+                let written =
+                    write(file, snapshot).and_then(|()| file.flush()).and_then(|()| file.get_ref().mark_whole());
+                written.map_err(|cause| write_error(path, cause))
             }
+        }
+    }
+
+    /// After a failed write: keeps the whole frames, and returns where.
+    pub fn salvage(&self) -> Option<PathBuf> {
+        match self {
+            Self::Csv(file) => file.salvage(),
+            Self::Lammps { file, .. } => file.get_ref().salvage(),
         }
     }
 

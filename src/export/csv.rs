@@ -52,6 +52,17 @@ impl CsvFile {
         Ok(())
     }
 
+    pub(super) fn end_frame(&mut self) -> Result<()> {
+        self.writer
+            .flush()
+            .and_then(|()| self.writer.get_ref().mark_whole())
+            .map_err(|cause| write_error(&self.path, cause))
+    }
+
+    pub(super) fn salvage(&self) -> Option<PathBuf> {
+        self.writer.get_ref().salvage()
+    }
+
     pub fn finish(self) -> Result<()> {
         self.writer.into_inner().map_err(|cause| write_error(&self.path, cause.error()))?.finish()
     }

@@ -51,7 +51,12 @@ impl SeriesFile {
         let sensors = Vec::from_iter(sensors.iter().map(|amount| (amount.count, amount.mass)));
         self.file.write(|writer| {
             writer.serialize((time, counts, energy, momentum.to_array(), [on_walls.x, on_walls.y], walls, sensors))
-        })
+        })?;
+        self.file.end_frame()
+    }
+
+    pub fn salvage(&self) -> Option<std::path::PathBuf> {
+        self.file.salvage()
     }
 
     pub fn finish(self) -> Result<()> {

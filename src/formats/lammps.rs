@@ -13,7 +13,7 @@ use crate::{Error, Result};
 
 /// Each line that is not blank, with its number, its words and its comment.
 fn lines(text: &str) -> impl Iterator<Item = (usize, &str, &str)> + Clone {
-    let split = text.lines().zip(1..).map(|(line, number)| {
+    let split = text.split(if text.contains('\n') { '\n' } else { '\r' }).zip(1..).map(|(line, number)| {
         let (words, comment) = line.split_once('#').unwrap_or((line, ""));
         (number, words.trim(), comment.trim())
     });

@@ -1,6 +1,7 @@
 //! A file that takes its name only once it is whole, so that a failed write damages nothing.
 
 use std::{
+    cell::Cell,
     fmt::Display,
     io::{self, Write},
     path::{Path, PathBuf},
@@ -13,6 +14,10 @@ use crate::{Error, ErrorKind, Result};
 pub struct StagedFile {
     path: PathBuf,
     staging: NamedTempFile,
+    /// The length up to which it makes sense by itself.
+    whole_until: Cell<u64>,
+    /// Once it is salvaged. A buffer in front of it would otherwise add its rest when it is dropped.
+    is_closed: Cell<bool>,
 }
 
 pub fn write_error(path: &Path, cause: impl Display) -> Error {
@@ -36,7 +41,7 @@ impl StagedFile {
         if let Some(existing) = existing {
             staging.as_file().set_permissions(existing.permissions()).map_err(|cause| write_error(given, cause))?;
         }
-        Ok(Self { path, staging })
+        Ok(Self { path, staging, whole_until: Cell::new(0), is_closed: Cell::new(false) })
     }
 
     pub fn path(&self) -> &Path {
@@ -48,6 +53,23 @@ impl StagedFile {
         self.staging.path()
     }
 
+    /// Notes that all that has been written so far is worth keeping, whatever follows.
+    pub fn mark_whole(&self) -> io::Result<()> {
+        self.staging.as_file().metadata().map(|it| self.whole_until.set(it.len()))
+    }
+
+    /// After a failed write: keeps what was whole under its name, or another if a file has that. Returns the name.
+    pub fn salvage(&self) -> Option<PathBuf> {
+        let length = Some(self.whole_until.get()).filter(|&length| length > 0)?;
+        self.staging.as_file().set_len(length).ok()?;
+        self.is_closed.set(true);
+        let extension = self.path.extension().unwrap_or_default().to_string_lossy();
+        let others = (1..1000).map(|number| self.path.with_extension(format!("partial{number}.{extension}")));
+        let mut names = [self.path.clone()].into_iter().chain(others);
+        let name = names.find(|name| name.symlink_metadata().is_err())?;
+        std::fs::rename(self.staging.path(), &name).ok().map(|()| name)
+    }
+
     pub fn finish(self) -> Result<()> {
         self.staging.as_file().sync_all().map_err(|cause| write_error(&self.path, cause))?;
         self.staging.persist(&self.path).map(drop).map_err(|cause| write_error(&self.path, cause.error))
@@ -56,7 +78,7 @@ impl StagedFile {
 
 impl Write for StagedFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.staging.as_file().write(bytes)
+        if self.is_closed.get() { Err(io::ErrorKind::BrokenPipe.into()) } else { self.staging.as_file().write(bytes) }
     }
 
     fn flush(&mut self) -> io::Result<()> {

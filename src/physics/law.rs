@@ -19,7 +19,7 @@ pub const LIFT_GRIP: f64 = 0.3;
 const MOST_DAMPING_RATIO: f64 = 5.0;
 
 /// The constants that all contacts share.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Law {
     /// N/m.
     pub stiffness: f64,
@@ -29,6 +29,10 @@ pub struct Law {
     pub creep_rate: f64,
     /// Seconds.
     pub time_step: f64,
+    /// Metres. A contact that begins deeper than this, beyond what its speed explains, was put there.
+    pub deep_overlap: f64,
+    /// Metres a second: the fastest that a relaxed overlap shrinks, and so the speed at which such a contact parts.
+    pub parting_speed: f64,
 }
 
 /// What two surfaces do when they meet.
@@ -84,19 +88,23 @@ impl Law {
         let impedance = (self.stiffness * touch.mass).sqrt();
         let damping = 2.0 * coefficients.damping_ratio * impedance;
 
+        let approach = touch.normal_speed.abs() * dt;
+        // A deep one begins all relaxed, or its spring would shoot the two apart.
+        let is_deep = before.is_none() && touch.overlap > self.deep_overlap + 2.0 * approach;
         // A collision must not creep, nor be damped more in friction than along its normal.
-        let is_young = before.is_none() || history.creep < 0.0;
-        let relaxed = history.creep.max(0.0);
+        let is_young = !is_deep && (before.is_none() || history.creep < 0.0);
+        let relaxed = if is_deep { touch.overlap } else { history.creep.max(0.0) };
         let (creep, friction_damping) = if is_young {
             let age = 1.0 - history.creep;
             let creep = if self.maturity(age, touch.mass) < 1.0 { -age } else { 0.0 };
             (creep, (FRICTION_DAMPING * impedance).min(0.5 * damping))
         } else {
-            (relaxed + (0.5 * touch.overlap - relaxed) * (self.creep_rate * dt).min(1.0), FRICTION_DAMPING * impedance)
+            let [creep_goal, creep_share] = self.creep();
+            let change = (creep_goal * touch.overlap - relaxed) * creep_share;
+            (relaxed + change.max(-self.parting_speed * dt), FRICTION_DAMPING * impedance)
         };
 
         // The first step's dashpot also stands for the part of the step before in which they touched.
-        let approach = touch.normal_speed.abs() * dt;
         let onset = if before.is_some() {
             1.0
         } else {
@@ -126,6 +134,11 @@ impl Law {
         let (roll, roll_stretch) = rub(history.roll, touch.roll_speed, 0.0, coefficients.rolling_friction);
         let history = History { slide: slide_stretch, roll: roll_stretch, creep };
         Response { normal, slide: slide.x, roll: roll.x, lift: slide.y, history }
+    }
+
+    /// The share of the overlap that is to relax, and the share of the way there that a step goes.
+    pub fn creep(&self) -> [f64; 2] {
+        if self.creep_rate > 0.0 { [0.5, (self.creep_rate * self.time_step).min(1.0)] } else { [0.0, 1.0] }
     }
 
     /// An age in steps over the period of the contact's spring. The half step keeps the usual

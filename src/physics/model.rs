@@ -205,6 +205,8 @@ pub struct Model {
     pub epoch: (u64, f64),
     /// The fastest that the stiffness expects a ball to be, in m/s.
     pub top_speed: f64,
+    /// The most that a pile at rest is expected to overlap.
+    pub loaded_overlap: f64,
     pub materials: Vec<Material>,
     pub meetings: Arc<Meetings>,
     pub walls: WallSet,

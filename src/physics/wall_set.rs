@@ -116,6 +116,10 @@ impl WallSet {
         Walls { still: self.still.clone(), grid: self.grid.clone(), live, top_speed: self.top_speed(time) }
     }
 
+    pub fn live_pieces(&self, space: &Space) -> usize {
+        self.live.iter().map(|wall| wall.shapes.len()).sum::<usize>() * space.images().count()
+    }
+
     /// No outline moves faster at that time.
     pub fn top_speed(&self, time: f64) -> f64 {
         let of_wall = |wall: &DrivenWall| {

@@ -17,7 +17,7 @@ use crate::{
     Result, Scene,
     formats::envelope::Envelope,
     physics::{ball::Ball, emission::Ledger, model::Model, pairs::visit_close_pairs},
-    scene::{Place, Sensor, limits},
+    scene::{Place, Sensor},
     state::{State, checkpoint::Checkpoint},
 };
 
@@ -29,10 +29,6 @@ pub struct Setup {
 }
 
 pub fn build(scene: &Scene) -> Result<Setup> {
-    if scene.ball_count() as u64 > limits::BALLS {
-        let cause = format!("{} balls is more than the limit of {}", scene.ball_count(), limits::BALLS);
-        return Err(scene.world.place.error(cause));
-    }
     let mut setup = scene.resumes.as_ref().map_or_else(|| begin(scene), |envelope| resume(scene, envelope))?;
     setup.state.tally.crossings.resize(scene.sensors.len(), Default::default());
     Ok(setup)
@@ -117,20 +113,22 @@ fn speed_warning(model: &Model, balls: &[Ball]) -> Option<String> {
 fn overlap_warnings(scene: &Scene, model: &Model, balls: &[Ball]) -> Result<Vec<String>> {
     const NAMED: usize = 5;
     /// Far more than the six that fit round a ball, each seen in up to four cells.
-    const MOST_PER_BALL: usize = 200;
+    const MOST_PER_BALL: u16 = 800;
     let slack = 0.01 * model.space.smallest_radius;
-    let mut pairs = std::collections::BTreeSet::new();
-    let mut seen = 0;
+    let (mut pairs, mut seen, mut last) = (std::collections::BTreeSet::new(), vec![0; balls.len()], 0);
     let search = visit_close_pairs(balls, &model.space, -slack, |pair| {
-        if balls[pair[0] as usize].can_touch(&balls[pair[1] as usize]) {
+        let [a, b] = pair.map(|index| &balls[index as usize]);
+        // A large ball may well cover that many small ones.
+        last = pair[usize::from(b.radius < a.radius)] as usize;
+        if a.can_touch(b) {
             pairs.extend((pairs.len() <= NAMED).then_some(pair));
-            seen += 1;
         }
-        if seen > MOST_PER_BALL * balls.len() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        // Those that never touch are counted too, since every search must go through them.
+        seen[last] += u16::from(a.body.is_none() || a.body != b.body);
+        if seen[last] > MOST_PER_BALL { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     });
     if search.is_break() {
-        let first = pairs.first().map_or(0, |pair| pair[0] as usize);
-        return Err(place_of(scene, &balls[first], balls.len())
+        return Err(place_of(scene, &balls[last], balls.len())
             .error("hundreds of balls lie on top of each other; spread them out"));
     }
     let walls = model.walls_at(0);
@@ -139,7 +137,7 @@ fn overlap_warnings(scene: &Scene, model: &Model, balls: &[Ball]) -> Result<Vec<
         if let Some(last) = names.get_mut(NAMED) {
             *last = "...".into();
         }
-        (!names.is_empty()).then(|| format!("{what} and will spring apart: {}", names.join(", ")))
+        (!names.is_empty()).then(|| format!("{what} and will be pushed apart: {}", names.join(", ")))
     };
     let warnings = [
         warn("balls start overlapping", pairs.iter().map(|[a, b]| format!("{a} and {b}")).collect()),

@@ -50,7 +50,9 @@ fn model_beside(scene: &Scene, space: Space, old: Option<&Model>) -> Result<Mode
         seed: scene.world.seed,
         floor: lay_floor(scene),
         space,
-        law: Law { stiffness: 0.0, tangential_stiffness: 0.0, creep_rate: 0.0, time_step: 0.0 },
+        law: Law::default(),
+        // A stiffness of the user's own may be meant to hold any load.
+        loaded_overlap: space.smallest_radius * scene.solver.stiffness.map_or(2.0 * scene.solver.overlap, |_| 0.5),
         epoch: (0, 0.0),
         top_speed: 0.0,
         burst_interval: 1,
@@ -67,7 +69,14 @@ pub fn refitted(old: &Model, scene: &Scene, space: Space) -> Result<Model> {
     Ok(with_law(Model { epoch, top_speed, shapes, cast, least_impact, ..model_beside(scene, space, Some(old))? }, law))
 }
 
+/// Fills in what follows from the law's stiffness and step.
 pub fn with_law(model: Model, law: Law) -> Model {
+    let (top_speed, lightest) = (model.top_speed, model.cast.lightest[0]);
+    // The overlap whose spring would give the lightest ball a quarter of the top speed.
+    let deep_overlap = model.loaded_overlap.max(0.25 * top_speed * (lightest / law.stiffness).sqrt());
+    // Five radii a second, within bounds that keep it gentle and soon over.
+    let parting_speed = (5.0 * model.space.largest_radius).min(0.25 * top_speed).max(0.05 * top_speed);
+    let law = Law { deep_overlap: deep_overlap.min(0.5 * model.space.smallest_radius), parting_speed, ..law };
     Model { law, burst_interval: burst_interval(&model.emitters, law.time_step), ..model }
 }
 

@@ -75,7 +75,13 @@ pub fn choose(scene: &Scene, mut model: Model, state: &State, expected: usize) -
     // Creep relaxes at the pace of the pile's slowest mode, which is where it damps most.
     let creep_rate = if solver.creep { 0.5 * PI * (stiffness / (depth * column_mass)).sqrt() } else { 0.0 };
     let time_step = fitted_step(scene, steps(scene, &model, stiffness), stiffness)?;
-    let law = Law { stiffness, tangential_stiffness: solver.tangential_ratio * stiffness, creep_rate, time_step };
+    let law = Law {
+        stiffness,
+        tangential_stiffness: solver.tangential_ratio * stiffness,
+        creep_rate,
+        time_step,
+        ..Law::default()
+    };
     Ok(with_law(Model { top_speed, ..model }, law))
 }
 

@@ -36,7 +36,7 @@ pub struct Checkpoint {
 }
 
 record!(Checkpoint { time, radii, law, epoch, top_speed, least_impact, shapes, listed, cast, state });
-record!(Law { stiffness, tangential_stiffness, creep_rate, time_step });
+record!(Law { stiffness, tangential_stiffness, creep_rate, time_step; ..Law::default() });
 record!(BodyShape { mass, inertia, parts, extent, world_force, body_force, torque });
 record!(ShapePart { offset, radius, mass, bearing });
 record!(Cast { newcomers, materials, has_extras, has_movers, lightest, heaviest, least_inertia, counts; ..Cast::default() });

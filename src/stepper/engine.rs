@@ -11,7 +11,9 @@ use super::{
 use crate::{
     Result,
     device::{self, AdapterChoice, Gpu},
+    memory,
     physics::model::Model,
+    scene::limits,
     state::State,
 };
 
@@ -86,9 +88,34 @@ impl Engine {
 
     /// Refuses a scene that it cannot hold, before any work is spent on that.
     pub fn check_fit(&self, scene: &crate::Scene) -> Result<()> {
-        self.gpu().map_or(Ok(()), |gpu| {
-            gpu::check_fit(&gpu.device.limits(), scene.ball_count(), 1 + usize::from(scene.floor.is_some()))
-        })
+        let balls = scene.ball_count();
+        if balls as u64 > limits::BALLS {
+            return Err(scene.world.place.error(format!("{balls} balls is more than the limit of {}", limits::BALLS)));
+        }
+        if let Some(gpu) = self.gpu() {
+            gpu::check_fit(&gpu.device.limits(), balls, 1 + usize::from(scene.floor.is_some()))?;
+        }
+        memory::check_room(balls as u64, self.host_bytes_per_ball())
+    }
+
+    /// The peak of a run that ends in a snapshot, before its balls are packed tight.
+    fn host_bytes_per_ball(&self) -> u64 {
+        match self {
+            Self::Gpu(gpu) if device::is_software(&gpu.device.adapter_info()) => 1000,
+            Self::Gpu(_) | Self::Cpu => 600,
+            Self::Reference => 900,
+        }
+    }
+
+    /// Roughly how long so many steps of so many balls take, from the figures in `docs/performance.md`.
+    pub fn guess_seconds(&self, steps: u64, balls: usize) -> f64 {
+        let (each_step, balls_a_second) = match self {
+            Self::Gpu(gpu) if device::is_software(&gpu.device.adapter_info()) => (3e-5, 3e6),
+            Self::Gpu(_) => (1e-5, 2e9),
+            Self::Cpu => (1e-6, 3e7 * rayon::current_num_threads().min(balls / 1000 + 1) as f64),
+            Self::Reference => (1e-7, 8e6),
+        };
+        steps as f64 * (each_step + balls as f64 / balls_a_second)
     }
 
     /// The reference takes no fault.

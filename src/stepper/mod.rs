@@ -7,8 +7,6 @@ pub mod gpu;
 mod grids;
 mod news;
 pub mod reference;
-#[cfg(test)]
-mod test_scenes;
 mod units;
 
 use std::sync::Arc;

@@ -12,7 +12,7 @@ pub struct Feed {
     state: egui_winit::State,
     /// What has happened, and is still to be given to a frame.
     backlog: VecDeque<Event>,
-    /// The last key may have opened a dialog, which takes a frame to lay itself out.
+    /// The last key or click may have opened a dialog or a list, which takes a frame to lay itself out.
     is_resting: bool,
     clipboard: Option<arboard::Clipboard>,
 }
@@ -57,8 +57,13 @@ impl Feed {
                 self.backlog.push_front(event);
                 break;
             }
-            self.is_resting = matches!(event, Event::Key { key, pressed: true, modifiers, .. }
-                if matches!(key, Key::Enter | Key::Escape) || modifiers.command);
+            self.is_resting = match event {
+                Event::Key { key, pressed: true, modifiers, .. } => {
+                    matches!(key, Key::Enter | Key::Escape) || modifiers.command
+                }
+                Event::PointerButton { pressed, .. } => !pressed,
+                _ => false,
+            };
             let ends_frame = self.is_resting || matches!(event, Event::PointerButton { .. });
             input.events.push(event);
             if ends_frame {

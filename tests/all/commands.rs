@@ -162,17 +162,6 @@ fn a_refused_recording_spares_the_old_file() {
 }
 
 #[test]
-fn the_number_of_threads_changes_no_bit() {
-    let [one, three] = [1, 3].map(|threads| {
-        let arguments = format!("run avalanche --balls 5000 --time 1 --backend cpu --threads {threads}");
-        let text = trundle(&arguments).expect(0).output;
-        assert!(text.contains(&format!("{threads} thread")), "{text}");
-        text.lines().find(|line| line.starts_with("state hash")).unwrap().to_owned()
-    });
-    assert_eq!(one, three);
-}
-
-#[test]
 fn auto_takes_the_cpu_over_a_software_adapter() {
     let is_software = trundle("adapters --json").expect(0).json()[0]["kind"] == "software";
     let json = trundle("run pile --time 0 --json").expect(0).json();

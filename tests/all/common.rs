@@ -47,7 +47,8 @@ macro_rules! assert_near {
 pub fn start(backend: Backend, toml: &str) -> Simulation {
     let scene = Scene::from_toml(toml).unwrap_or_else(|error| panic!("{error}\n{toml}"));
     let simulation = Simulation::with_backend(&scene, backend).unwrap_or_else(|error| panic!("{error}\n{toml}"));
-    assert_eq!((simulation.backend(), simulation.adapter().is_some()), (backend, backend == Backend::Gpu));
+    assert!(backend == Backend::Auto || simulation.backend() == backend);
+    assert_eq!(simulation.adapter().is_some(), simulation.backend() == Backend::Gpu);
     simulation
 }
 

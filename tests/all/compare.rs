@@ -22,7 +22,7 @@ macro_rules! on_gpu_and_cpu {
 }
 
 on_gpu_and_cpu!(
-    lockstep_passes_at_200_000_balls,
+    lockstep_passes_among_many_balls,
     each_injected_fault_is_caught,
     faults_in_the_floor_and_in_bodies_are_caught,
     a_fault_in_the_floor_under_a_body_is_caught,
@@ -41,9 +41,11 @@ fn assert_agrees(json: &Value) {
 }
 
 /// With no `api`, on the CPU stepper.
-fn every_built_in_scene_agrees(api: Option<&str>) {
+pub fn built_in_scenes_agree(api: Option<&str>, is_wanted: impl Fn(&str) -> bool) {
     let backend = if api.is_some() { "gpu" } else { "cpu" };
-    for scene in trundle("scenes --json").json().as_array().unwrap() {
+    for scene in
+        trundle("scenes --json").json().as_array().unwrap().iter().filter(|it| is_wanted(it["name"].as_str().unwrap()))
+    {
         let (name, balls) = (scene["name"].as_str().unwrap(), scene["balls"].as_u64().unwrap());
         let size = match balls {
             // Few balls take short steps, and are in contact from the start.
@@ -62,27 +64,32 @@ fn every_built_in_scene_agrees(api: Option<&str>) {
 #[test]
 #[cfg(target_os = "linux")]
 fn every_built_in_scene_agrees_on_vulkan() {
-    every_built_in_scene_agrees(Some("vulkan"));
+    built_in_scenes_agree(Some("vulkan"), |_| true);
 }
 
 #[test]
 #[cfg(target_os = "linux")]
-fn every_built_in_scene_agrees_on_gl() {
-    every_built_in_scene_agrees(Some("gl"));
+fn a_scene_of_each_kind_agrees_on_gl() {
+    built_in_scenes_agree(Some("gl"), |name| ["gas", "kick", "pinball", "clumps", "fountain"].contains(&name));
 }
 
 #[test]
 fn every_built_in_scene_agrees_on_the_cpu() {
-    every_built_in_scene_agrees(None);
+    built_in_scenes_agree(None, |_| true);
 }
 
 /// Packed, stirred and squeezed by its own speed, so that contacts are everywhere from the start.
-fn lockstep_passes_at_200_000_balls(backend: &str) {
+pub fn lockstep_passes(backend: &str, balls: u64) {
     let packed = "--set fill.balls.pattern=hex --set fill.balls.radius=[0.48,0.5] --set fill.balls.speed=10";
-    let json =
-        trundle(&format!("compare pile --balls 200k {packed} --steps 40 --backend {backend} --json")).expect(0).json();
+    let json = trundle(&format!("compare pile --balls {balls} {packed} --steps 40 --backend {backend} --json"))
+        .expect(0)
+        .json();
     assert_agrees(&json);
-    assert!(json["balls"] == 200_000 && json["contacts_checked"].as_u64().unwrap() > 500_000, "{json:#}");
+    assert!(json["balls"] == balls && json["contacts_checked"].as_u64().unwrap() > 5 * balls / 2, "{json:#}");
+}
+
+fn lockstep_passes_among_many_balls(backend: &str) {
+    lockstep_passes(backend, 20_000);
 }
 
 fn each_injected_fault_is_caught(backend: &str) {
@@ -137,6 +144,11 @@ fn one_brief_collision_is_found_and_checked(backend: &str) {
 fn a_run_with_no_contacts_is_no_pass() {
     let json = trundle("compare gas --balls 1 --steps 50 --json").expect(1).json();
     assert_eq!((&json["agree"], &json["contacts_checked"]), (&false.into(), &0.into()));
+}
+
+#[test]
+fn a_run_of_no_steps_is_no_pass() {
+    assert!(trundle("compare gas --steps 0 --json").expect(2).json().get("agree").is_none());
 }
 
 /// What the built-in scenes leave out.

@@ -3,6 +3,7 @@
 use trundle::{Backend, Simulation, glam::DVec2};
 
 use crate::common::start;
+use crate::common::{finish, folder_with, program};
 
 on_every_backend!(batching_changes_no_bit, frame_rate_changes_no_bit);
 
@@ -68,4 +69,21 @@ fn frame_rate_changes_no_bit(backend: Backend) {
     assert_eq!(run(&[1.0 / 144.0], 72), whole);
     assert_eq!(run(&[0.07, 1e-5, 0.02999], 5), whole);
     assert_ne!(hash(start(backend, &BUSY.replace("gravity", "seed = 1, gravity"))).1, hash(start(backend, BUSY)).1);
+}
+
+#[test]
+fn threads_instruction_sets_and_restarts_change_no_bit_on_the_cpu() {
+    for scene in [include_str!("../scenes/busy.toml"), include_str!("../scenes/busy_floor.toml")] {
+        let folder = folder_with(scene);
+        let hash = |arguments: &str, simd: &str| {
+            let mut command = program(&format!("run {arguments} --backend cpu --json"));
+            let json = finish(command.current_dir(&folder).env("TRUNDLE_SIMD", simd)).expect(0).json();
+            assert!(json["contacts"].as_u64().unwrap() > 100, "{json:#}");
+            json["state_hash"].clone()
+        };
+        let plain = hash("scene.toml --steps 1500 --threads 1", "");
+        assert_eq!(hash("scene.toml --steps 1500 --threads 5", ""), plain);
+        assert_ne!(hash("scene.toml --steps 700 --threads 2 --checkpoint half", "baseline"), plain);
+        assert_eq!(hash("./half --steps 1500 --threads 1", "baseline"), plain);
+    }
 }

@@ -169,6 +169,21 @@ fn csv_as_people_save_it() {
 }
 
 #[test]
+fn lammps_files_as_people_save_them() {
+    let folder = folder_with("");
+    let data = "# by hand\n2 atoms # both\n-1 1 xlo xhi\n\nAtoms # sphere\n\n# the last first\n7 1 0.25 900 0.5 2.5 0 -1 0 0\n3\t1 0.5 900 0 2.5 0 2 0 0 # large\n";
+    let dump = "ITEM: NUMBER OF ATOMS\n2\nITEM: BOX BOUNDS pp ff pp\n-1 1\n2 3\n0 1\nITEM: ATOMS id diameter xs ys ix\n7 0.25 0.75 0.5 -1\n3 0.5 0.5 0.5 2\n";
+    for (text, line_end) in [data, dump].into_iter().flat_map(|text| ["\n", "\r\n", "\r"].map(|end| (text, end))) {
+        fs::write(folder.path().join("a"), format!("\u{feff}{}", text.replace('\n', line_end))).unwrap();
+        let balls = import(folder.path(), "file = 'a'", "").unwrap();
+        assert_eq!(
+            Vec::from_iter(balls.iter().map(|(it, _)| (it.position.to_array(), it.radius))),
+            [([0.0, 2.5], 0.25), ([0.5, 2.5], 0.125)]
+        );
+    }
+}
+
+#[test]
 fn a_bad_file_is_refused_by_its_line() {
     let folder = folder_with("");
     let data = |atoms: &str| format!("title\n2 atoms\n-1 1 xlo xhi\n\n{atoms}");

@@ -14,9 +14,12 @@ on_every_backend!(
     far_small_balls_do_not_crowd_a_huge_one
 );
 
-/// The `pile` scene at its full depth, and 12 balls wide unless `TRUNDLE_PILE_COLUMNS` says otherwise.
 fn pile_comes_to_rest(backend: Backend) {
-    let columns: u32 = std::env::var("TRUNDLE_PILE_COLUMNS").map_or(12, |text| text.parse().unwrap());
+    pile_of_columns_comes_to_rest(backend, 7);
+}
+
+/// The `pile` scene at its full depth.
+pub fn pile_of_columns_comes_to_rest(backend: Backend, columns: u32) {
     let (count, width) = (200 * columns, 1.02 * f64::from(columns));
     let scene = include_str!("../../scenes/pile.toml")
         .replace("[255,", &format!("[{width},"))

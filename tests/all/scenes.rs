@@ -82,15 +82,3 @@ fn pile_stands_on_its_grid() {
         }
     }
 }
-
-#[test]
-fn balls_that_start_overlapping_are_named_and_stay_finite() {
-    let scene = "world = { min = [0, 0], max = [9, 9] }
-                 ball = [{ position = [1, 0.05], radius = 0.1 }, { position = [4, 4], radius = 0.1 }, { position = [4, 4], radius = 0.1 }]";
-    for backend in [Backend::Reference, Backend::Cpu, Backend::Gpu] {
-        let mut simulation = start(backend, scene);
-        assert!(simulation.warnings()[0].ends_with("1 and 2") && simulation.warnings()[1].ends_with(": 0"));
-        let balls = balls_at(&mut simulation, 0.01);
-        assert!(balls[1].position.x - balls[2].position.x > 0.19, "{balls:?}");
-    }
-}

@@ -79,9 +79,18 @@ pub struct CpuStepper {
     failure: Option<Error>,
 }
 
-/// The widest instruction set of this processor that the stepper uses.
+/// The processor's widest, unless `TRUNDLE_SIMD=baseline` asks for the one that all of its kind have.
+fn level() -> Level {
+    if std::env::var_os("TRUNDLE_SIMD").is_some_and(|name| name == "baseline") {
+        Level::baseline()
+    } else {
+        Level::new()
+    }
+}
+
+/// The name of the instruction set that the stepper uses.
 pub fn instruction_set() -> &'static str {
-    let level = Level::new();
+    let level = level();
     #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
     let sets = [(level.as_avx512().is_some(), "AVX-512"), (level.as_avx2().is_some(), "AVX2"), (true, "SSE")];
     #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
@@ -91,11 +100,8 @@ pub fn instruction_set() -> &'static str {
 
 impl CpuStepper {
     /// Takes up a state, history included.
-    pub fn new(model: Arc<Model>, state: &State, fault: Option<Fault>) -> Self {
-        Self::with_level(Level::new(), model, state, fault)
-    }
-
-    fn with_level(level: Level, mut model: Arc<Model>, state: &State, fault: Option<Fault>) -> Self {
+    pub fn new(mut model: Arc<Model>, state: &State, fault: Option<Fault>) -> Self {
+        let level = level();
         if fault == Some(Fault::Floor) {
             spoil_floor(Arc::make_mut(&mut model));
         }
@@ -236,13 +242,8 @@ impl Stepper for CpuStepper {
 
     fn restart(&mut self, model: Arc<Model>, state: &State) -> Result<()> {
         let (rebuilds, seconds, news) = (self.rebuilds, self.seconds, std::mem::take(&mut self.news));
-        *self = Self {
-            ball_steps: self.ball_steps,
-            rebuilds,
-            seconds,
-            news,
-            ..Self::with_level(self.level, model, state, self.params.fault)
-        };
+        *self =
+            Self { ball_steps: self.ball_steps, rebuilds, seconds, news, ..Self::new(model, state, self.params.fault) };
         Ok(())
     }
 
@@ -299,6 +300,3 @@ impl Stepper for CpuStepper {
         self.victim = victim;
     }
 }
-
-#[cfg(test)]
-mod tests;

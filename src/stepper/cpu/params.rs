@@ -15,7 +15,10 @@ pub struct Params {
     pub stiffness: f32,
     pub root_stiffness: f32,
     pub tangential_stiffness: f32,
+    pub creep_goal: f32,
     pub creep_share: f32,
+    pub deep_overlap: f32,
+    pub parting_speed: f32,
     pub gravity: [f32; 2],
     pub quantum: f32,
 
@@ -34,7 +37,10 @@ impl Params {
             stiffness: law.stiffness as f32,
             root_stiffness: law.stiffness.sqrt() as f32,
             tangential_stiffness: law.tangential_stiffness as f32,
-            creep_share: (law.creep_rate * law.time_step).min(1.0) as f32,
+            creep_goal: law.creep()[0] as f32,
+            creep_share: law.creep()[1] as f32,
+            deep_overlap: law.deep_overlap as f32,
+            parting_speed: law.parting_speed as f32,
             gravity: model.gravity.as_vec2().to_array(),
             quantum: quantum as f32,
 

@@ -191,7 +191,11 @@ pub struct Params {
     pub shapes_at: u32,
     pub cargo_at: u32,
     pub sensor_count: u32,
-    pub padding: u32,
+    pub creep_goal: f32,
+
+    pub deep_overlap: f32,
+    pub parting_speed: f32,
+    pub padding: [u32; 2],
 
     pub classes: [SizeClass; SIZE_CLASSES],
 }

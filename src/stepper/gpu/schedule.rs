@@ -210,7 +210,7 @@ impl Schedule {
     /// The ops of the next submission, which all have one model.
     pub fn next_batch(&mut self, pages: usize) -> Result<Vec<Planned>> {
         let by_balls = BALL_STEPS_PER_SUBMISSION / u64::from(self.capacity.max(1));
-        let by_pieces = PIECES_PER_SUBMISSION / (self.sent.model.walls_at(0).live.len() as u64 + 1);
+        let by_pieces = PIECES_PER_SUBMISSION / (self.sent.model.walls.live_pieces(&self.sent.model.space) as u64 + 1);
         // All that is sent after a halt is wasted, and halts come in bursts.
         let by_halts = 8 + (self.done.step - self.last_halt) / 2;
         let most_ops = by_balls.min(by_pieces).min(by_halts).clamp(1, (OPS / (pages * pages)) as u64);

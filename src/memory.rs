@@ -1,0 +1,33 @@
+//! Refuses a scene that this machine's memory cannot hold, since a failed allocation would end the process.
+
+use crate::{Error, ErrorKind, Result};
+
+/// Less than this is not worth asking about.
+const TRIFLE: u64 = 256 << 20;
+
+/// What the process's control group may still take, on Linux. The system grants more than that, and then kills.
+fn container_room() -> Option<u64> {
+    let read = |name: &str| std::fs::read_to_string(format!("/sys/fs/cgroup/{name}")).ok()?.trim().parse().ok();
+    read("memory.max").or_else(|| read("memory/memory.limit_in_bytes"))
+}
+
+/// The pages are never touched, so asking costs nothing.
+fn can_have(bytes: u64) -> bool {
+    let mut probe = Vec::<u8>::new();
+    let is_granted = usize::try_from(bytes).is_ok_and(|bytes| probe.try_reserve_exact(bytes).is_ok());
+    // Or the compiler would take out an allocation that nothing uses.
+    std::hint::black_box(probe);
+    is_granted && container_room().is_none_or(|room| bytes <= room)
+}
+
+pub fn check_room(balls: u64, bytes_each: u64) -> Result<()> {
+    let needed = balls.saturating_mul(bytes_each);
+    if needed < TRIFLE || can_have(needed) {
+        return Ok(());
+    }
+    let mut fewer = std::iter::successors(Some(balls), |&balls| (balls > 0).then_some(balls / 10 * 9));
+    let fitting = fewer.find(|balls| can_have(balls * bytes_each)).unwrap_or(0);
+    let cause =
+        format!("{balls} balls need about {:.1} GB of memory, and this process can have less", needed as f64 / 1e9);
+    Err(Error::new(ErrorKind::Device, format!("{cause}; about {} would fit", fitting / 1000 * 1000)))
+}

@@ -1,0 +1,57 @@
+//! What takes too long for every change. `scripts/test-slow` runs these.
+
+use trundle::Backend;
+
+use crate::{
+    common::{G, name_of, start, trundle},
+    compare, flows, many_balls, properties,
+};
+
+macro_rules! slow {
+    ($($name:ident: $body:expr;)*) => {
+        $(#[test]
+        #[ignore = "slow"]
+        fn $name() {
+            $body;
+        })*
+    };
+}
+
+slow! {
+    the_last_of_4_300_000_balls_falls_on_the_gpu: the_last_of_4_300_000_balls_falls(Backend::Gpu);
+    the_last_of_4_300_000_balls_falls_on_the_cpu: the_last_of_4_300_000_balls_falls(Backend::Cpu);
+    the_last_of_4_300_000_balls_falls_on_the_reference: the_last_of_4_300_000_balls_falls(Backend::Reference);
+    a_million_steps_of_the_drum_on_the_cpu: a_million_steps_of_the_drum(Backend::Cpu, 5000);
+    a_million_steps_of_the_drum_on_the_gpu: a_million_steps_of_the_drum(Backend::Gpu, 200);
+    a_million_steps_of_the_drum_on_the_reference: a_million_steps_of_the_drum(Backend::Reference, 200);
+    the_whole_pile_comes_to_rest: many_balls::pile_of_columns_comes_to_rest(Backend::Auto, 250);
+    a_hopper_follows_beverloo_on_the_gpu: flows::a_hopper_follows_beverloo_whatever_its_fill(Backend::Gpu);
+    lockstep_passes_at_200_000_balls: for backend in ["gpu", "cpu"] { compare::lockstep_passes(backend, 200_000) };
+    every_built_in_scene_agrees_on_gl: compare::built_in_scenes_agree(Some("gl"), |_| true);
+    the_properties_hold_for_more_seeds: properties::all_hold(100..130);
+}
+
+/// One dimension of a dispatch ends at 4,194,240.
+fn the_last_of_4_300_000_balls_falls(backend: Backend) {
+    let scene = "world = { min = [0, -1], max = [2500, 2500] }
+                 fill = [{ count = 4300000, radius = 0.4, min = [0, 0] }]";
+    let mut simulation = start(backend, scene);
+    simulation.step(3).unwrap();
+    let (end, speed) = (simulation.snapshot().unwrap(), G * simulation.time());
+    assert!(end.balls().map(|ball| ball.id).eq(0..4_300_000));
+    end.balls().for_each(|ball| assert_near!(ball.velocity.y, -speed, 1e-5 * speed, "ball {}", ball.id));
+}
+
+fn a_million_steps_of_the_drum(backend: Backend, balls: u32) {
+    let [early, late] = [30_000, 1_000_000].map(|steps| {
+        trundle(&format!("stress drum --balls {balls} --steps {steps} --backend {} --json", name_of(backend)))
+            .expect(0)
+            .json()[0]
+            .take()
+    });
+    // Its edges are open, so a ball that left the drum would be counted.
+    assert!(late["sound"] == true && late["balls"] == balls && late["escaped"] == 0, "{late:#}");
+    let [early, late] = [early, late].map(|json| json["bytes"].as_f64().unwrap());
+    println!("{backend:?}: {early} bytes, and then {late}");
+    assert!(late < 1.2 * early);
+}
