@@ -82,6 +82,9 @@ fn edit_ball(index: u32) {
             motions[index * RECORDS] = Motion(motion.velocity + change.xy, spin, motion.inverse_mass);
         } else if edit.kind == LAUNCH && motion.inverse_mass != 0.0 {
             motions[index * RECORDS] = Motion(values.xy, values.z, motion.inverse_mass);
+            if HAS_FLOOR && values.w != 0.0 {
+                motions[index * RECORDS + 1u].velocity = values.xy;
+            }
         } else if edit.kind == PLACE {
             put(index, Fixed(edit.words.xy, edit.words.zw));
         } else if edit.kind == REMOVE {

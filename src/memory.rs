@@ -1,18 +1,24 @@
-//! Refuses a scene that this machine's memory cannot hold, since a failed allocation would end the process.
+//! Refuses what this machine's memory cannot hold, since a failed allocation would end the process.
 
 use crate::{Error, ErrorKind, Result};
 
 /// Less than this is not worth asking about.
 const TRIFLE: u64 = 256 << 20;
 
-/// What the process's control group may still take, on Linux. The system grants more than that, and then kills.
+/// The peak while a file of balls is read, or in a run on the CPU stepper that ends in a snapshot.
+pub const BYTES_PER_BALL: u64 = 600;
+
+/// The limit of the process's control group, on Linux. The system grants more than that, and then kills.
 fn container_room() -> Option<u64> {
     let read = |name: &str| std::fs::read_to_string(format!("/sys/fs/cgroup/{name}")).ok()?.trim().parse().ok();
     read("memory.max").or_else(|| read("memory/memory.limit_in_bytes"))
 }
 
 /// The pages are never touched, so asking costs nothing.
-fn can_have(bytes: u64) -> bool {
+pub fn can_have(bytes: u64) -> bool {
+    if bytes < TRIFLE {
+        return true;
+    }
     let mut probe = Vec::<u8>::new();
     let is_granted = usize::try_from(bytes).is_ok_and(|bytes| probe.try_reserve_exact(bytes).is_ok());
     // Or the compiler would take out an allocation that nothing uses.
@@ -22,7 +28,7 @@ fn can_have(bytes: u64) -> bool {
 
 pub fn check_room(balls: u64, bytes_each: u64) -> Result<()> {
     let needed = balls.saturating_mul(bytes_each);
-    if needed < TRIFLE || can_have(needed) {
+    if can_have(needed) {
         return Ok(());
     }
     let mut fewer = std::iter::successors(Some(balls), |&balls| (balls > 0).then_some(balls / 10 * 9));
@@ -30,4 +36,13 @@ pub fn check_room(balls: u64, bytes_each: u64) -> Result<()> {
     let cause =
         format!("{balls} balls need about {:.1} GB of memory, and this process can have less", needed as f64 / 1e9);
     Err(Error::new(ErrorKind::Device, format!("{cause}; about {} would fit", fitting / 1000 * 1000)))
+}
+
+/// Call this as balls arrive. Each time that they double, it asks for the room to double again.
+pub fn check_growth(balls: usize, more: usize) -> Result<()> {
+    let (before, after) = (balls as u64, (balls + more) as u64);
+    if before.checked_ilog2() == after.checked_ilog2() || can_have(after * BYTES_PER_BALL) {
+        return Ok(());
+    }
+    Err(Error::new(ErrorKind::Device, format!("there are {after} balls by now, and no memory for as many again")))
 }

@@ -128,7 +128,7 @@ fn color_mode(text: &str) -> std::result::Result<ColorMode, String> {
 
 pub fn positive(text: &str) -> std::result::Result<f64, String> {
     let number = text.parse().ok().filter(|number| (1e-30..=1e30).contains(number));
-    number.ok_or_else(|| "expected a number above zero".into())
+    number.ok_or_else(|| "expected a number from 1e-30 to 1e30".into())
 }
 
 pub fn note_if_software(gpu: &Gpu) {

@@ -14,7 +14,7 @@ use crate::{
     Camera, Error, ErrorKind, Result, Scene, Simulation,
     device::{self, Gpu},
     export::{Gif, Image, Mp4, extension},
-    formats::staged_file::StagedFile,
+    formats::{numbers::brief, staged_file::StagedFile},
     picture::{Coloring, Frame, Painter, legend, theme},
     scene::{Region, limits},
     stepper::Engine,
@@ -203,5 +203,5 @@ pub fn execute(arguments: &Arguments) -> Result<Report> {
     let (out, [width, height]) = (arguments.out.to_string_lossy(), arguments.size.to_array());
     let what = if frames == 1 { "a picture at".into() } else { format!("{frames} frames up to") };
     let json = json!({ "out": out, "width": width, "height": height, "frames": frames, "time": end, "backend": simulation.backend().name() });
-    Ok(Report::new(format!("{out}: {what} {end} s, {width}×{height}\n"), json))
+    Ok(Report::new(format!("{out}: {what} {} s, {width}×{height}\n", brief(end)), json))
 }

@@ -181,5 +181,7 @@ impl Header {
 }
 
 pub fn plain_number(cell: &str) -> Result<f64, String> {
-    cell.parse().ok().filter(|number: &f64| number.is_finite()).ok_or_else(|| "which is no finite number".into())
+    // Some programs write the typographer's minus.
+    let number = cell.strip_prefix('\u{2212}').map_or_else(|| cell.parse(), |size| format!("-{size}").parse());
+    number.ok().filter(|number: &f64| number.is_finite()).ok_or_else(|| "which is no finite number".into())
 }

@@ -7,7 +7,7 @@ use super::{
     input::error_at,
     particles::{Frames, Particle, Particles},
 };
-use crate::{Error, Result};
+use crate::{Error, Result, memory};
 
 const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
 /// The header may stand under a title.
@@ -45,11 +45,12 @@ pub fn read(text: &str, source: &str, frame: Option<u64>, units_per_meter: f64) 
 
     header.density_length = units_per_meter;
     let time = header.columns.iter().position(|&column| column == Column::Time);
-    let (mut frames, mut current, mut last_time, mut decimal_mark) = (Frames::new(frame), Vec::new(), None, None);
+    let (mut frames, mut current, mut last_time, mut decimal_mark) =
+        (Frames::new(frame), Vec::new(), None, DecimalMark::default());
     for (line, row) in rows(text, delimiter).filter(|&(line, _)| line > header_line) {
         if let Some(cell) = time.and_then(|at| row.get(at)).map(str::trim) {
             let wrong = |cause: String| error_at(source, line, format!("`time` is {cell:?}, {cause}"));
-            let time = number(cell, delimiter, &mut decimal_mark).map_err(wrong)?;
+            let time = decimal_mark.number(line, cell, delimiter).map_err(wrong)?;
             match last_time.replace(time) {
                 Some(last) if time < last => {
                     return Err(wrong("which is before the last row's; frames must be in order".into()));
@@ -58,6 +59,7 @@ pub fn read(text: &str, source: &str, frame: Option<u64>, units_per_meter: f64) 
                 _ => {}
             }
         }
+        memory::check_growth(current.len(), 1)?;
         current.push((line, row));
     }
     frames.offer(current);
@@ -65,23 +67,48 @@ pub fn read(text: &str, source: &str, frame: Option<u64>, units_per_meter: f64) 
     let (mut list, frame_count) = (Vec::new(), frames.count);
     for (line, row) in frames.finish(source)? {
         let mut particle = Particle { line, ..Particle::default() };
-        let mut number = |cell: &str| number(cell, delimiter, &mut decimal_mark);
+        let mut number = |cell: &str| decimal_mark.number(line, cell, delimiter);
         header
             .fill(&mut particle, &Vec::from_iter(&row), &mut number)
             .map_err(|cause| error_at(source, line, cause))?;
         list.push(particle);
     }
+    if let Some((line, cell)) = decimal_mark.doubt(delimiter) {
+        let cause = format!(
+            "{cell} could be a decimal or thousands, and no other number says which; write it with no separator, or with a point and not three decimals"
+        );
+        return Err(error_at(source, line, cause));
+    }
     Ok(Particles { list, ignored: header.ignored(), frames: frame_count })
 }
 
 /// A file has one decimal mark. With two, one would separate thousands, and nothing says which.
-fn number(cell: &str, delimiter: u8, decimal_mark: &mut Option<char>) -> std::result::Result<f64, String> {
-    let Some(mark) = cell.chars().find(|letter| ['.', ','].contains(letter)) else { return plain_number(cell) };
-    if mark == ',' && delimiter == b',' {
-        return Err("and in a file of commas that could be a decimal or thousands; write it with a point".into());
+#[derive(Default)]
+struct DecimalMark {
+    /// With the line and the cell in which it was first seen.
+    first: Option<(char, usize, String)>,
+    /// Some number has it where no separator of thousands could be.
+    is_certain: bool,
+}
+
+impl DecimalMark {
+    fn number(&mut self, line: usize, cell: &str, delimiter: u8) -> std::result::Result<f64, String> {
+        let Some(mark) = cell.chars().find(|letter| ['.', ','].contains(letter)) else { return plain_number(cell) };
+        if mark == ',' && delimiter == b',' {
+            return Err("and in a file of commas that could be a decimal or thousands; write it with a point".into());
+        }
+        if self.first.get_or_insert_with(|| (mark, line, cell.into())).0 != mark {
+            return Err("and other numbers have another decimal mark; use one, and none for thousands".into());
+        }
+        let (whole, rest) = cell.trim_start_matches(['-', '+', '\u{2212}']).split_once(mark).unwrap_or_default();
+        let is_group = rest.len() == 3 && rest.bytes().all(|digit| digit.is_ascii_digit());
+        self.is_certain |= !is_group || !(1..=3).contains(&whole.len()) || whole.starts_with('0');
+        plain_number(&cell.replace(',', "."))
     }
-    if *decimal_mark.get_or_insert(mark) != mark {
-        return Err("and other numbers have another decimal mark; use one, and none for thousands".into());
+
+    /// Semicolons go with decimal commas, and the other delimiters with points. The other way round, the mark must prove itself.
+    fn doubt(self, delimiter: u8) -> Option<(usize, String)> {
+        let (mark, line, cell) = self.first.filter(|_| !self.is_certain)?;
+        ((mark == ',') != (delimiter == b';')).then_some((line, cell))
     }
-    plain_number(&cell.replace(',', "."))
 }

@@ -9,7 +9,7 @@ use super::{
     input::error_at,
     particles::{Frames, Particle, Particles},
 };
-use crate::{Error, Result};
+use crate::{Error, Result, memory};
 
 /// Each line that is not blank, with its number, its words and its comment.
 fn lines(text: &str) -> impl Iterator<Item = (usize, &str, &str)> + Clone {
@@ -66,6 +66,7 @@ pub fn read_dump(text: &str, source: &str, frame: Option<u64>) -> Result<Particl
                 if found < count {
                     return Err(wrong(&format!("this frame has {found} of its {count} atoms; the file is cut short")));
                 }
+                memory::check_room(count as u64, memory::BYTES_PER_BALL)?;
                 frames.offer((line, Header::new(names.iter().copied(), bounds), rows));
                 open_frame = None;
             }
@@ -90,6 +91,7 @@ pub fn read_data(text: &str, source: &str) -> Result<Particles> {
     // The first line is a title.
     for (line, text, comment) in lines(text).filter(|&(line, ..)| line > 1) {
         let (cells, wrong) = (words(text), |cause: &str| Err(error_at(source, line, cause)));
+        memory::check_growth(list.len(), usize::from(section == "Atoms"))?;
         let not_spheres = "only `atom_style sphere` can be read, whose rows are: id type diameter density x y z";
         match section {
             _ if text.starts_with(char::is_alphabetic) => {

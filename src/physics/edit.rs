@@ -20,6 +20,8 @@ pub enum Edit {
     Launch {
         velocity: DVec2,
         spin: f64,
+        /// On a floor: whether it then rolls without slip, or keeps its spin about x and y.
+        rolls: bool,
     },
     Force(DVec2),
     Color(Option<[u8; 3]>),
@@ -91,7 +93,10 @@ impl Edits {
                     ball.velocity += impulse * ball.inverse_mass;
                     ball.spin += at.perp_dot(impulse) / ball.moment_of_inertia(model);
                 }
-                Edit::Launch { velocity, spin } => (ball.velocity, ball.spin) = (velocity, spin),
+                Edit::Launch { velocity, spin, rolls } => {
+                    (ball.velocity, ball.spin) = (velocity, spin);
+                    ball.roll = if rolls && model.floor.is_some() { velocity } else { ball.roll };
+                }
                 Edit::Place(position) => ball.position = position,
                 Edit::Force(force) => ball.force = force,
                 Edit::Color(color) => ball.color = color,
@@ -108,7 +113,7 @@ impl Edits {
             for edit in self.on(*part) {
                 match edit {
                     Edit::Kick { impulse, at: offset } => body.take(at(arm + offset, impulse), shape),
-                    Edit::Launch { velocity, spin } => {
+                    Edit::Launch { velocity, spin, .. } => {
                         (body.velocity, body.spin) = (velocity - spin * arm.perp(), spin)
                     }
                     Edit::Place(position) => body.position = model.space.wrap(position - arm),
@@ -141,7 +146,7 @@ impl Brush {
                 }
             }
             Stroke::Stir { velocity, share } => {
-                Edit::Launch { velocity: ball.velocity.lerp(velocity, share), spin: ball.spin }
+                Edit::Launch { velocity: ball.velocity.lerp(velocity, share), spin: ball.spin, rolls: false }
             }
             Stroke::Erase => Edit::Remove,
         })

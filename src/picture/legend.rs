@@ -10,24 +10,24 @@ use crate::{physics::model::Model, readout::Quantity, scene::Material};
 const BAR: egui::Vec2 = vec2(180.0, 10.0);
 const MOST_MATERIALS: usize = 8;
 
-/// In the upper left corner of `view`.
+/// In the upper left corner of `view`, unless it would fill that.
 pub fn legend(ui: &mut Ui, view: Rect, coloring: &Coloring, model: &Model) {
     let (look, named) = (coloring.look(), worth_naming(model));
-    if look.is_plain() && named.is_empty() {
+    if (look.is_plain() && named.is_empty()) || view.width() < 2.0 * BAR.x {
         return;
     }
     let area = egui::Area::new(egui::Id::unique("legend")).interactable(false).fade_in(false).constrain_to(view);
-    area.anchor(Align2::LEFT_TOP, vec2(10.0, 10.0)).show(ui.ctx(), |ui| {
-        theme::card().show(ui, |ui| {
+    area.anchor(Align2::LEFT_TOP, vec2(6.0, 6.0)).show(ui.ctx(), |ui| {
+        theme::card().inner_margin(egui::Margin::symmetric(8, 4)).show(ui, |ui| {
             ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
             (ui.spacing_mut().item_spacing.y, ui.spacing_mut().interact_size.y) = (2.0, 14.0);
             let (colors, range) = coloring.scale(model);
             match look.quantity {
                 None if look.has_chains => {}
-                None => materials(ui, &named),
+                None => _ = ui.horizontal(|ui| materials(ui, &named)),
                 Some(Quantity::Slip) => {
                     let grades = colors.into_iter().zip(GRADE_NAMES).skip(model.floor.is_some().into());
-                    grades.for_each(|(color, name)| swatch(ui, theme::color(color), name));
+                    ui.horizontal(|ui| grades.for_each(|(color, name)| swatch(ui, theme::color(color), name)));
                 }
                 Some(Quantity::Speed) => bar(ui, "Speed, m/s", &colors, range),
                 Some(Quantity::Spin) if model.floor.is_none() => {

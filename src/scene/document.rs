@@ -4,7 +4,7 @@ use std::{fmt, sync::Arc};
 
 use toml::de::{DeTable, DeValue};
 
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result, memory};
 
 /// Where a value came from: a line of a file, or an override.
 #[derive(Clone, Debug)]
@@ -52,6 +52,13 @@ impl Node {
     pub fn parse(text: &str, source: &str) -> Result<Self> {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         let whole = Place::named(source);
+        /// The most that the parser and the nodes have taken for a byte of text.
+        const GROWTH: u64 = 70;
+        if !memory::can_have(GROWTH * text.len() as u64) {
+            let cause =
+                "there is too little memory to read this much TOML; put the balls in a CSV file, and [[import]] that";
+            return Err(Error::new(ErrorKind::Device, format!("{source}: {cause}")));
+        }
         let line_ends: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
         let locate = |offset: usize| Place {
             source: whole.source.clone(),

@@ -152,6 +152,28 @@ impl Scene {
         scene
     }
 
+    /// This scene, with another's materials, gravity, air and floor.
+    pub(crate) fn with_physics_of(&self, other: &Self) -> Result<Self> {
+        const PATHS: [&str; 7] = [
+            "material",
+            "world.gravity",
+            "world.air_density",
+            "floor.gravity",
+            "floor.tilt_degrees",
+            "floor.resistance",
+            "floor.material",
+        ];
+        let find =
+            |path: &'static str| Some((path, path.split('.').try_fold(&other.setting, |node, key| node.get(key))?));
+        let copy = |setting: &mut Node| {
+            PATHS
+                .into_iter()
+                .filter_map(find)
+                .try_for_each(|(path, node)| setting.reach(path, &node.place).map(|old| *old = node.clone()))
+        };
+        Ok(self.with_setting(copy)?.peopled_from(self))
+    }
+
     /// The scene's setting alone, after an edit.
     fn with_setting(&self, edit: impl FnOnce(&mut Node) -> Result<()>) -> Result<Self> {
         let mut setting = self.setting.clone();

@@ -82,6 +82,7 @@ pub fn balls(
     };
     let has_types = particles.list.windows(2).any(|two| two[0].kind != two[1].kind && two[0].material.is_none());
     let notes = [
+        particles.list.is_empty().then(|| format!("{source}: it has no balls")),
         (has_types && for_all.is_none() && by_type.is_none())
             .then(|| format!("{source}: its types all become `default`; `materials` gives each its own")),
         (!particles.ignored.is_empty())

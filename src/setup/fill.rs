@@ -20,6 +20,11 @@ use crate::{
 const ROUNDING: f64 = 1e-9;
 /// A random fill is full when this many tries in a row find no room.
 const TRIES: usize = 2000;
+/// The shares of its area that a random fill surely covers, and surely does not.
+const RANDOM_SHARES: [f64; 2] = [0.38, 0.6];
+/// With more balls than this, trying them all to learn how many fit would take seconds.
+const MOST_TRIED: usize = 50_000;
+const DENSEST: &str = ", or pattern = \"hex\", which is densest";
 
 #[derive(Clone, Copy)]
 struct Disc {
@@ -45,6 +50,13 @@ pub fn add(scene: &Scene, index: usize, space: &Space, walls: &Walls, population
         }
     };
 
+    let (advice, [low, high]) = ("use fewer or smaller balls, a larger region", radii);
+    let covering = fill.region.size().element_product() / (PI * (low * low + low * high + high * high) / 3.0);
+    if fill.pattern == Pattern::Random && fill.count > MOST_TRIED && fill.count as f64 > RANDOM_SHARES[1] * covering {
+        let cause =
+            format!("the fill's count of {} does not fit: about {:.0} do", fill.count, RANDOM_SHARES[0] * covering);
+        return Err(fill.place.error(format!("{cause}; {advice}{DENSEST}")));
+    }
     let mut random = Random::new(scene.world.seed, index as u64);
     let mut room = Room::new(fill, radii, space, walls, &population.balls);
     let discs = match fill.pattern {
@@ -54,12 +66,10 @@ pub fn add(scene: &Scene, index: usize, space: &Space, walls: &Walls, population
         Pattern::Random => room.scatter(&mut random),
     };
     if discs.len() < fill.count {
-        let advice = if fill.pattern == Pattern::Hex { "" } else { ", or pattern = \"hex\", which is densest" };
-        return Err(fill.place.error(format!(
-            "the fill's count of {} does not fit: only {} do; use fewer or smaller balls, a larger region{advice}",
-            fill.count,
-            discs.len()
-        )));
+        let cause = format!("the fill's count of {} does not fit: only {} do", fill.count, discs.len());
+        return Err(fill
+            .place
+            .error(format!("{cause}; {advice}{}", if fill.pattern == Pattern::Hex { "" } else { DENSEST })));
     }
     for Disc { center, radius } in discs {
         let velocity = if fill.speed > 0.0 { fill.speed * random.direction() } else { DVec2::ZERO };

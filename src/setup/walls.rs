@@ -86,7 +86,11 @@ pub fn driven(wall: &Wall, space: &Space, gauge: u32) -> Result<DrivenWall> {
                 let [from, to] = [ends[0], ends[1]].map(|end| end - space.origin);
                 let cuts = (from.distance(to) / longest).ceil();
                 if cuts + shapes.len() as f64 > limits::WALL_PIECES as f64 {
-                    return Err(wall.place.error("this wall is too long for such small balls"));
+                    let (most, span) = (limits::WALL_PIECES, limits::WALL_SPAN);
+                    let cause = format!(
+                        "this wall has more than the limit of {most} segments, of at most {span} smallest radii each"
+                    );
+                    return Err(wall.place.error(cause));
                 }
                 for cut in 0..cuts as usize {
                     let [start, end] = [cut, cut + 1].map(|cut| from + (to - from) * (cut as f64 / cuts));

@@ -97,7 +97,7 @@ impl Simulation {
     /// Sets the velocity of a ball's centre, and its spin about z. A part's body follows.
     pub fn set_motion(&mut self, id: u32, velocity: impl Into<DVec2>, spin: f64) -> Result<()> {
         let (velocity, spin) = (checked("a velocity", velocity.into())?, checked("a spin", DVec2::splat(spin))?.x);
-        self.edit(id, Edit::Launch { velocity, spin })
+        self.edit(id, Edit::Launch { velocity, spin, rolls: false })
     }
 
     /// Sets a steady force on a ball's centre. The first force or colour of a run waits for the GPU once.
@@ -110,7 +110,7 @@ impl Simulation {
         self.edit(id, Edit::Color(color))
     }
 
-    fn edit(&mut self, id: u32, edit: Edit) -> Result<()> {
+    pub(crate) fn edit(&mut self, id: u32, edit: Edit) -> Result<()> {
         if u64::from(id) >= self.ledger.next_id {
             return Err(Error::input(format!("no ball has the id {id}; there are {}", self.ledger.next_id)));
         }

@@ -102,7 +102,7 @@ impl Engine {
     fn host_bytes_per_ball(&self) -> u64 {
         match self {
             Self::Gpu(gpu) if device::is_software(&gpu.device.adapter_info()) => 1000,
-            Self::Gpu(_) | Self::Cpu => 600,
+            Self::Gpu(_) | Self::Cpu => memory::BYTES_PER_BALL,
             Self::Reference => 900,
         }
     }

@@ -6,7 +6,7 @@ use glam::DVec2;
 
 use super::{Backend, Change, Costs, News, Pace, Question, Stepper, is_sound, runaway};
 use crate::{
-    Error, Result, measure,
+    Error, Result, measure, memory,
     physics::{
         ball::{Ball, Load, wrap_angle},
         body::Body,
@@ -102,6 +102,7 @@ impl Reference {
         self.step_by(self.model.law.time_step)?;
         for emitter in self.model.emitting(self.step) {
             if let Some(burst) = self.ledger.burst(&self.model, self.step, emitter)? {
+                memory::check_growth(self.balls.len(), burst.balls.len())?;
                 self.emit(burst);
             }
         }
@@ -366,8 +367,9 @@ impl Stepper for Reference {
 
     fn work(&mut self, pace: Pace) -> Result<()> {
         self.failure.clone().map_or(Ok(()), Err)?;
-        let slice = BALL_STEPS_PER_SLICE.div_ceil(self.balls.len() as u64 + 1);
-        for _ in 0..if pace == Pace::Slice { self.pending.min(slice) } else { self.pending } {
+        let mut spent = 0;
+        while self.pending > 0 && (pace == Pace::Submit || spent < BALL_STEPS_PER_SLICE) {
+            spent += self.balls.len() as u64 + 1;
             self.step().inspect_err(|error| self.failure = Some(error.clone()))?;
             self.pending -= 1;
             self.ball_steps += self.balls.len() as u64;

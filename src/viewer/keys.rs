@@ -20,7 +20,7 @@ pub const HELP: [(&str, &str); 9] = [
     ("Up, Down", "The resistance of an arcade floor"),
     ("Esc", "Drop the gesture or the selection"),
     ("H", "Hide the panels"),
-    ("Q", "Quit"),
+    ("Ctrl+Q", "Quit"),
 ];
 
 const DIGITS: [Key; 7] = [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6, Key::Num7];
@@ -60,7 +60,7 @@ pub fn press(key: Key, modifiers: Modifiers, is_repeat: bool, studio: &mut Studi
     match key {
         Key::O if modifiers.command => panels.dialog = Some(Dialog::open(studio)),
         Key::S if modifiers.command => panels.dialog = Some(Dialog::save(studio, "toml")),
-        Key::Q => studio.is_closing = true,
+        Key::Q if modifiers.command => studio.is_closing = true,
         _ if modifiers.command || modifiers.alt => {}
         _ if is_repeat => repeat(key, studio),
         Key::Space => studio.is_paused = !studio.is_paused,

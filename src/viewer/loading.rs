@@ -6,7 +6,7 @@ use std::{
     time::SystemTime,
 };
 
-use super::probe;
+use super::{probe, tools::DRAWN};
 use crate::{
     Backend, Error, Result, Scene, Simulation,
     device::{AdapterChoice, Gpu},
@@ -78,48 +78,51 @@ pub struct Loaded {
     pub simulation: Simulation,
     /// Whether it is the last scene over again, whose view and selection still make sense.
     pub is_again: bool,
+    pub note: Option<String>,
 }
 
 pub enum Order {
     Open {
-        source: Source,
         may_shrink: bool,
     },
-    Reload(Source),
-    /// The balls of a scene as they began, in the first of some settings that has room for them.
+    Reload,
+    /// With the physics of a setting.
+    Resize(Box<Scene>),
+    /// The balls of a scene as they began, in a setting. If that has no room for them, it loses its drawn walls.
     Restart {
-        source: Source,
         stamp: Option<Stamp>,
         scene: Arc<Scene>,
-        settings: Box<[Scene; 2]>,
+        setting: Box<Scene>,
     },
 }
 
 impl Order {
-    pub fn fill(self, machine: &Machine) -> Result<Loaded> {
-        let is_again = !matches!(self, Self::Open { .. });
-        let (source, may_shrink) = match self {
-            Self::Open { source, may_shrink } => (source, may_shrink),
-            Self::Reload(source) => (source, false),
-            Self::Restart { source, stamp, scene, settings } => {
-                let [first, second] =
-                    settings.each_ref().map(|setting| || machine.start(&setting.peopled_from(&scene)));
-                let is_same = settings[0].walls.len() == settings[1].walls.len();
-                let simulation = match first() {
-                    Ok(simulation) if simulation.warnings().is_empty() => simulation,
-                    outcome if is_same => outcome?,
-                    _ => second()?,
-                };
-                return Ok(Loaded { source, stamp, scene, simulation, is_again });
+    pub fn fill(self, source: Source, machine: &Machine) -> Result<Loaded> {
+        let (is_again, mut stamp, mut note) =
+            (matches!(self, Self::Reload | Self::Restart { .. }), source.stamp(), None);
+        let is_large = source.balls.is_none() && source.built_in().is_some_and(|scene| scene.balls > MANY_BALLS);
+        let scene = match &self {
+            Self::Restart { scene, .. } => scene.clone(),
+            Self::Open { may_shrink: true } if is_large => {
+                probe::lively(&|balls| source.load(balls), |it| machine.start(it))?.into()
+            }
+            _ => source.load(None)?.into(),
+        };
+        let simulation = match self {
+            Self::Open { .. } | Self::Reload => machine.start(&scene)?,
+            Self::Resize(setting) => machine.start(&scene.with_physics_of(&setting)?)?,
+            Self::Restart { stamp: first_stamp, mut setting, .. } => {
+                stamp = first_stamp;
+                machine.start(&setting.peopled_from(&scene)).or_else(|error| {
+                    note = Some(format!("Your walls were taken away, since with them: {error}"));
+                    let drawn = (0..setting.walls.len())
+                        .filter(|&index| setting.walls[index].name.as_ref().is_some_and(|it| it.starts_with(DRAWN)));
+                    Vec::from_iter(drawn.rev()).into_iter().try_for_each(|index| setting.remove_wall(index))?;
+                    machine.start(&setting.peopled_from(&scene))
+                })?
             }
         };
-        let stamp = source.stamp();
-        let is_large = source.balls.is_none() && source.built_in().is_some_and(|scene| scene.balls > MANY_BALLS);
-        let scene = match may_shrink && is_large {
-            true => probe::lively(&|balls| source.load(balls), |scene| machine.start(scene))?,
-            false => source.load(None)?,
-        };
-        Ok(Loaded { simulation: machine.start(&scene)?, scene: Arc::new(scene), source, stamp, is_again })
+        Ok(Loaded { source, stamp, scene, simulation, is_again, note })
     }
 }
 
@@ -129,12 +132,11 @@ pub struct Loading {
 }
 
 impl Loading {
-    pub fn begin(order: Order, machine: Machine) -> Self {
-        let (Order::Open { source, .. } | Order::Reload(source) | Order::Restart { source, .. }) = &order;
-        let (source, (sender, outcome)) = (source.clone(), mpsc::channel());
+    pub fn begin(source: Source, order: Order, machine: Machine) -> Self {
+        let (wanted, (sender, outcome)) = (source.clone(), mpsc::channel());
         // GL's one context cannot serve two threads: the one that waits for it too long panics.
         let shares_context = machine.gpu.device.adapter_info().backend == wgpu::Backend::Gl;
-        let fill = move || _ = sender.send(order.fill(&machine));
+        let fill = move || _ = sender.send(order.fill(wanted, &machine));
         if shares_context {
             fill();
         } else {

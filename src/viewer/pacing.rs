@@ -55,8 +55,9 @@ impl Pacing {
             None => self.most_steps * (SLOWEST_FRAME / elapsed).sqrt().max(0.5),
         };
         // The cap grows only while it binds, or a quiet spell would let it grow without end.
-        let growth = if wanted > self.most_steps { FASTEST_GROWTH } else { 1.0 };
-        self.most_steps = affordable.min(growth * self.most_steps).max(1.0);
+        let fastest = if cost.is_some() && pending == 0 { f64::MAX } else { FASTEST_GROWTH };
+        let growth = if wanted > self.most_steps { fastest } else { 1.0 };
+        self.most_steps = affordable.min(growth * self.most_steps).clamp(1.0, 1e9);
         // Reports come a few frames late. Any later, and the device is falling behind.
         let steps = if pending as f64 > 3.0 * self.most_steps { 0.0 } else { wanted.min(self.most_steps) };
         self.last_steps = steps;

@@ -66,6 +66,10 @@ impl Records {
         });
     }
 
+    pub fn first_time(&self) -> f64 {
+        self.rows.keys().next().map_or(0.0, |&time| f64::from_bits(time))
+    }
+
     pub fn line(&self, column: Column) -> Vec<[f64; 2]> {
         let all = Vec::from_iter(
             self.rows.iter().filter_map(|(&time, row)| Some([f64::from_bits(time), row[column as usize]?])),

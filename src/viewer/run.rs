@@ -8,7 +8,7 @@ use std::{
 use glam::DVec2;
 
 use super::{
-    loading::{Loaded, Order, Source, Stamp},
+    loading::{Loaded, Source, Stamp},
     pacing::{Pacing, Stepping},
     records::{Column, Records},
     selection::Selection,
@@ -20,15 +20,15 @@ use crate::{
     stepper::{Engine, Question},
 };
 
-/// The names of the walls that the user has drawn begin with this.
-pub const DRAWN: &str = "drawn ";
 /// Measuring the energy takes no more than one part in so many of the time.
 const MEASURING_SHARE: u32 = 8;
 const SHORTEST_MEASURING: Duration = Duration::from_millis(30);
 
 pub struct Run {
     pub source: Source,
+    /// Of the file when the scene was read, and when it was last looked at.
     pub stamp: Option<Stamp>,
+    pub seen_stamp: Option<Stamp>,
     /// As it was loaded.
     pub scene: Arc<Scene>,
     pub simulation: Simulation,
@@ -57,6 +57,7 @@ impl Run {
             stopwatch: Stopwatch::start(&mut simulation)?,
             source,
             stamp,
+            seen_stamp: stamp,
             scene,
             simulation,
             pacing: Pacing::default(),
@@ -72,17 +73,6 @@ impl Run {
         self.simulation.move_to(engine)?;
         (self.twin, self.pacing, self.stopwatch) = (None, Pacing::default(), Stopwatch::start(&mut self.simulation)?);
         Ok(())
-    }
-
-    /// With the sliders as they are, and with the drawn walls unless those are in the balls' way.
-    pub fn restart(&self) -> Result<Order> {
-        let mut settings = Box::new([(); 2].map(|()| self.simulation.scene.unpeopled()));
-        let is_drawn =
-            |index: &usize| settings[0].walls[*index].name.as_ref().is_some_and(|name| name.starts_with(DRAWN));
-        for index in Vec::from_iter((self.scene.walls.len()..settings[0].walls.len()).filter(is_drawn).rev()) {
-            settings[1].remove_wall(index)?;
-        }
-        Ok(Order::Restart { source: self.source.clone(), stamp: self.stamp, scene: self.scene.clone(), settings })
     }
 
     pub fn outcome(&self) -> Result<f64> {
@@ -127,7 +117,9 @@ impl Run {
 
     pub fn select(&mut self, ball: Option<BallState>) {
         self.selection = ball.map(|ball| Selection::of(ball, &self.simulation));
-        self.records.forget([Column::Speed, Column::RimSpeed]);
+        if ball.is_some() {
+            self.records.forget([Column::Speed, Column::RimSpeed]);
+        }
     }
 
     pub fn balls(&self) -> u64 {

@@ -55,7 +55,7 @@ pub struct Studio {
     pub coloring: Coloring,
     pub loading: Option<Loading>,
     /// What to load once that is done.
-    next_order: Option<Order>,
+    next_order: Option<(Source, Order)>,
     pub notice: Option<Notice>,
     pub is_paused: bool,
     /// In [`SPEEDS`].
@@ -79,11 +79,10 @@ impl Studio {
         Plan { source, may_shrink, backend, adapter, paused, coloring, tell, .. }: Plan,
         gpu: &Gpu,
     ) -> Result<Self> {
-        let run = Run::of(Order::Open { source, may_shrink }.fill(&Machine {
-            gpu: gpu.clone(),
-            backend,
-            adapter: adapter.clone(),
-        })?)?;
+        let run = Run::of(
+            Order::Open { may_shrink }
+                .fill(source, &Machine { gpu: gpu.clone(), backend, adapter: adapter.clone() })?,
+        )?;
         let mut studio = Self {
             view: View::of(run.scene.view),
             run,
@@ -150,17 +149,19 @@ impl Studio {
     }
 
     fn execute(&mut self, command: Command) -> Result<()> {
+        let (source, setting) = (self.run.source.clone(), || Box::new(self.run.simulation.scene.unpeopled()));
         match command {
-            Command::Open(name) => self.load(Order::Open { source: Source::named(name), may_shrink: true }),
-            Command::Resize(balls) => self.load(Order::Open {
-                source: Source { balls: Some(balls), ..self.run.source.clone() },
-                may_shrink: false,
-            }),
-            Command::Restart => self.load(self.run.restart()?),
-            Command::Reload => {
-                let balls = self.run.source.built_in().map(|_| self.run.scene.ball_count());
-                self.load(Order::Reload(Source { balls, ..self.run.source.clone() }));
-            }
+            Command::Open(name) => self.load(Source::named(name), Order::Open { may_shrink: true }),
+            Command::Resize(balls) => self.load(Source { balls: Some(balls), ..source }, Order::Resize(setting())),
+            // A file that has been saved over, or is broken now, is the scene that the user means.
+            Command::Restart if source.stamp().is_none_or(|stamp| Some(stamp) == self.run.stamp) => self.load(
+                source,
+                Order::Restart { stamp: self.run.stamp, scene: self.run.scene.clone(), setting: setting() },
+            ),
+            Command::Restart | Command::Reload => self.load(
+                Source { balls: source.built_in().map(|_| self.run.scene.ball_count()), ..source },
+                Order::Reload,
+            ),
             Command::Step => {
                 self.is_paused = true;
                 self.run.attempt(|run| run.simulation.step(1))?;
@@ -183,15 +184,15 @@ impl Studio {
     }
 
     /// One at a time, since each may take much memory. Of those that wait, only the last is wanted.
-    fn load(&mut self, order: Order) {
+    fn load(&mut self, source: Source, order: Order) {
         match self.loading {
-            Some(_) => self.next_order = Some(order),
-            None => self.loading = Some(Loading::begin(order, self.machine())),
+            Some(_) => self.next_order = Some((source, order)),
+            None => self.loading = Some(Loading::begin(source, order, self.machine())),
         }
     }
 
     fn take_up(&mut self, loaded: Loaded) -> Result<()> {
-        let is_again = loaded.is_again;
+        let (is_again, note) = (loaded.is_again, loaded.note.clone());
         let old = std::mem::replace(&mut self.run, Run::of(loaded)?);
         let region = |scene: &Scene| [scene.view.min, scene.view.max];
         if !is_again || region(&old.scene) != region(&self.run.scene) {
@@ -207,6 +208,7 @@ impl Studio {
         self.hand.let_go();
         self.notice = None;
         self.pass_on_warnings();
+        note.into_iter().for_each(|note| self.say(note, false));
         Ok(())
     }
 
@@ -217,9 +219,9 @@ impl Studio {
     /// Reloads a file that has changed. Returns whether there is something to show.
     pub fn look_for_news(&mut self) -> bool {
         if let Some(stamp) =
-            self.run.source.stamp().filter(|&stamp| self.loading.is_none() && Some(stamp) != self.run.stamp)
+            self.run.source.stamp().filter(|&stamp| self.loading.is_none() && Some(stamp) != self.run.seen_stamp)
         {
-            self.run.stamp = Some(stamp);
+            self.run.seen_stamp = Some(stamp);
             self.obey(Command::Reload);
         }
         self.loading.is_some()
@@ -229,7 +231,7 @@ impl Studio {
         let Some(outcome) = self.loading.as_ref().and_then(Loading::outcome) else { return };
         self.loading = None;
         match self.next_order.take() {
-            Some(order) => self.load(order),
+            Some((source, order)) => self.load(source, order),
             None => {
                 let outcome = outcome.and_then(|loaded| self.take_up(loaded));
                 self.report(outcome);
@@ -248,7 +250,7 @@ impl Studio {
             }
         }
         // Saving over the open file is no reason to start again.
-        self.run.stamp = self.run.source.stamp();
+        self.run.seen_stamp = self.run.source.stamp();
         self.say(format!("Saved {}", path.display()), false);
         Ok(())
     }

@@ -2,18 +2,20 @@
 
 use glam::DVec2;
 
-use super::run::{DRAWN, Run};
+use super::run::Run;
 use crate::{
     BallState, Result, Simulation, Wall,
     physics::{
         ball::Ball,
-        edit::{Brush, Stroke},
+        edit::{Brush, Edit, Stroke},
         model::Model,
         walls::Shape,
     },
     scene::Outline,
 };
 
+/// The names of the walls that the user has drawn begin with this.
+pub const DRAWN: &str = "drawn ";
 /// A held ball makes for the cursor in this many frames. It is seen a few late, so fewer would swing it.
 const FRAMES_TO_CURSOR: f64 = 6.0;
 /// Keeps a frame's cargo small.
@@ -68,7 +70,8 @@ pub fn drag(simulation: &mut Simulation, id: u32, target: DVec2, frame_seconds: 
     // It is thrown up by half of what it will fall in the frame, so that it does not hang below the cursor.
     let velocity =
         (target - ball.position) / (FRAMES_TO_CURSOR * frame_seconds) - 0.5 * simulation.model.gravity * frame_seconds;
-    simulation.set_motion(id, velocity.clamp_length_max(simulation.model.top_speed), 0.5 * ball.spin)
+    let velocity = velocity.clamp_length_max(simulation.model.top_speed);
+    simulation.edit(id, Edit::Launch { velocity, spin: 0.5 * ball.spin, rolls: true })
 }
 
 /// Puts a ball at rest at a point, unless it or its body would overlap something there.
@@ -86,7 +89,7 @@ pub fn put(simulation: &mut Simulation, id: u32, target: DVec2) -> Result<()> {
     };
     if state.balls.iter().filter(moves).all(is_clear) {
         simulation.place(id, target)?;
-        simulation.set_motion(id, DVec2::ZERO, 0.0)?;
+        simulation.edit(id, Edit::Launch { velocity: DVec2::ZERO, spin: 0.0, rolls: true })?;
     }
     Ok(())
 }

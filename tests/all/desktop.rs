@@ -31,7 +31,7 @@ impl Drop for Process {
 
 /// Only a bound on a hang: nothing here is timed.
 pub fn wait_for<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
-    let deadline = Instant::now() + Duration::from_secs(std::env::var("WAIT").map_or(120, |it| it.parse().unwrap()));
+    let deadline = Instant::now() + Duration::from_secs(120);
     loop {
         if let Some(found) = look() {
             return found;
@@ -150,7 +150,7 @@ impl Desktop {
 
     /// Returns all that it printed.
     pub fn quit(mut self) -> String {
-        self.xdotool("key q");
+        self.xdotool("key ctrl+q");
         assert!(wait_for("it quit", || self.viewer.0.try_wait().unwrap()).success(), "{}", self.log());
         self.log()
     }

@@ -41,6 +41,12 @@ fn past_a_limit_the_refusal_names_it() {
         ("scene.toml", "world = { min = [0, 0], max = [1e30, 3] }".into(), 2, "1e12"),
         ("scene.toml", format!("{WORLD}\nfill = [{{ count = 2, radius = [1e-4, 0.2] }}]"), 2, "1000 times"),
         ("scene.toml", format!("{WORLD}\nfill = [{{ count = 5000000, radius = 0.01 }}]"), 2, "only 30000 do"),
+        (
+            "scene.toml",
+            format!("{WORLD}\nfill = [{{ count = 5000000, radius = 0.001, pattern = 'random' }}]"),
+            2,
+            "about 1451493 do",
+        ),
         ("scene.toml", format!("{WORLD}\nwall = [{{ points = [{segments}] }}]"), 2, "200000"),
         ("scene.toml", format!("{WORLD}\nimport = [{{ file = 'point.csv' }}]"), 2, "on top of each other"),
         ("vast.toml", String::new(), 2, "256 MiB"),
@@ -53,6 +59,21 @@ fn past_a_limit_the_refusal_names_it() {
         }
         fs::File::create(folder.path().join("vast.toml")).unwrap().set_len(1 << 30).unwrap();
         assert_says(&limited(folder.path(), EIGHT_GIB, &format!("run {scene} --steps 1")).expect(code), words);
+    }
+}
+
+#[test]
+fn running_out_of_memory_is_an_error() {
+    let folder = folder_with(format!(
+        "{WORLD}
+         solver = {{ stiffness = 1e-9, time_step = 1e-4, max_speed = 1 }}
+         emitter = [{{ min = [0, 0], max = [4, 3], rate = 1e9, radius = 1e-4 }}]"
+    ));
+    fs::write(folder.path().join("long.toml"), "# \n".repeat(5 << 20)).unwrap();
+    for (arguments, words) in
+        [("scene.toml --backend cpu --threads 1", "no memory for as many again"), ("long.toml", "too little memory")]
+    {
+        assert_says(&limited(folder.path(), "ulimit -v 600000", &format!("run {arguments} --time 1")).expect(4), words);
     }
 }
 

@@ -150,7 +150,9 @@ fn an_import_takes_a_frame_and_is_numbered_by_the_files_ids() {
 fn csv_as_people_save_it() {
     let folder = folder_with("");
     let wide = |text: &str| Vec::from_iter(format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes));
-    let files: [Vec<u8>; 6] = [
+    let files: [Vec<u8>; 8] = [
+        "x;y;radius;vx\n0.500;2.500;0.125;\u{2212}1\n".into(),
+        "sep=;\nx;y;radius\n5e-1;2,500;125e-3\n".into(),
         "x,y,radius\n0.5,2.5,0.125\n".into(),
         "\u{feff}My balls;;\r\n;;\r\nY;X;Diameter\r\n2,5;0,5;0,25\r\n;;\r\n".into(),
         wide("x\ty\tradius\r\n0.5\t2.5\t1.25E-01\r\n"),
@@ -194,6 +196,8 @@ fn a_bad_file_is_refused_by_its_line() {
         ("x,y,radius\n0,2,5,0,1", "line 2: this row has 5 values"),
         ("x,y,radius\n0,\"2,500\",0.1", "decimal or thousands"),
         ("x;y;radius\n0,5;2.500;0,1", "another decimal mark"),
+        ("x;y;radius\n0;2.500;1", "line 2: 2.500 could be a decimal or thousands"),
+        ("x\ty\tradius\n0\t2,500\t1", "line 2: 2,500 could be a decimal or thousands"),
         ("time,x,y,radius\nn/a,0,2.5,0.1\n0,0.5,2.5,0.1", "line 2: `time` is"),
         ("time,x,y,radius\n1,0,2.5,0.1\n0,0.5,2.5,0.1", "frames must be in order"),
         ("x,y,radius\n0,2.5,nan", "no finite number"),

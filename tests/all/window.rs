@@ -277,6 +277,31 @@ fn keys_change_the_resistance_and_a_click_sends_the_ball_away() {
 }
 
 #[test]
+fn sliders_and_walls_outlast_a_restart_and_a_number_that_is_not_edited_stays() {
+    let desktop = Desktop::open("", "view billiards --paused --set floor.gravity=9.8123456", &[]);
+    let (gravity, air) = (DVec2::new(243.0, 378.0), DVec2::new(243.0, 450.0));
+    desktop.click(gravity);
+    desktop.click(air);
+    desktop.enter("ctrl+a", "1200,5");
+    desktop.xdotool("key Tab key 6");
+    desktop.drag(1, DVec2::new(700.0, 200.0), DVec2::new(750.0, 250.0));
+    desktop.xdotool("key period key r");
+    desktop.wait_for_title("step 0\n");
+    desktop.xdotool("key 2");
+    desktop.drag(1, DVec2::new(554.0, 355.0), DVec2::new(554.0, 455.0));
+    let state = desktop.state();
+    let cue = state.ball(0).unwrap();
+    assert!(state.wall_load("drawn 1").is_some() && cue.position.y < 0.5 && cue.spin_xy == DVec2::ZERO, "{cue:?}");
+
+    desktop.click(BALLS_FIELD);
+    desktop.enter("ctrl+a", "20");
+    desktop.wait_for_title("20 balls");
+    let saved = std::fs::read_to_string(desktop.save("more.toml")).unwrap();
+    assert!(saved.contains("air_density = 1200.5") && saved.contains("gravity = 9.8123456"), "{saved}");
+    desktop.quit();
+}
+
+#[test]
 fn the_game_example_plays_until_it_scores() {
     let folder = folder_with("");
     let (_server, display) = start_display(folder.path());

@@ -183,7 +183,7 @@ impl Balls {
                 Place { low: [0; 2], radius, inverse_roll_mass: ball.inverse_roll_mass as f32 };
             let inertia = if ball.is_free() { model.material(ball).inertia as f32 } else { 0.0 };
             self.owns[index] = Own { listed_at: [0; 2], angle: angle_in_units(ball.angle), inertia };
-            self.bank.seconds.get_mut(index).into_iter().for_each(|row| *row = second_of(ball));
+
             self.orientations.get_mut(index).into_iter().for_each(|row| *row = ball.orientation.as_quat().to_array());
             self.put(index, ball.position, &model.space);
             self.set_motion_and_extras(index, ball);
@@ -200,6 +200,7 @@ impl Balls {
 
     pub fn set_motion_and_extras(&mut self, index: usize, ball: &Ball) {
         self.bank.records[index].motion = motion_of(ball);
+        self.bank.seconds.get_mut(index).into_iter().for_each(|row| *row = second_of(ball));
         self.extras.get_mut(index).into_iter().for_each(|row| *row = bytemuck::cast(extras_of(ball)));
     }
 

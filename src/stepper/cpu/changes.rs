@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::{CpuStepper, params::Params};
 use crate::{
-    Result, measure,
+    Result, measure, memory,
     physics::{ball::Ball, edit::Edits, emission::Burst, zones::Loss},
     stepper::{Change, Question},
 };
@@ -36,6 +36,7 @@ impl CpuStepper {
     pub(super) fn run_emitters(&mut self) -> Result<()> {
         for emitter in self.model.emitting(self.step) {
             if let Some(burst) = self.ledger.burst(&self.model, self.step, emitter)? {
+                memory::check_growth(self.balls.count, burst.balls.len())?;
                 self.emit(burst);
             }
         }

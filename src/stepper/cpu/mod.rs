@@ -253,12 +253,18 @@ impl Stepper for CpuStepper {
 
     fn work(&mut self, pace: Pace) -> Result<()> {
         self.failure.clone().map_or(Ok(()), Err)?;
-        let slice = BALL_STEPS_PER_SLICE.div_ceil(self.balls.count as u64 + 32);
-        let steps = if pace == Pace::Slice { self.pending.min(slice) } else { self.pending };
-        let (started, has_many_tiles) = (Instant::now(), self.lists.tiles.len() > 1);
-        let mut run = || (0..steps).try_for_each(|_| self.step().map(|()| self.pending -= 1));
+        let (started, has_many_tiles) = (Instant::now(), self.lists.tiles.len() > 1 && self.pending > 0);
+        let mut run = || {
+            // Counted as it goes, since an emitter can multiply the balls within a slice.
+            let mut spent = 0;
+            while self.pending > 0 && (pace == Pace::Submit || spent < BALL_STEPS_PER_SLICE) {
+                self.step()?;
+                (self.pending, spent) = (self.pending - 1, spent + self.balls.count as u64 + 32);
+            }
+            Ok(())
+        };
         // From inside the pool, no step has to wake it.
-        let outcome = if has_many_tiles && steps > 0 { rayon::scope(|_| run()) } else { run() };
+        let outcome: Result<()> = if has_many_tiles { rayon::scope(|_| run()) } else { run() };
         self.seconds[0] += started.elapsed().as_secs_f64();
         outcome.inspect_err(|error| self.failure = Some(error.clone()))
     }

@@ -80,7 +80,7 @@ fn edit_rows(id: u32, edit: Edit, quantum: f64) -> [Row; 2] {
     let (kind, values) = match edit {
         Edit::Kick { impulse, at } => (KICK, [impulse.x, impulse.y, at.x, at.y].map(bits)),
         Edit::Place(position) => (PLACE, Fixed::row(position, quantum)),
-        Edit::Launch { velocity, spin } => (LAUNCH, [velocity.x, velocity.y, spin, 0.0].map(bits)),
+        Edit::Launch { velocity, spin, rolls } => (LAUNCH, [velocity.x, velocity.y, spin, rolls.into()].map(bits)),
         Edit::Force(force) => (FORCE, extras_of(&Ball { force, ..Ball::default() })),
         Edit::Color(color) => (COLOR, extras_of(&Ball { color, ..Ball::default() })),
         Edit::Remove => (REMOVE, [0; 4]),

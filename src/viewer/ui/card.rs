@@ -66,12 +66,15 @@ pub fn show(ui: &mut Ui, studio: &mut Studio) {
             ui.set_min_width(290.0);
             ui.label(RichText::new(title).strong());
             ui.style_mut().override_font_id = Some(egui::FontId::proportional(12.0));
-            egui::Grid::new("numbers").min_row_height(0.0).spacing([8.0, 2.0]).show(ui, |ui| {
-                for (name, color, value) in numbers {
-                    ui.colored_label(color, name);
-                    ui.add(egui::Label::new(value).extend());
-                    ui.end_row();
-                }
+            let room = (studio.view.rect.height() - 90.0).max(30.0);
+            egui::ScrollArea::vertical().max_height(room).min_scrolled_height(room).show(ui, |ui| {
+                egui::Grid::new("numbers").min_row_height(0.0).spacing([8.0, 2.0]).show(ui, |ui| {
+                    for (name, color, value) in numbers {
+                        ui.colored_label(color, name);
+                        ui.add(egui::Label::new(value).extend());
+                        ui.end_row();
+                    }
+                })
             });
             ui.horizontal(|ui| {
                 studio.view.follows ^= keyed(ui, "Follow", "L", studio.view.follows).clicked();

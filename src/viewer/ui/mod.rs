@@ -10,7 +10,7 @@ mod plots;
 mod side;
 
 pub use dialog::Dialog;
-use egui::{Button, Event, Panel, Pos2, Response, RichText, Ui};
+use egui::{Button, Event, Key, Panel, Pos2, Response, RichText, Ui};
 
 use super::{keys, studio::Studio};
 use crate::{
@@ -53,7 +53,14 @@ impl Panels {
     /// One frame: the panels and the input act on the studio, it advances, and what floats over the scene shows the outcome.
     pub fn show(&mut self, ui: &mut Ui, studio: &mut Studio) -> Result<()> {
         studio.collect_loaded();
-        let has_keyboard = self.dialog.is_none() && !ui.ctx().egui_wants_keyboard_input();
+        let (is_typing, has_focus) =
+            (self.dialog.is_some() || ui.ctx().text_edit_focused(), ui.ctx().egui_wants_keyboard_input());
+        // A button or a slider that Tab has reached takes these.
+        let is_taken = |key| {
+            is_typing
+                || (has_focus
+                    && [Key::Space, Key::ArrowLeft, Key::ArrowRight, Key::ArrowUp, Key::ArrowDown].contains(&key))
+        };
         let has_popup = egui::Popup::is_any_open(ui.ctx());
         let has_room = ui.available_size().x >= LEAST_SIZE.x && ui.available_size().y >= LEAST_SIZE.y;
         if has_room && !self.are_hidden {
@@ -76,11 +83,10 @@ impl Panels {
         };
         for event in &context.input(|input| input.events.clone()) {
             if let &Event::Key { key, physical_key, pressed: true, repeat, modifiers } = event
-                && has_keyboard
+                && !is_taken(key)
             {
                 // The row of digits picks the tools on any layout.
-                let digit = physical_key
-                    .filter(|it| (egui::Key::Num1..=egui::Key::Num7).contains(it) && key != egui::Key::Minus);
+                let digit = physical_key.filter(|it| (Key::Num1..=Key::Num7).contains(it) && key != Key::Minus);
                 keys::press(digit.unwrap_or(key), modifiers, repeat, studio, self);
             }
             let outcome = studio.hand.read(event, &mut studio.run, &mut studio.view, &is_free);

@@ -8,6 +8,7 @@ use glam::DVec2;
 use super::{Panels, keyed};
 use crate::{
     Result, Scene,
+    formats::numbers::rounded,
     scene::{Floor, Material},
     viewer::studio::{Command, Studio},
 };
@@ -24,13 +25,17 @@ fn row<T>(ui: &mut Ui, name: &str, contents: impl FnOnce(&mut Ui) -> T) -> T {
     ui.horizontal(row).inner
 }
 
-/// The new value, if it has been moved.
+/// The new value, if it has been moved. One that is typed may lie beyond the range.
 fn slider(ui: &mut Ui, name: &str, old: f64, range: RangeInclusive<f64>, adjust: fn(Slider) -> Slider) -> Option<f64> {
-    let mut value = old;
+    let (mut value, show) =
+        (old, |value: f64| rounded(value, 3).parse().map_or(String::new(), |it: f64| it.to_string()));
+    // Text that is left as it was shown must not round the value.
+    let read =
+        |text: &str| text.trim().replace(',', ".").parse().ok().filter(|it: &f64| it.is_finite() && text != show(old));
     ui.spacing_mut().slider_width = RAIL_WIDTH;
-    let slider =
-        Slider::new(&mut value, range).clamping(SliderClamping::Edits).update_while_editing(false).max_decimals(3);
-    row(ui, name, |ui| ui.add(adjust(slider)).changed()).then_some(value).filter(|value| *value != old)
+    let slider = Slider::new(&mut value, range).clamping(SliderClamping::Never).update_while_editing(false);
+    let slider = adjust(slider).custom_formatter(|value, _| show(value)).custom_parser(read);
+    row(ui, name, |ui| ui.add(slider).changed()).then_some(value).filter(|value| *value != old)
 }
 
 fn linear(slider: Slider) -> Slider {
@@ -57,12 +62,14 @@ fn floor(ui: &mut Ui, scene: &Scene, floor: &Floor, first: &Scene) -> Option<Res
     let downhill = first.floor.as_ref().map_or(DVec2::ZERO, |floor| floor.downhill);
     let axis = usize::from(downhill.x.abs() <= downhill.y.abs());
     let sign = if downhill[axis] > 0.0 { -1.0 } else { 1.0 };
-    if let Some(degrees) = slider(ui, "Tilt, degrees", sign * tilt[axis], -30.0..=30.0, |it| it.max_decimals(1)) {
+    if let Some(degrees) =
+        slider(ui, "Tilt, degrees", sign * tilt[axis], -30.0..=30.0, linear).filter(|_| gravity > 0.0)
+    {
         tilt[axis] = sign * degrees;
         changed = Some(scene.with_tilt(tilt));
     }
     if floor.arcade.is_some() {
-        let resistance = slider(ui, "Resistance", floor.base.resistance, 0.9..=1.0, |it| it.fixed_decimals(3));
+        let resistance = slider(ui, "Resistance", floor.base.resistance, 0.9..=1.0, linear);
         return resistance.map(|it| scene.with_number(&["floor"], "resistance", it)).or(changed);
     }
     let current = floor.base.material.map_or("as the balls", |index| &scene.materials[index].name);
@@ -125,6 +132,10 @@ impl Panels {
         }
         // Any less would shorten the step severalfold, and look no different.
         let restitution = slider(ui, "Restitution", chosen[0].restitution, 0.05..=1.0, linear);
+        let values = |it: &&Material| [it.friction, it.rolling_friction, it.restitution];
+        if chosen.iter().any(|material| values(material) != values(&chosen[0])) {
+            ui.weak(format!("These are of {}; a slider sets all alike.", chosen[0].name));
+        }
         let (key, value) = restitution.map(|it| ("restitution", it)).or(moved)?;
         Some(chosen.iter().try_fold(scene.unpeopled(), |scene, material| {
             scene.with_number(&["material", &material.name], key, value)

@@ -19,7 +19,7 @@ type Curve = (Column, &'static str, Color32);
 
 const ENERGIES: [Curve; 5] = [
     (Column::Kinetic, "kinetic", SKY),
-    (Column::Rotational, "spin", ORANGE),
+    (Column::Rotational, "rotational", ORANGE),
     (Column::Potential, "potential", GREEN),
     (Column::Elastic, "elastic", PINK),
     (Column::Total, "total", TEXT),
@@ -85,6 +85,8 @@ fn plot(ui: &mut Ui, title: &str, curves: &[Curve], records: &Records, is_logari
         true => tick(10f64.powf(mark.value)),
         false => tick(mark.value),
     });
+    // With one moment only, it would make up a span of its own.
+    let plot = plot.include_x(records.first_time()).include_x(records.first_time() + 0.1);
     plot.show(ui, |plot| {
         for (column, name, color) in shown {
             let mut points = records.line(column);
@@ -95,7 +97,7 @@ fn plot(ui: &mut Ui, title: &str, curves: &[Curve], records: &Records, is_logari
 }
 
 fn errors(ui: &mut Ui, studio: &mut Studio) {
-    if studio.run.twin.is_some() {
+    if studio.run.balls() <= MOST_BALLS {
         let title = format!("Error of {}, in radii:", studio.run.simulation.backend().name());
         return plot(ui, &title, &ERRORS, &studio.run.records, true);
     }
@@ -126,7 +128,8 @@ impl Panels {
                 }
                 if let Some(since) = studio.run.twin.as_ref().map(|twin| twin.since) {
                     studio.run.twin.take_if(|_| ui.small_button("Match again").clicked());
-                    ui.weak(format!("The outlines are the reference, since {since:.2} s. Each collision magnifies rounding, so in time the two part."));
+                    let about = format!("The outlines are the reference, since {since:.2} s. Each collision magnifies rounding, so in time the two part.");
+                    ui.add(egui::Label::new(RichText::new(about).weak()).truncate());
                 }
             });
             let all: [(Pane, bool); 3] = [(energies, studio.shows_plots), (speeds, studio.shows_plots), (errors, studio.compares)];
