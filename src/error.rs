@@ -12,7 +12,7 @@ pub enum ErrorKind {
     Write,
     /// There is no usable GPU or display.
     NoDevice,
-    /// The GPU failed or ran out of memory.
+    /// The GPU failed, or it or the machine has too little memory.
     Device,
     /// The user stopped the run.
     Interrupted,

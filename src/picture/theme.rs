@@ -22,6 +22,8 @@ pub fn context() -> egui::Context {
     context.set_theme(egui::Theme::Dark);
     // A frame steps the simulation, so it must not be run twice.
     context.options_mut(|options| options.max_passes = std::num::NonZeroUsize::MIN);
+    // Where frames are slow, a press and its release are seen far apart.
+    context.options_mut(|options| options.input_options.max_click_duration = f64::INFINITY);
     context.global_style_mut(|style| {
         style.text_styles.insert(TextStyle::Small, FontId::proportional(11.0));
         style.interaction.selectable_labels = false;

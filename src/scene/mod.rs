@@ -19,7 +19,9 @@ mod write;
 use std::{path::Path, sync::Arc};
 
 use document::Node;
-pub(crate) use document::{Place, quoted};
+pub(crate) use document::Place;
+#[cfg(feature = "app")]
+pub(crate) use document::quoted;
 pub(crate) use types::*;
 
 use crate::{

@@ -215,7 +215,6 @@ fn what_is_saved_opens_again_and_a_file_is_watched() {
     wait_for("the error", || desktop.log().contains("now.toml, line 4").then_some(()));
     wait_for("it in the window", || (desktop.picture().find(|pixel| pixel == [0xd5, 0x5e, 0]).1 > 300).then_some(()));
     desktop.xdotool("key period");
-
     desktop.wait_for_title("step 1\n");
     std::fs::write(desktop.path("now.toml"), TWO_BALLS).unwrap();
     desktop.wait_for_title("now.toml, 2 balls");
@@ -285,7 +284,9 @@ fn sliders_and_walls_outlast_a_restart_and_a_number_that_is_not_edited_stays() {
     desktop.enter("ctrl+a", "1200,5");
     desktop.xdotool("key Tab key 6");
     desktop.drag(1, DVec2::new(700.0, 200.0), DVec2::new(750.0, 250.0));
-    desktop.xdotool("key period key r");
+    desktop.xdotool("key period");
+    desktop.wait_for_title("step 1\n");
+    desktop.xdotool("key r");
     desktop.wait_for_title("step 0\n");
     desktop.xdotool("key 2");
     desktop.drag(1, DVec2::new(554.0, 355.0), DVec2::new(554.0, 455.0));
