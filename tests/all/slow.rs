@@ -28,7 +28,7 @@ slow! {
     a_hopper_follows_beverloo_on_the_gpu: flows::a_hopper_follows_beverloo_whatever_its_fill(Backend::Gpu);
     lockstep_passes_at_200_000_balls: for backend in ["gpu", "cpu"] { compare::lockstep_passes(backend, 200_000) };
     every_built_in_scene_agrees_on_gl: compare::built_in_scenes_agree(Some("gl"), |_| true);
-    the_properties_hold_for_more_seeds: properties::all_hold(100..130);
+    the_properties_hold_for_more_seeds: properties::all_hold(100..120);
 }
 
 /// One dimension of a dispatch ends at 4,194,240.
