@@ -2,6 +2,7 @@
 
 const FRICTION_DAMPING = 0.2;
 const LIFT_GRIP = 0.3;
+const LEAST_PARTING = 1.0 / 4194304.0;
 
 // The faults that `trundle compare` can ask for.
 const WRONG_FRICTION = 1u;
@@ -83,7 +84,8 @@ fn respond(touch: Touch, coefficients: Coefficients, history: History, is_first_
     let is_deep = is_first_step && touch.overlap > params.deep_overlap + 2.0 * approach;
     let is_young = !is_deep && (is_first_step || history.creep < 0.0);
     let relaxed = select(max(history.creep, 0.0), touch.overlap, is_deep);
-    var creep = relaxed + max((params.creep_goal * touch.overlap - relaxed) * params.creep_share, -params.parting_speed * dt);
+    let change = (params.creep_goal * touch.overlap - relaxed) * params.creep_share;
+    var creep = relaxed + max(change, -max(params.parting_speed * dt, LEAST_PARTING * relaxed));
     var friction_damping = FRICTION_DAMPING * impedance;
     if is_young {
         let age = 1.0 - history.creep;

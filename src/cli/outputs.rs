@@ -1,6 +1,6 @@
 //! The files that `trundle run` writes, and when.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{flags, progress::Progress};
 use crate::{
@@ -63,6 +63,12 @@ fn times(
     Ok(times.peekable())
 }
 
+/// Through links and `..`, also for a file that is not there yet.
+fn resolved(path: &Path) -> PathBuf {
+    let in_folder = || Some(Path::new(".").join(path.parent()?).canonicalize().ok()?.join(path.file_name()?));
+    path.canonicalize().ok().or_else(in_folder).unwrap_or(path.into())
+}
+
 impl<'a> Outputs<'a> {
     pub fn create(files: &'a Files, scene: &Scene) -> Result<Self> {
         let Files { out, record, series, contacts, checkpoint, .. } = files;
@@ -70,8 +76,7 @@ impl<'a> Outputs<'a> {
             [("out", out), ("record", record), ("series", series), ("contacts", contacts), ("checkpoint", checkpoint)];
         let given = Vec::from_iter(flags.into_iter().filter_map(|(flag, path)| Some((flag, path.as_ref()?))));
         for (index, (second, path)) in given.iter().enumerate() {
-            let is_same =
-                |(_, other): &&(_, &PathBuf)| std::path::absolute(other).ok() == std::path::absolute(path).ok();
+            let is_same = |(_, other): &&(_, &PathBuf)| resolved(other) == resolved(path);
             if let Some((first, _)) = given[..index].iter().find(is_same) {
                 return Err(Error::input(format!("--{first} and --{second} both name {}", path.display())));
             }
@@ -125,7 +130,8 @@ impl<'a> Outputs<'a> {
     pub fn salvage_frames(&self) -> String {
         let kept =
             self.record.iter().flat_map(BallFile::salvage).chain(self.series.iter().flat_map(SeriesFile::salvage));
-        kept.map(|path| format!("; the frames so far are in {}", path.display())).collect()
+        let names = kept.map(|path| path.display().to_string()).reduce(|first, second| format!("{first} and {second}"));
+        names.map_or(String::new(), |names| format!("; the frames so far are in {names}"))
     }
 
     pub fn finish_frames(&mut self) -> Result<()> {

@@ -73,7 +73,8 @@ pub struct Header {
 impl Header {
     /// With no `bounds`, no position can be scaled.
     pub fn new<'a>(names: impl IntoIterator<Item = &'a str>, bounds: Option<[DVec3; 2]>) -> Self {
-        let names = Vec::from_iter(names.into_iter().map(|name| name.trim().to_string()));
+        // NumPy writes its header as a comment.
+        let names = Vec::from_iter(names.into_iter().map(|name| name.trim_start_matches('#').trim().to_string()));
         let column = |name: &String| match Column::named(name) {
             Column::Scaled(_) if bounds.is_none() => Column::Unknown,
             column => column,
@@ -99,7 +100,10 @@ impl Header {
 
     pub fn check(&self) -> Result<(), String> {
         if let Some(name) = self.lacks().first() {
-            return Err(format!("there is no column `{name}`; a ball needs x, y, and radius or diameter"));
+            let seen = Vec::from_iter(self.names.iter().take(8).map(|name| String::from_iter(name.chars().take(20))));
+            return Err(format!(
+                "there is no column `{name}` among {seen:?}; a ball needs x, y, and radius or diameter"
+            ));
         }
         let is_repeated = |&at: &usize| {
             !matches!(self.columns[at], Column::Idle | Column::Unknown)
@@ -182,6 +186,6 @@ impl Header {
 
 pub fn plain_number(cell: &str) -> Result<f64, String> {
     // Some programs write the typographer's minus.
-    let number = cell.strip_prefix('\u{2212}').map_or_else(|| cell.parse(), |size| format!("-{size}").parse());
+    let number = cell.parse().or_else(|_| cell.replace('\u{2212}', "-").parse());
     number.ok().filter(|number: &f64| number.is_finite()).ok_or_else(|| "which is no finite number".into())
 }

@@ -48,6 +48,11 @@ pub fn read(text: &str, source: &str, frame: Option<u64>, units_per_meter: f64) 
     let (mut frames, mut current, mut last_time, mut decimal_mark) =
         (Frames::new(frame), Vec::new(), None, DecimalMark::default());
     for (line, row) in rows(text, delimiter).filter(|&(line, _)| line > header_line) {
+        let holds_rows =
+            |cell: &str| cell.split_once(['\n', '\r']).is_some_and(|(_, rest)| rest.contains(char::from(delimiter)));
+        if row.iter().any(holds_rows) {
+            return Err(error_at(source, line, "a quote is not closed on this line, and takes in the rows after it"));
+        }
         if let Some(cell) = time.and_then(|at| row.get(at)).map(str::trim) {
             let wrong = |cause: String| error_at(source, line, format!("`time` is {cell:?}, {cause}"));
             let time = decimal_mark.number(line, cell, delimiter).map_err(wrong)?;

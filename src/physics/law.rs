@@ -15,6 +15,8 @@ pub const FRICTION_DAMPING: f64 = 0.2;
 /// The share of the vertical slip between two balls on a floor that a step removes, if friction
 /// allows. It is no spring, which would give the spin back; six such contacts are still stable.
 pub const LIFT_GRIP: f64 = 0.3;
+/// In a step, as a share of the relaxed overlap: a few of its last bits in `f32`, which would swallow less.
+pub const LEAST_PARTING: f64 = 1.0 / (1 << 22) as f64;
 /// Gives a restitution of 0.009. More would only shorten the step.
 const MOST_DAMPING_RATIO: f64 = 5.0;
 
@@ -101,7 +103,10 @@ impl Law {
         } else {
             let [creep_goal, creep_share] = self.creep();
             let change = (creep_goal * touch.overlap - relaxed) * creep_share;
-            (relaxed + change.max(-self.parting_speed * dt), FRICTION_DAMPING * impedance)
+            (
+                relaxed + change.max(-(self.parting_speed * dt).max(LEAST_PARTING * relaxed)),
+                FRICTION_DAMPING * impedance,
+            )
         };
 
         // The first step's dashpot also stands for the part of the step before in which they touched.

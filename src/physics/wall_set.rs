@@ -167,6 +167,22 @@ impl Walls {
         self.near(point).any(|piece| !self[piece].is_absent && self[piece].shape.distance(point) < distance)
     }
 
+    /// Why a ball could never come free from where it is, if it could not.
+    pub fn trap(&self, center: DVec2, radius: f64) -> Option<&'static str> {
+        let is_cage = |piece: &Piece| match piece.shape {
+            Shape::Circle { center: middle, radius: room } => {
+                !piece.is_absent && room < radius && middle.distance(center) < room
+            }
+            Shape::Segment { .. } => false,
+        };
+        if self.is_within(center, 1e-3 * radius) {
+            return Some("lies on a wall or an edge, so it is on neither side");
+        }
+        self.near(center)
+            .any(|piece| is_cage(&self[piece]))
+            .then_some("lies inside a circle that is smaller than the ball")
+    }
+
     /// Whether a ball somewhere in a rectangle might be within `reach` of a piece.
     pub fn has_any_near(&self, low: DVec2, high: DVec2, reach: f64) -> bool {
         let is_near = |piece: &Piece| piece.shape.distance(low.midpoint(high)) < 0.5 * low.distance(high) + reach;

@@ -15,7 +15,7 @@ use population::Population;
 
 use crate::{
     Result, Scene,
-    formats::envelope::Envelope,
+    formats::{envelope::Envelope, numbers::brief},
     physics::{ball::Ball, emission::Ledger, model::Model, pairs::visit_close_pairs},
     scene::{Place, Sensor},
     state::{State, checkpoint::Checkpoint},
@@ -44,10 +44,10 @@ fn begin(scene: &Scene) -> Result<Setup> {
     scene.bodies.iter().try_for_each(|body| population.add_listed_body(body))?;
     scene.imported.iter().try_for_each(|ball| population.add_listed_ball(ball))?;
     let listed = population.balls.len();
-    if let Some(ball) = population.balls.iter().find(|it| !it.fixed && walls.is_within(it.position, 1e-3 * it.radius)) {
-        return Err(
-            place_of(scene, ball, listed).error("a ball's centre lies on a wall or an edge, so it is on neither side")
-        );
+    for ball in population.balls.iter().filter(|ball| !ball.fixed) {
+        if let Some(cause) = walls.trap(ball.position, ball.radius) {
+            return Err(place_of(scene, ball, listed).error(format!("a ball's centre {cause}")));
+        }
     }
     for index in 0..scene.fills.len() {
         fill::add(scene, index, &space, &walls, &mut population)?;
@@ -116,12 +116,16 @@ fn overlap_warnings(scene: &Scene, model: &Model, balls: &[Ball]) -> Result<Vec<
     const MOST_PER_BALL: u16 = 800;
     let slack = 0.01 * model.space.smallest_radius;
     let (mut pairs, mut seen, mut last) = (std::collections::BTreeSet::new(), vec![0; balls.len()], 0);
+    let mut fastest = 0.0;
     let search = visit_close_pairs(balls, &model.space, -slack, |pair| {
         let [a, b] = pair.map(|index| &balls[index as usize]);
         // A large ball may well cover that many small ones.
         last = pair[usize::from(b.radius < a.radius)] as usize;
         if a.can_touch(b) {
             pairs.extend((pairs.len() <= NAMED).then_some(pair));
+            let overlap = a.radius + b.radius - model.space.offset(a.position, b.position).length();
+            let speed = overlap * (model.law.stiffness * (a.inverse_mass + b.inverse_mass)).sqrt();
+            fastest = if overlap <= model.law.deep_overlap { speed.max(fastest) } else { fastest };
         }
         // Those that never touch are counted too, since every search must go through them.
         seen[last] += u16::from(a.body.is_none() || a.body != b.body);
@@ -142,6 +146,10 @@ fn overlap_warnings(scene: &Scene, model: &Model, balls: &[Ball]) -> Result<Vec<
     let warnings = [
         warn("balls start overlapping", pairs.iter().map(|[a, b]| format!("{a} and {b}")).collect()),
         warn("balls start overlapping a wall", in_wall.take(NAMED + 1).map(|ball| ball.id.to_string()).collect()),
+        (scene.solver.stiffness.is_some() && fastest > model.top_speed).then(|| {
+            let speed = brief(fastest / model.units_per_meter);
+            format!("at this solver.stiffness an overlap is a spring worth {speed} m/s; leave it out to have them eased apart")
+        }),
     ];
     Ok(warnings.into_iter().flatten().collect())
 }

@@ -56,8 +56,8 @@ impl Simulation {
         let (model, balls) = newcomers::admit(&self.scene, &self.model, self.steps, &listed)?;
         let walls = model.walls_at(self.steps);
         for (ball, listed) in balls.iter().zip(&listed).filter(|(ball, _)| !ball.fixed) {
-            if walls.is_within(ball.position, 1e-3 * ball.radius) {
-                return Err(listed.place.error("its centre lies on a wall or an edge, so it is on neither side"));
+            if let Some(cause) = walls.trap(ball.position, ball.radius) {
+                return Err(listed.place.error(format!("its centre {cause}")));
             }
         }
         self.adopt(model)?;
@@ -79,8 +79,8 @@ impl Simulation {
             return Err(Error::input(format!("{position} lies outside the world, {} to {}", world.min, world.max)));
         }
         let point = space.snap(position - space.origin);
-        if self.model.walls_at(self.steps).is_within(point, 1e-3 * space.smallest_radius) {
-            return Err(Error::input(format!("{position} lies on a wall or an edge, so it is on neither side")));
+        if let Some(cause) = self.model.walls_at(self.steps).trap(point, space.smallest_radius) {
+            return Err(Error::input(format!("{position} {cause}")));
         }
         self.edit(id, Edit::Place(point))
     }

@@ -103,7 +103,7 @@ impl Engine {
         match self {
             Self::Gpu(gpu) if device::is_software(&gpu.device.adapter_info()) => 1000,
             Self::Gpu(_) | Self::Cpu => memory::BYTES_PER_BALL,
-            Self::Reference => 900,
+            Self::Reference => 1000,
         }
     }
 

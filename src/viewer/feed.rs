@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use egui::{Event, Key};
-use winit::{event::WindowEvent, window::Window};
+use winit::{event::WindowEvent, keyboard::KeyCode, window::Window};
 
 use crate::picture::theme;
 
@@ -32,9 +32,9 @@ impl Feed {
 
     /// Returns whether the event calls for a frame.
     pub fn note(&mut self, window: &Window, event: &WindowEvent) -> bool {
-        let may_paste = self.context.text_edit_focused() && self.context.input(|input| input.modifiers.command);
-        if matches!(event, WindowEvent::KeyboardInput { event, .. } if event.state.is_pressed())
-            && (may_paste || self.state.egui_input().events.iter().any(is_command_held))
+        let is_v = |key: &winit::event::KeyEvent| key.logical_key == "v" || key.physical_key == KeyCode::KeyV;
+        if matches!(event, WindowEvent::KeyboardInput { event, .. } if event.state.is_pressed() && is_v(event))
+            && self.context.text_edit_focused()
             && let Some(text) = self.clipboard().and_then(|clipboard| clipboard.get_text().ok())
         {
             self.state.set_clipboard_text(text);
@@ -85,8 +85,4 @@ impl Feed {
         }
         self.state.handle_platform_output(window, output);
     }
-}
-
-fn is_command_held(event: &Event) -> bool {
-    matches!(event, Event::ModifiersChanged(modifiers) if modifiers.command)
 }

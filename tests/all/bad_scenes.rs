@@ -21,6 +21,11 @@ fn errors_name_the_line_and_the_cause() {
         ("[[ball]]\nposition = [1, 1, 1]\nradius = 1", 5, "two numbers"),
         ("[[ball]]\nposition = [5, 1]\nradius = 0.1", 5, "outside the world"),
         ("[[ball]]\nposition = [1, 0]\nradius = 0.1", 4, "centre lies on a wall"),
+        (
+            "[[ball]]\nposition = [1.01, 1]\nradius = 0.1\n[[wall]]\ncircle = { center = [1, 1], radius = 0.05 }",
+            4,
+            "smaller than the ball",
+        ),
         ("[[ball]]\nposition = [2, 1.5]\nradius = 2", 4, "must be 4 or more"),
         ("[[ball]]\nposition = [1, 1]\nradius = 0.1\nmaterial = 'defalt'", 7, "the nearest is \"default\""),
         ("[ball]\nposition = [1, 1]\nradius = 0.1", 4, "[[ball]]"),

@@ -91,6 +91,7 @@ fn failures_have_their_exit_codes() {
         ("run pile --time 1e300", 2, "limit"),
         ("run pile --time 0 --balls 1e12", 2, "the limit is 67108864"),
         ("run pile --time 0 --balls 1.0001k", 2, "whole number"),
+        ("run pile --time 0 --out a.csv --contacts src/../a.csv", 2, "both name"),
         ("run pile --time 0 --out end.txt", 2, ".csv"),
         ("run pile --time 1000 --out /no/such/folder/end.csv", 1, "cannot write /no/such/folder/end.csv"),
         ("run pile --time 0 --adapter no-such-card", 3, "no adapter matches"),

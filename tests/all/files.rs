@@ -150,7 +150,9 @@ fn an_import_takes_a_frame_and_is_numbered_by_the_files_ids() {
 fn csv_as_people_save_it() {
     let folder = folder_with("");
     let wide = |text: &str| Vec::from_iter(format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes));
-    let files: [Vec<u8>; 8] = [
+    let files: [Vec<u8>; 10] = [
+        "# x,y,radius\n5.0e-01,2.5e+00,1.25e-01\n".into(),
+        "x,y,radius,note\n5e\u{2212}1,2.5,0.125,\"one, and\ntwo\"\n".into(),
         "x;y;radius;vx\n0.500;2.500;0.125;\u{2212}1\n".into(),
         "sep=;\nx;y;radius\n5e-1;2,500;125e-3\n".into(),
         "x,y,radius\n0.5,2.5,0.125\n".into(),
@@ -200,6 +202,8 @@ fn a_bad_file_is_refused_by_its_line() {
         ("x\ty\tradius\n0\t2,500\t1", "line 2: 2,500 could be a decimal or thousands"),
         ("time,x,y,radius\nn/a,0,2.5,0.1\n0,0.5,2.5,0.1", "line 2: `time` is"),
         ("time,x,y,radius\n1,0,2.5,0.1\n0,0.5,2.5,0.1", "frames must be in order"),
+        ("x,y,radius,note\n0,2.5,0.1,\"5 inch\n0.5,2.5,0.1,b\n", "line 2: a quote is not closed"),
+        ("x (mm),y,radius\n0,2.5,0.1", "no column `x` among [\"x (mm)\", "),
         ("x,y,radius\n0,2.5,nan", "no finite number"),
         ("x,y,radius\n0,2.5,-1", "line 2: the radius must be"),
         ("x,y,radius\n0,7,0.1", "outside the world"),

@@ -11,6 +11,7 @@ on_every_backend!(
     a_giant_among_grains_misses_no_contact_and_takes_no_more_memory,
     balls_far_apart_take_no_more_memory,
     overlapping_balls_part_without_exploding,
+    large_balls_part_however_short_the_step,
     a_heap_at_one_point_parts_without_exploding,
     what_is_put_on_a_ball_does_not_shoot_it_off,
     a_wall_cut_finer_than_a_ball_carries_it_once,
@@ -109,6 +110,25 @@ fn overlapping_balls_part_without_exploding(backend: Backend) {
             Vec::from_iter(end.balls())
         );
     }
+}
+
+fn large_balls_part_however_short_the_step(backend: Backend) {
+    // The parting speed is a quarter of the top one, and takes 1e-8 m off an overlap of 0.7 in a step.
+    let scene = "world = { min = [0, 0], max = [4, 4], gravity = [0, 0] }
+                 solver = { stiffness = 1e15, time_step = 1e-8, max_speed = 4 }
+                 ball = [{ position = [2, 2], radius = 0.5 }, { position = [2.3, 2], radius = 0.5 }]";
+    let balls = balls_at(&mut start(backend, scene), 2e-5);
+    // They leave as a ball does a bat, at 1 + e times the least speed that `f32` can hold.
+    let expected = 1.5 * 0.7 / f64::from(1 << 22) / 1e-8;
+    assert_near!(balls[1].velocity.x - balls[0].velocity.x, expected, 0.15 * expected, "the speed of parting");
+}
+
+#[test]
+fn a_loaded_spring_of_the_users_own_is_named_with_its_speed() {
+    let scene = "world = { min = [0, 0], max = [4, 4], gravity = [0, 0] }
+                 solver.stiffness = 5e5
+                 ball = [{ position = [2, 2], radius = 0.05, mass = 1 }, { position = [2.08, 2], radius = 0.05, mass = 1 }]";
+    assert!(start(Backend::Reference, scene).warnings()[1].contains("worth 20.00 m/s"));
 }
 
 fn a_heap_at_one_point_parts_without_exploding(backend: Backend) {

@@ -11,7 +11,7 @@ use super::{
     params::Params,
 };
 use crate::{
-    physics::law::{FRICTION_DAMPING, LIFT_GRIP},
+    physics::law::{FRICTION_DAMPING, LEAST_PARTING, LIFT_GRIP},
     stepper::Fault,
 };
 
@@ -110,7 +110,7 @@ fn respond<S: Simd, const RICH: bool>(simd: S, params: &Params, touch: Touch<S>,
     let is_young = !is_deep & (is_first_step | before.creep.simd_lt(0.0));
     let relaxed = is_deep.select(touch.overlap, is_young.select(zero, before.creep));
     let change = (touch.overlap * params.creep_goal - relaxed) * params.creep_share;
-    let mut creep = relaxed + change.max(-params.parting_speed * dt);
+    let mut creep = relaxed + change.max((relaxed * -LEAST_PARTING as f32).min(-params.parting_speed * dt));
     let mut friction_damping = impedance * FRICTION_DAMPING as f32;
     // In a pile at rest no contact is young, and the lanes are spared what only those need.
     let has_young = ((is_young | is_deep) & contact.counts).any_true();

@@ -1,22 +1,20 @@
 //! All that the user can change in the viewer, and the commands that change it.
 
-use std::{
-    path::{Path, PathBuf},
-    time::Instant,
-};
+mod saving;
+mod scenes;
+
+use std::{path::PathBuf, time::Instant};
 
 use super::{
     Plan,
     gestures::Hand,
-    loading::{Loaded, Loading, Machine, Order, Source},
+    loading::{Loading, Machine, Order, Source},
     run::{Demand, Run},
     view::View,
 };
 use crate::{
-    Backend, Error, Result, Scene,
+    Backend, Result, Scene,
     device::{AdapterChoice, Gpu},
-    export::{Image, extension, write_scene},
-    formats::staged_file::StagedFile,
     picture::{ColorMode, Coloring},
 };
 
@@ -180,92 +178,6 @@ impl Studio {
             }
             Command::Save(path) => self.save(&path)?,
         }
-        Ok(())
-    }
-
-    /// One at a time, since each may take much memory. Of those that wait, only the last is wanted.
-    fn load(&mut self, source: Source, order: Order) {
-        match self.loading {
-            Some(_) => self.next_order = Some((source, order)),
-            None => self.loading = Some(Loading::begin(source, order, self.machine())),
-        }
-    }
-
-    fn take_up(&mut self, loaded: Loaded) -> Result<()> {
-        let (is_again, note) = (loaded.is_again, loaded.note.clone());
-        let old = std::mem::replace(&mut self.run, Run::of(loaded)?);
-        let region = |scene: &Scene| [scene.view.min, scene.view.max];
-        if !is_again || region(&old.scene) != region(&self.run.scene) {
-            self.view = View::of(self.run.scene.view);
-        }
-        if !(is_again && self.coloring.top.is_locked) {
-            self.coloring = Coloring::new(self.coloring.mode(), self.coloring.look().has_chains);
-        }
-        if let Some(selection) = old.selection.filter(|_| is_again) {
-            let ball = self.run.ball(selection.ball.id)?;
-            self.run.select(ball);
-        }
-        self.hand.let_go();
-        self.notice = None;
-        self.pass_on_warnings();
-        note.into_iter().for_each(|note| self.say(note, false));
-        Ok(())
-    }
-
-    pub fn awaits_news(&self) -> bool {
-        self.loading.is_some() || self.run.source.built_in().is_none()
-    }
-
-    /// Reloads a file that has changed. Returns whether there is something to show.
-    pub fn look_for_news(&mut self) -> bool {
-        if let Some(stamp) =
-            self.run.source.stamp().filter(|&stamp| self.loading.is_none() && Some(stamp) != self.run.seen_stamp)
-        {
-            self.run.seen_stamp = Some(stamp);
-            self.obey(Command::Reload);
-        }
-        self.loading.is_some()
-    }
-
-    pub fn collect_loaded(&mut self) {
-        let Some(outcome) = self.loading.as_ref().and_then(Loading::outcome) else { return };
-        self.loading = None;
-        match self.next_order.take() {
-            Some((source, order)) => self.load(source, order),
-            None => {
-                let outcome = outcome.and_then(|loaded| self.take_up(loaded));
-                self.report(outcome);
-            }
-        }
-    }
-
-    fn save(&mut self, path: &Path) -> Result<()> {
-        match extension(path).as_str() {
-            "toml" => write_scene(path, &mut self.run.simulation)?,
-            "trundle" => self.run.simulation.save(path)?,
-            "csv" => self.run.records.save(path)?,
-            _ => {
-                let kinds = ".toml for a scene, .trundle for a checkpoint or .csv for the plots";
-                return Err(Error::input(format!("{}: the extension must be {kinds}", path.display())));
-            }
-        }
-        // Saving over the open file is no reason to start again.
-        self.run.seen_stamp = self.run.source.stamp();
-        self.say(format!("Saved {}", path.display()), false);
-        Ok(())
-    }
-
-    /// In the current folder, and named after the scene.
-    pub fn unused_name(&self, extension: &str) -> PathBuf {
-        let stem = self.run.source.name.file_stem().unwrap_or_default().to_string_lossy();
-        let mut names = (1..).map(|number| PathBuf::from(format!("{stem}-{number}.{extension}")));
-        names.find(|name| !name.exists()).unwrap_or_default()
-    }
-
-    pub fn save_screenshot(&mut self, image: &Image) -> Result<()> {
-        let path = self.unused_name("png");
-        image.write_png(StagedFile::create(&path)?)?;
-        self.say(format!("Saved {}", std::path::absolute(&path).unwrap_or(path).display()), false);
         Ok(())
     }
 
