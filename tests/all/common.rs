@@ -11,9 +11,9 @@ pub const INERTIAS: [(&str, f64); 4] = [("sphere", 0.4), ("disc", 0.5), ("shell"
 
 pub const BACKENDS: [Backend; 3] = [Backend::Reference, Backend::Cpu, Backend::Gpu];
 
-/// Makes a test for each backend from each function that takes one.
+/// Makes a test for each backend from each function that takes one. Attributes are for the GPU's test.
 macro_rules! on_every_backend {
-    ($($case:ident),* $(,)?) => {
+    ($($(#[$on_gpu:meta])* $case:ident),* $(,)?) => {
         $(mod $case {
             #[test]
             fn reference() {
@@ -26,6 +26,7 @@ macro_rules! on_every_backend {
             }
 
             #[test]
+            $(#[$on_gpu])*
             fn gpu() {
                 super::$case(trundle::Backend::Gpu);
             }

@@ -130,7 +130,7 @@ fn a_full_disk_keeps_the_whole_frames_and_the_old_files() {
     }
     assert_says(
         &run("--balls 100 --time 9 --every 0.1 --record a.dump --series a.csv"),
-        "a.dump; the frames so far are in",
+        "the frames so far are in a.dump and a.csv",
     );
     assert!(Table::read(&folder.path().join("a.csv")).column("balls").len() >= 3);
     Scene::from_toml(&format!(

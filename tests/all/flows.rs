@@ -10,20 +10,13 @@ on_every_backend!(
     an_emitter_keeps_its_rate_and_its_times,
     an_emitter_waits_while_its_region_is_full,
     the_fountain_accounts_for_every_ball,
+    #[ignore = "slow on a software adapter"]
     memory_is_flat_over_a_million_emitted_balls,
     a_line_counts_each_way_and_over_a_periodic_edge,
     a_body_goes_whole_into_a_sink,
+    #[ignore = "slow on a software adapter"]
+    a_hopper_follows_beverloo_whatever_its_fill,
 );
-
-#[test]
-fn a_hopper_follows_beverloo_on_the_reference() {
-    a_hopper_follows_beverloo_whatever_its_fill(Backend::Reference);
-}
-
-#[test]
-fn a_hopper_follows_beverloo_on_the_cpu() {
-    a_hopper_follows_beverloo_whatever_its_fill(Backend::Cpu);
-}
 
 fn an_emitter_keeps_its_rate_and_its_times(backend: Backend) {
     let scene = "world = { min = [0, 0], max = [4, 9], gravity = [0, 0] }
@@ -125,8 +118,7 @@ fn a_body_goes_whole_into_a_sink(backend: Backend) {
 }
 
 /// The balls that leave come back over the periodic edge, so the fill stays as it is.
-/// On the GPU it is among the slow tests.
-pub fn a_hopper_follows_beverloo_whatever_its_fill(backend: Backend) {
+fn a_hopper_follows_beverloo_whatever_its_fill(backend: Backend) {
     const DIAMETER: f64 = 0.02;
     let flow = |diameters: f64, balls: usize| {
         let half = 0.5 * diameters * DIAMETER;

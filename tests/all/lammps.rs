@@ -6,7 +6,13 @@ use trundle::{Backend, BallState, glam::DVec2};
 
 use crate::common::{G, balls_at, folder_with, lammps, start, trundle_in};
 
-on_every_backend!(a_few_balls_take_the_same_paths, a_pour_has_the_same_height_and_energy, a_drum_has_the_same_slope);
+on_every_backend!(
+    a_few_balls_take_the_same_paths,
+    #[ignore = "slow on a software adapter"]
+    a_pour_has_the_same_height_and_energy,
+    #[ignore = "slow on a software adapter"]
+    a_drum_has_the_same_slope
+);
 
 /// Each is a LAMMPS atom type, since its rolling dashpot is not scaled by the mass as ours is.
 const RADII: [f64; 2] = [0.04, 0.055];

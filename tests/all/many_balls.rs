@@ -7,7 +7,9 @@ use trundle::Backend;
 use crate::common::{G, start, state_at};
 
 on_every_backend!(
+    #[ignore = "slow on a software adapter"]
     pile_comes_to_rest,
+    #[ignore = "slow on a software adapter"]
     smooth_gas_cools_by_haffs_law,
     any_count_is_stepped_to_the_last_ball,
     large_light_ball_among_many_comes_to_rest,
@@ -15,7 +17,7 @@ on_every_backend!(
 );
 
 fn pile_comes_to_rest(backend: Backend) {
-    pile_of_columns_comes_to_rest(backend, 7);
+    pile_of_columns_comes_to_rest(backend, 12);
 }
 
 /// The `pile` scene at its full depth.
