@@ -105,15 +105,18 @@ fn respond<S: Simd, const RICH: bool>(simd: S, params: &Params, touch: Touch<S>,
     let damping = coefficients.damping_ratio * 2.0 * impedance;
 
     let is_first_step = before.creep.simd_eq(APART);
-    let approach = touch.normal_speed.abs() * dt;
-    let is_deep = is_first_step & touch.overlap.simd_gt(approach * 2.0 + params.deep_overlap);
-    let is_young = !is_deep & (is_first_step | before.creep.simd_lt(0.0));
-    let relaxed = is_deep.select(touch.overlap, is_young.select(zero, before.creep));
+    let mut is_young = is_first_step | before.creep.simd_lt(0.0);
+    let (mut approach, mut relaxed) = (zero, is_young.select(zero, before.creep));
+    // In a pile at rest no contact is young, and the lanes are spared what only those need.
+    let has_young = (is_young & contact.counts).any_true();
+    if has_young {
+        approach = touch.normal_speed.abs() * dt;
+        let is_deep = is_first_step & touch.overlap.simd_gt(approach * 2.0 + params.deep_overlap);
+        (is_young, relaxed) = (is_young & !is_deep, is_deep.select(touch.overlap, relaxed));
+    }
     let change = (touch.overlap * params.creep_goal - relaxed) * params.creep_share;
     let mut creep = relaxed + change.max((relaxed * -LEAST_PARTING as f32).min(-params.parting_speed * dt));
     let mut friction_damping = impedance * FRICTION_DAMPING as f32;
-    // In a pile at rest no contact is young, and the lanes are spared what only those need.
-    let has_young = ((is_young | is_deep) & contact.counts).any_true();
     if has_young {
         let age = is_first_step.select(one, one - before.creep);
         let stays_young = ((age + 0.5) * (dt * params.root_stiffness / TAU)).simd_lt(root_mass);
