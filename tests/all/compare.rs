@@ -27,6 +27,7 @@ on_gpu_and_cpu!(
     faults_in_the_floor_and_in_bodies_are_caught,
     a_fault_in_the_floor_under_a_body_is_caught,
     one_brief_collision_is_found_and_checked,
+    balls_that_are_eased_apart_do_not_drift,
     awkward_scenes_agree
 );
 
@@ -149,6 +150,18 @@ fn a_run_with_no_contacts_is_no_pass() {
 #[test]
 fn a_run_of_no_steps_is_no_pass() {
     assert!(trundle("compare gas --steps 0 --json").expect(2).json().get("agree").is_none());
+}
+
+fn balls_that_are_eased_apart_do_not_drift(backend: &str) {
+    let folder = folder_with(
+        "world = { min = [0, 0], max = [4, 4] }
+         ball = [{ position = [1, 0.02], radius = 0.1 }, { position = [2, 2], radius = 0.1 }, { position = [2.03, 2.01], radius = 0.1 },
+                 { position = [3, 3], radius = 0.1 }, { position = [3.05, 3.05], radius = 0.2 }]",
+    );
+    for solver in ["", "--set solver.stiffness=1e6"] {
+        let arguments = format!("compare scene.toml --steps 1500 {solver} --backend {backend} --json");
+        assert_agrees(&trundle_in(folder.path(), &arguments).expect(0).json());
+    }
 }
 
 /// What the built-in scenes leave out.

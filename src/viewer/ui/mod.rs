@@ -75,6 +75,10 @@ impl Panels {
             }
         }
         let (rect, context) = (ui.available_rect_before_wrap(), ui.ctx().clone());
+        // A bar that has just wrapped is whole only in the next frame.
+        if rect != studio.view.rect {
+            context.request_repaint();
+        }
         studio.view.fill(rect, context.pixels_per_point());
 
         let is_open = self.dialog.is_none() && !has_popup;
