@@ -74,6 +74,9 @@ fn settle(index: u32, first_row: u32, site: Fixed) {
         let own = world.tables[first_row + 1u + RECORDS + record];
         owns[index * OWNS + record] = Own(select(own.xy, site.high, record == 0u), own.z, own.w);
     }
+    if motions[index * RECORDS].inverse_mass != 0.0 {
+        note_jump(owns[index * OWNS].id, NOWHERE, regions_at(site));
+    }
 }
 
 // One workgroup, in which each thread has a run of the turns.

@@ -26,7 +26,8 @@ fn load_body(row: u32) -> Body {
 }
 
 fn store_body(body: Body) {
-    bodies[body.row] = vec4(bitcast<vec3<u32>>(body.rates), body.angle);
+    // Four words are cast, not three: Metal packs a struct's `vec3` into 12 bytes, and refuses to cast that to 16.
+    bodies[body.row] = vec4(bitcast<vec4<u32>>(vec4(body.rates, 0.0)).xyz, body.angle);
 }
 
 fn index_of_part(body: Body, part: u32) -> u32 {

@@ -5,6 +5,7 @@ override HAS_WALLS: bool;
 override HAS_LIVE_WALLS: bool;
 override HAS_DRIVEN_WALLS: bool;
 override HAS_PERIODIC_EDGE: bool;
+override HAS_NARROW_PERIOD: bool;
 override HAS_LOSSES: bool;
 override HAS_AIR: bool;
 override ONE_MATERIAL: bool;
@@ -146,7 +147,10 @@ struct Params {
     creep_goal: f32,
 
     deep_overlap: f32,
-    @size(12) parting_speed: f32,
+    parting_speed: f32,
+    narrow_period: vec2<i32>,
+
+    @size(16) least_reported_overlap: f32,
 
     classes: array<SizeClass, 11>,
 }

@@ -21,7 +21,13 @@ fn offset_from(other: Place, link: u32, place: Place) -> vec2<i32> {
     if HAS_PERIODIC_EDGE {
         low += (((vec2(link) >> vec2(IMAGE_SHIFT, IMAGE_SHIFT + 2u)) & vec2(3u)) - 1u) * params.size.low;
     }
-    return bitcast<vec2<i32>>(low - other.low);
+    let offset = bitcast<vec2<i32>>(low - other.low);
+    if HAS_NARROW_PERIOD {
+        // The image that was nearest when the list was made may no longer be.
+        let period = params.narrow_period;
+        return offset - period * (vec2<i32>(offset > period / 2) - vec2<i32>(offset < -(period / 2)));
+    }
+    return offset;
 }
 
 struct WallContact {
@@ -65,8 +71,16 @@ fn touch_walls(own: Own, place: Place, side: Side, first_slot: u32, count: u32) 
         let touch = noted_touch(slot);
         // The deepest first: on a finely cut wall it hides all the rest, and spares each a loop.
         var counts = touch.overlap > 0.0 && !hides(deepest, touch, false, f32(place.radius));
+        // Of the walls that are touched at this same point, the last one counts.
+        var owner = links[slot_word(slot)];
         for (var other = first_slot; counts && other < end; other++) {
-            counts = !hides(noted_touch(other), touch, other < slot, f32(place.radius));
+            let rival = noted_touch(other);
+            counts = !hides(rival, touch, other < slot, f32(place.radius));
+            let is_as_deep = rival.overlap > 0.0 && touch.overlap - rival.overlap <= COPLANAR * f32(place.radius);
+            if is_as_deep && hides(touch, rival, slot < other, f32(place.radius)) {
+                let piece = links[slot_word(other)];
+                owner = select(owner, piece, layer_of(load_piece(piece)) > layer_of(load_piece(owner)));
+            }
         }
         if counts {
             var history = History();
@@ -78,9 +92,9 @@ fn touch_walls(own: Own, place: Place, side: Side, first_slot: u32, count: u32) 
                     history = histories[old];
                 }
             }
-            let piece = load_piece(links[slot_word(slot)]);
+            let piece = load_piece(owner);
             let offset = fixed_to_float(fixed_sub(position, piece.anchor));
-            let glide = glide_of(piece, offset, touch.normal, f32(place.radius) - touch.overlap);
+            let glide = glide_of(piece, offset, touch.normal, f32(place.radius));
             let is_new = likeness == SAME_CONTACT;
             let outcome = against_wall(
                 side, glide, touch.normal, touch.overlap * params.quantum, meeting(place.flags, piece.column), history, is_new,

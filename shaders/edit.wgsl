@@ -24,7 +24,15 @@ fn position_of(index: u32) -> Fixed {
     return Fixed(places[index].low, owns[index * OWNS].high);
 }
 
+// Tells a listener that a ball goes from where it is to some regions. Sensors ignore a fixed one.
+fn note_departure(index: u32, regions: vec2<u32>) {
+    if motions[index * RECORDS].inverse_mass != 0.0 {
+        note_jump(owns[index * OWNS].id, regions_at(position_of(index)), regions);
+    }
+}
+
 fn put(index: u32, position: Fixed) {
+    note_departure(index, regions_at(position));
     places[index].low = position.low;
     owns[index * OWNS].high = position.high;
 }
@@ -65,12 +73,14 @@ fn take_edit(index: u32, rank: u32) -> Edit {
 }
 
 fn remove(index: u32) {
+    note_departure(index, NOWHERE);
     places[index].flags |= GONE;
     atomicAdd(&world.tally[REMOVED], 1u);
 }
 
 fn edit_ball(index: u32) {
     let range = edits_of(index);
+    var destination = Edit();
     for (var rank = range.x; rank < range.y && !is_gone(places[index]); rank++) {
         let edit = take_edit(index, rank);
         let values = bitcast<vec4<f32>>(edit.words);
@@ -86,10 +96,13 @@ fn edit_ball(index: u32) {
                 motions[index * RECORDS + 1u].velocity = values.xy;
             }
         } else if edit.kind == PLACE {
-            put(index, Fixed(edit.words.xy, edit.words.zw));
+            destination = edit;
         } else if edit.kind == REMOVE {
             remove(index);
         }
+    }
+    if destination.kind == PLACE && !is_gone(places[index]) {
+        put(index, Fixed(destination.words.xy, destination.words.zw));
     }
 }
 
@@ -121,11 +134,10 @@ fn edit_body(row: u32) {
     for (var part = 0u; is_struck && part < body.parts; part++) {
         let index = index_of_part(body, part);
         motions[index * RECORDS] = part_motion(body, arm_in_quanta(body, part) * params.quantum);
-        if any((shift.low | shift.high) != vec2(0u)) {
-            put(index, fixed_add(wrapped(position_of(index)), shift));
-        }
         if is_removed {
             remove(index);
+        } else if any((shift.low | shift.high) != vec2(0u)) {
+            put(index, fixed_add(wrapped(position_of(index)), shift));
         }
     }
 }

@@ -1,6 +1,8 @@
 // Arithmetic on 64-bit fixed point, and the unbiased rounding of small increments.
 
 const WORD = 4294967296.0;
+// A unit normal's fixed-point parts have 30 bits after the point.
+const UNIT = 1073741824.0;
 
 fn fixed_add(a: Fixed, b: Fixed) -> Fixed {
     let low = a.low + b.low;

@@ -12,16 +12,18 @@ fn note_incident(ball: u32, cause: u32, other: u32, detail: vec3<f32>) {
     if HAS_LISTENER {
         let rank = atomicAdd(&world.incidents, 1u);
         if rank < MOST_INCIDENTS {
-            world.tables[params.incidents_at + 2u * rank] = vec4(op.step, ball, cause, other);
+            world.tables[params.incidents_at + 2u * rank] = vec4(op.tag, ball, cause, other);
             world.tables[params.incidents_at + 2u * rank + 1u] = bitcast<vec4<u32>>(vec4(detail, 0.0));
         }
     }
 }
 
-// The `normal` leads to the ball, and the `velocity` is the ball's less the other's.
-fn note_impact(own: Own, place: Place, cause: u32, other: u32, normal: vec2<f32>, velocity: vec2<f32>) {
-    let speed = -dot(velocity, normal);
-    if speed >= params.least_impact {
+// The `normal` leads to the ball, the `overlap` is in metres, and the `velocity` is the ball's less the other's.
+fn note_impact(own: Own, place: Place, cause: u32, other: u32, normal: vec2<f32>, overlap: f32, velocity: vec2<f32>) {
+    let approach = -dot(velocity, normal);
+    let speed = max(approach, 0.0);
+    let was_put = overlap > params.least_reported_overlap + 2.0 * abs(approach) * params.time_step;
+    if speed >= params.least_impact || was_put {
         let point = fixed_to_float(wrapped(Fixed(place.low, own.high))) - f32(place.radius) * normal;
         note_incident(own.id, cause, other, vec3(point, speed));
     }

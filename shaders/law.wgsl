@@ -73,6 +73,10 @@ fn meeting(flags: u32, column: u32) -> Coefficients {
     return Coefficients(row.x, row.y, row.z, row.w);
 }
 
+fn is_deep_at_first(overlap: f32, normal_speed: f32) -> bool {
+    return overlap > params.deep_overlap + 2.0 * abs(normal_speed) * params.time_step;
+}
+
 // On a contact's first step, `history` is zero.
 fn respond(touch: Touch, coefficients: Coefficients, history: History, is_first_step: bool) -> Response {
     let dt = params.time_step;
@@ -81,7 +85,7 @@ fn respond(touch: Touch, coefficients: Coefficients, history: History, is_first_
     let damping = 2.0 * coefficients.damping_ratio * impedance;
 
     let approach = abs(touch.normal_speed) * dt;
-    let is_deep = is_first_step && touch.overlap > params.deep_overlap + 2.0 * approach;
+    let is_deep = is_first_step && is_deep_at_first(touch.overlap, touch.normal_speed);
     let is_young = !is_deep && (is_first_step || history.creep < 0.0);
     let relaxed = select(max(history.creep, 0.0), touch.overlap, is_deep);
     let change = (params.creep_goal * touch.overlap - relaxed) * params.creep_share;
@@ -103,14 +107,15 @@ fn respond(touch: Touch, coefficients: Coefficients, history: History, is_first_
     let coefficient = vec2(coefficients.friction, coefficients.rolling_friction);
     let stretched = vec2(history.slide, history.roll) + speed * dt;
     let trial = -params.tangential_stiffness * stretched - friction_damping * speed;
-    let cap = coefficient * max(spring - dashpot, 0.0);
-    var force = clamp(trial, -cap, cap);
+    var cap = coefficient * max(spring - dashpot, 0.0);
     var lift = 0.0;
     if HAS_FLOOR && touch.lift_mobility > 0.0 {
-        let both = capped(vec2(trial.x, -LIFT_GRIP * touch.lift_speed / (touch.lift_mobility * dt)), cap.x);
-        force.x = both.x;
-        lift = both.y;
+        let slip = length(vec2(touch.slide_speed, touch.lift_speed));
+        let grip = min(LIFT_GRIP / (touch.lift_mobility * dt), cap.x / max(slip, 1e-18));
+        cap.x = max(cap.x - grip * (slip - abs(touch.slide_speed)), 0.0);
+        lift = -grip * touch.lift_speed;
     }
+    var force = clamp(trial, -cap, cap);
     let longest = max(abs(stretched), cap / params.tangential_stiffness);
     let kept = clamp(stretched + (trial - force) / params.tangential_stiffness, -longest, longest);
 
@@ -123,6 +128,10 @@ fn respond(touch: Touch, coefficients: Coefficients, history: History, is_first_
     return Response(normal, rub.x, force.y, rub.y, History(kept.x, kept.y, creep));
 }
 
+fn masses_and_roll(side: Side) -> vec4<f32> {
+    return vec4(side.inverse_mass, side.inverse_roll_mass, side.roll);
+}
+
 // Both balls of a pair call this, and must get the same bits even where multiply-adds are fused.
 // So whatever is summed over the two goes in the order of the ids; the rest only changes sign.
 fn between_balls(
@@ -131,10 +140,13 @@ fn between_balls(
 ) -> Outcome {
     let radii = select(vec2(other.radius, own.radius), vec2(own.radius, other.radius), is_first);
     let spins = select(vec2(other.spin, own.spin), vec2(own.spin, other.spin), is_first);
+    let first = select(masses_and_roll(other), masses_and_roll(own), is_first);
+    let second = select(masses_and_roll(own), masses_and_roll(other), is_first);
+    let sums = first + second;
     let tangent = perp(normal);
     let velocity = own.velocity - other.velocity;
     let radius = radii.x * radii.y / (radii.x + radii.y);
-    var mobility = own.inverse_mass + other.inverse_mass;
+    var mobility = sums.x;
     if HAS_BODIES {
         let levers = select(vec4(other.lever, own.lever), vec4(own.lever, other.lever), is_first);
         let turning = vec2(dot(levers.xy, tangent), dot(levers.zw, tangent));
@@ -143,11 +155,11 @@ fn between_balls(
     let touch = Touch(
         overlap,
         dot(velocity, normal),
-        dot(velocity, tangent) - dot(radii, spins),
+        dot(velocity, tangent) - dot(radii - 0.5 * overlap, spins),
         radius * (spins.x - spins.y),
-        dot(own.roll + other.roll, normal),
+        dot(sums.zw, normal),
         1.0 / mobility,
-        own.inverse_roll_mass + other.inverse_roll_mass,
+        sums.y,
     );
     let response = respond(touch, coefficients, history, is_first_step);
     let force = response.normal * normal + response.slide * tangent;

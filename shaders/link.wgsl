@@ -83,6 +83,12 @@ fn search_row(grid: SizeClass, row: u32, columns: vec2<u32>, position: Fixed, im
                 let is_in_row = grid.key_mask == 0xffffffffu || row == EVERY_ROW || cell_at(grid, coarse(there)).y == row;
                 is_near &= is_in_row && all(abs(fixed_to_float(fixed_sub(position, there))) < vec2(0.5 * WORD));
             }
+            if HAS_NARROW_PERIOD {
+                // Two images can be within the skin. Only the nearer is listed, and the step follows which that is.
+                let period = params.narrow_period;
+                let shifted = bitcast<vec2<i32>>(position.low - place.low) + period / 2;
+                is_near &= all((period == vec2(0)) | ((shifted >= vec2(0)) & (shifted < period)));
+            }
             if is_near {
                 note(other | select(0u, LOWER_ID, search.id < id) | image_bits, id);
             }

@@ -37,15 +37,20 @@ fn add_term(sum: u32, term: Term) {
     }
 }
 
-fn store_energy(overlap: f32, history: History) {
-    let relaxed = clamp(history.creep, 0.0, overlap);
-    let normal = vec2(overlap - relaxed, relaxed);
+fn store_energy(overlap: f32, normal_speed: f32, history: History, is_first_step: bool) {
+    let relaxed = max(history.creep, 0.0);
+    if overlap <= relaxed || (is_first_step && is_deep_at_first(overlap, normal_speed)) {
+        return;
+    }
+    let crept = select(0.0, min(relaxed, overlap - relaxed), params.creep_goal > 0.0);
+    let normal = vec2(overlap - relaxed, crept);
     let stretches = vec2(history.slide, history.roll);
     elastic += 0.5 * (dot(params.stiffness * normal, normal) + dot(params.tangential_stiffness * stretches, stretches));
 }
 
 fn feel_wall(own: Own, place: Place, side: Side, felt: WallContact) {
-    store_energy(felt.touch.overlap * params.quantum, felt.before);
+    let normal_speed = dot(side.velocity - felt.glide.xy, felt.touch.normal);
+    store_energy(felt.touch.overlap * params.quantum, normal_speed, felt.before, felt.is_new);
     let from_anchor = fixed_to_float(fixed_sub(Fixed(place.low, own.high), felt.piece.anchor)) * params.quantum;
     let load = felt.outcome.load.main;
     let on_wall = -at(table(felt.piece.row + 4u).xy + from_anchor, load.xy) - vec3(0.0, 0.0, load.z);
@@ -69,7 +74,11 @@ fn measure_contacts(index: u32, own: Own, place: Place, side: Side) {
             if (link & TOUCHING) != 0u {
                 history = histories[slot];
             }
-            store_energy(gap / (f32(place.radius + other.radius) + length(vec2<f32>(offset))) * params.quantum, history);
+            let apart = length(vec2<f32>(offset));
+            let normal = select(vec2(1.0, 0.0), vec2<f32>(offset) / max(apart, 1.0), apart > 0.0);
+            let normal_speed = dot(side.velocity - motions[(link & INDEX_MASK) * RECORDS].velocity, normal);
+            let overlap = gap / (f32(place.radius + other.radius) + apart) * params.quantum;
+            store_energy(overlap, normal_speed, history, (link & TOUCHING) == 0u);
         }
     }
     if HAS_WALLS {

@@ -119,10 +119,19 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
     var facing = facing_of(angle);
     var is_stopped = false;
     for (var index = 0u; HAS_WALLS && index < body.parts && !is_stopped; index++) {
-        let part = load_part(body, index);
+        var part = load_part(body, index);
         let travel = whole.xy + (new_arm_in_quanta(body, index, facing) - arm_in_quanta(body, index));
-        let hit = sweep(wrapped(part.position), travel, f32(part.place.radius), motions[part.index * RECORDS].inverse_mass);
+        var hit = sweep(wrapped(part.position), travel, f32(part.place.radius), motions[part.index * RECORDS].inverse_mass);
         if hit.when < NO_CROSSING {
+            // A moving wall takes the whole body along, so any of its balls may be crushed.
+            for (var other = 0u; HAS_LIVE_WALLS && any(hit.velocity != vec2(0.0)) && other < body.parts; other++) {
+                let carried = load_part(body, other);
+                let crushed = crush(wrapped(carried.position), hit.velocity, f32(carried.place.radius));
+                if crushed.when < NO_CROSSING {
+                    part = carried;
+                    hit = crushed;
+                }
+            }
             let approach = dot(hit.velocity - velocity_at(body, part.arm), hit.normal);
             let per_impulse = at(part.arm, hit.normal) / body.masses;
             let restitution = meeting(part.place.flags, load_piece(hit.piece).column).restitution;
@@ -159,8 +168,9 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
         motions[part.index * RECORDS] = part_motion(body, arm * params.quantum);
         motions[part.index * RECORDS + 1u] = Motion(vec2(0.0), lever.x, lever.y);
         seated++;
-        pass_sensors(owns[part.index * OWNS].id, mass_of_part(body, index), part.position, travel);
-        loss = select(loss, loss_at(moved), loss == 0u);
+        let path = path_of(part.position, travel);
+        pass_sensors(owns[part.index * OWNS].id, mass_of_part(body, index), path);
+        loss = select(loss, loss_on(path), loss == 0u);
         check_drift(moved.low, mark, fixed_to_float(travel));
     }
     // Only llvmpipe, which ends an invocation's loops after 65,535 turns, can leave a part behind.
@@ -168,7 +178,8 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
         fail(CROWDED, owns[first.index * OWNS].id);
     }
     for (var index = 0u; loss != 0u && index < body.parts; index++) {
-        places[index_of_part(body, index)].flags |= GONE;
-        note_loss(owns[index_of_part(body, index) * OWNS].id, loss);
+        let part = load_part(body, index);
+        places[part.index].flags |= GONE;
+        note_loss(owns[part.index * OWNS].id, loss, part.position);
     }
 }

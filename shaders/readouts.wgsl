@@ -37,6 +37,10 @@ fn feel(normal: vec2<f32>, overlap: f32, history: History, speeds: vec2<f32>) {
 }
 
 fn feel_wall(own: Own, place: Place, side: Side, felt: WallContact) {
+    // As with a pair, a contact shows from its second step, when its history says what it carries.
+    if felt.is_new {
+        return;
+    }
     let sliding = dot(perp(felt.touch.normal), side.velocity - felt.glide.xy) - side.radius * side.spin;
     let speeds = vec2(sliding, side.radius * (side.spin - felt.glide.z));
     feel(felt.touch.normal, felt.touch.overlap * params.quantum, felt.before, speeds);
@@ -54,9 +58,10 @@ fn feel_contacts(index: u32, place: Place, side: Side) {
             let reach = place.radius + other_place.radius;
             let apart = length(vec2<f32>(offset));
             let normal = select(vec2(1.0, 0.0), vec2<f32>(offset) / max(apart, 1.0), apart > 0.0);
-            let sliding = dot(perp(normal), side.velocity - other.velocity) - (side.radius * side.spin + other.radius * other.spin);
-            let rolling = side.radius * other.radius / (side.radius + other.radius) * (side.spin - other.spin);
             let overlap = exact_square_gap(reach, offset) / (f32(reach) + apart) * params.quantum;
+            let levers = vec2(side.radius, other.radius) - 0.5 * overlap;
+            let sliding = dot(perp(normal), side.velocity - other.velocity) - dot(levers, vec2(side.spin, other.spin));
+            let rolling = side.radius * other.radius / (side.radius + other.radius) * (side.spin - other.spin);
             feel(normal, overlap, histories[slot], vec2(sliding, rolling));
         }
     }

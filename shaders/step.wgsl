@@ -41,12 +41,13 @@ fn touch_balls(own: Own, place: Place, side: Side, first_slot: u32, count: u32) 
             let apart = length(vec2<f32>(offset));
             let normal = select(vec2(select(-1.0, 1.0, is_first), 0.0), vec2<f32>(offset) / max(apart, 1.0), apart > 0.0);
             let other_side = side_of(link & INDEX_MASK, other);
+            let overlap = gap / (f32(reach) + apart) * params.quantum;
             if HAS_LISTENER && !touched && (is_first || other_side.inverse_mass == 0.0) {
-                note_impact(own, place, IMPACT, owns[(link & INDEX_MASK) * OWNS].id, normal, side.velocity - other_side.velocity);
+                let id = owns[(link & INDEX_MASK) * OWNS].id;
+                note_impact(own, place, IMPACT, id, normal, overlap, side.velocity - other_side.velocity);
             }
             let outcome = between_balls(
-                side, other_side, is_first,
-                normal, gap / (f32(reach) + apart) * params.quantum,
+                side, other_side, is_first, normal, overlap,
                 meeting(place.flags, other.flags & MATERIAL_MASK), history, !touched,
             );
             histories[slot] = outcome.history;
@@ -58,7 +59,8 @@ fn touch_balls(own: Own, place: Place, side: Side, first_slot: u32, count: u32) 
 fn feel_wall(own: Own, place: Place, side: Side, felt: WallContact) {
     add_load(felt.outcome.load);
     if HAS_LISTENER && felt.is_new {
-        note_impact(own, place, WALL_IMPACT, gauge_of(felt.piece), felt.touch.normal, side.velocity - felt.glide.xy);
+        let overlap = felt.touch.overlap * params.quantum;
+        note_impact(own, place, WALL_IMPACT, gauge_of(felt.piece), felt.touch.normal, overlap, side.velocity - felt.glide.xy);
     }
 }
 
@@ -95,7 +97,7 @@ fn advance(index: u32, place: ptr<function, Place>, own: Own, side: Side, grip: 
             let piece = load_piece(hit.piece);
             let velocity = rates.main.xy - hit.velocity;
             if HAS_LISTENER && wall_contact_count(*place) == 0u {
-                note_impact(own, *place, WALL_IMPACT, gauge_of(piece), hit.normal, velocity);
+                note_impact(own, *place, WALL_IMPACT, gauge_of(piece), hit.normal, 0.0, velocity);
             }
             let restitution = meeting((*place).flags, piece.column).restitution;
             rates.main -= vec3((1.0 + restitution) * dot(velocity, hit.normal) * hit.normal, 0.0);
@@ -106,11 +108,12 @@ fn advance(index: u32, place: ptr<function, Place>, own: Own, side: Side, grip: 
     let whole = whole_travel(travel);
     let moved = fixed_add(position, fixed_from_whole(whole.xy));
     (*place).low = moved.low;
-    pass_sensors(own.id, 1.0 / side.inverse_mass, position, fixed_from_whole(whole.xy));
-    let loss = loss_at(moved);
+    let path = path_of(position, fixed_from_whole(whole.xy));
+    pass_sensors(own.id, 1.0 / side.inverse_mass, path);
+    let loss = loss_on(path);
     if loss != 0u {
         (*place).flags |= GONE;
-        note_loss(own.id, loss);
+        note_loss(own.id, loss, moved);
     }
     owns[index * OWNS].angle = own.angle + fixed_from_whole(whole.zz).low.x;
     if any(moved.high != own.high) {

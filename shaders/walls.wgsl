@@ -3,10 +3,9 @@
 
 const COPLANAR = 1e-5;
 const SAME_CONTACT = 0.94;
+const PARALLEL = 0.9999;
 const GUARD = 0.015625;
 
-// A unit normal's fixed-point parts have 30 bits after the point.
-const UNIT = 1073741824.0;
 const IS_CIRCLE = 0x80000000u;
 const IS_ABSENT = 0x40000000u;
 const PIECE_ROWS = 5u;
@@ -25,7 +24,7 @@ struct Piece {
     is_absent: bool,
     column: u32,
     // Where it is in the tables. Its fourth row is its anchor's velocity, its spin and its surface speed;
-    // its fifth is its anchor from its pivot in metres, and its gauge.
+    // its fifth is its anchor from its pivot in metres, its gauge and its layer.
     row: u32,
 }
 
@@ -59,15 +58,19 @@ fn gauge_of(piece: Piece) -> u32 {
     return world.tables[piece.row + 4u].z;
 }
 
-// For a ball at an `offset` from the anchor, whose centre is `distance` from the piece along `normal`.
-fn glide_of(piece: Piece, offset: vec2<f32>, normal: vec2<f32>, distance: f32) -> vec3<f32> {
+fn layer_of(piece: Piece) -> u32 {
+    return world.tables[piece.row + 4u].w;
+}
+
+// For a ball at an `offset` from the anchor, which the piece pushes along `normal`.
+fn glide_of(piece: Piece, offset: vec2<f32>, normal: vec2<f32>, radius: f32) -> vec3<f32> {
     if !HAS_DRIVEN_WALLS {
         return vec3(0.0);
     }
     let drive = table(piece.row + 3u);
     let forward = select(-perp(segment_normal(piece)), perp(offset), piece.is_circle);
     let belt = select(drive.w, -drive.w, dot(forward, perp(normal)) < 0.0) * perp(normal);
-    return vec3(drive.xy + drive.z * params.quantum * perp(offset - distance * normal) + belt, drive.z);
+    return vec3(drive.xy + drive.z * params.quantum * perp(offset - radius * normal) + belt, drive.z);
 }
 
 fn outline_velocity(piece: Piece, offset: vec2<f32>) -> vec2<f32> {
@@ -194,6 +197,7 @@ struct Hit {
     velocity: vec2<f32>,
     when: f32,
     piece: u32,
+    layer: u32,
 }
 
 fn earlier_hit(hit: Hit, index: u32, position: Fixed, travel: vec2<f32>, radius: f32) -> Hit {
@@ -201,13 +205,19 @@ fn earlier_hit(hit: Hit, index: u32, position: Fixed, travel: vec2<f32>, radius:
     let offset = fixed_to_float(fixed_sub(position, piece.anchor));
     let velocity = outline_velocity(piece, offset);
     let found = crossing(piece, offset, travel - velocity * params.time_step * params.quanta_per_meter, GUARD * radius);
-    if !piece.is_absent && (found.z < hit.when || (found.z == hit.when && index < hit.piece)) {
-        return Hit(found.xy, velocity, found.z, index);
+    if piece.is_absent || found.z == NO_CROSSING {
+        return hit;
+    }
+    let layer = layer_of(piece);
+    let coincide = abs(found.z - hit.when) * length(travel) <= GUARD * radius && dot(found.xy, hit.normal) > PARALLEL;
+    let is_earlier = found.z < hit.when || (found.z == hit.when && index < hit.piece);
+    if select(is_earlier, layer > hit.layer, coincide && layer != hit.layer) {
+        return Hit(found.xy, velocity, found.z, index, layer);
     }
     return hit;
 }
 
-const NO_HIT = Hit(vec2(0.0), vec2(0.0), NO_CROSSING, 0u);
+const NO_HIT = Hit(vec2(0.0), vec2(0.0), NO_CROSSING, 0u, 0u);
 
 // It searches the grid, not the ball's list, since the `travel` may be of any length.
 fn first_still_hit(position: Fixed, travel: vec2<f32>, radius: f32) -> Hit {
@@ -224,6 +234,14 @@ fn first_still_hit(position: Fixed, travel: vec2<f32>, radius: f32) -> Hit {
     return hit;
 }
 
+// The still wall that a ball would be pushed through, if a wall with this velocity carried it along for a step.
+fn crush(position: Fixed, velocity: vec2<f32>, radius: f32) -> Hit {
+    if !HAS_LIVE_WALLS || all(velocity == vec2(0.0)) {
+        return NO_HIT;
+    }
+    return first_still_hit(position, velocity * params.time_step * params.quanta_per_meter, radius);
+}
+
 // No wall is nearer to the centre than `clearance`.
 fn sweep(position: Fixed, travel: vec2<f32>, radius: f32, clearance: f32) -> Hit {
     if length(travel) + op.wall_travel + 4.0 * GUARD * radius <= clearance {
@@ -233,11 +251,9 @@ fn sweep(position: Fixed, travel: vec2<f32>, radius: f32, clearance: f32) -> Hit
     for (var live = 0u; live < live_pieces(); live++) {
         hit = earlier_hit(hit, params.still_pieces + live, position, travel, radius);
     }
-    if HAS_LIVE_WALLS && any(hit.velocity != vec2(0.0)) {
-        let crushed = first_still_hit(position, hit.velocity * params.time_step * params.quanta_per_meter, radius);
-        if crushed.when < NO_CROSSING {
-            return crushed;
-        }
+    let crushed = crush(position, hit.velocity, radius);
+    if crushed.when < NO_CROSSING {
+        return crushed;
     }
     return hit;
 }

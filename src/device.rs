@@ -1,8 +1,8 @@
 //! Choosing an adapter, and turning its failures into errors.
 
 use std::{
-    panic::{AssertUnwindSafe, catch_unwind},
-    sync::{Arc, OnceLock},
+    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
+    sync::{Arc, OnceLock, RwLock},
 };
 
 use crate::{Error, ErrorKind, Result};
@@ -24,6 +24,10 @@ pub struct Gpu {
     pub queue: wgpu::Queue,
     /// The first error or loss that was reported outside a scope. A host's device keeps its own handlers.
     failure: Arc<OnceLock<String>>,
+    /// Each submission shares this lock, so that [`Gpu::with_no_submissions`] can hold them all off.
+    submitting: Arc<RwLock<()>>,
+    /// Whether steppers compile their shaders on a thread of their own, and hold back work until those are ready.
+    pub compiles_in_background: bool,
 }
 
 pub fn instance(descriptor: wgpu::InstanceDescriptor) -> wgpu::Instance {
@@ -37,6 +41,11 @@ pub fn headless_instance() -> wgpu::Instance {
 
 pub fn is_software(info: &wgpu::AdapterInfo) -> bool {
     info.device_type == wgpu::DeviceType::Cpu
+}
+
+/// GL's one context cannot serve two threads: the one that waits for it too long panics.
+pub fn serves_threads(info: &wgpu::AdapterInfo) -> bool {
+    info.backend != wgpu::Backend::Gl
 }
 
 pub fn describe(info: &wgpu::AdapterInfo) -> String {
@@ -152,7 +161,19 @@ impl Gpu {
     }
 
     pub fn borrow(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
-        Self { device: device.clone(), queue: queue.clone(), failure: Arc::default() }
+        let (failure, submitting) = Default::default();
+        Self { device: device.clone(), queue: queue.clone(), failure, submitting, compiles_in_background: false }
+    }
+
+    pub fn submit(&self, encoder: wgpu::CommandEncoder) -> wgpu::SubmissionIndex {
+        let (commands, _shared) = (encoder.finish(), self.submitting.read());
+        self.queue.submit([commands])
+    }
+
+    /// Runs calls that fail if another thread submits meanwhile, as configuring a surface does.
+    pub fn with_no_submissions<T>(&self, calls: impl FnOnce() -> T) -> Result<T> {
+        let _sole = self.submitting.write();
+        self.guard(calls)
     }
 
     /// Runs wgpu calls, and returns what would otherwise have been a panic as an error.
@@ -167,7 +188,10 @@ impl Gpu {
             (_, Some(failure), _) => Err(Error::device(failure)),
             (Some(_), ..) if self.is_lost() => Err(Error::device("the device was lost")),
             (Some(error), ..) => Err(Error::device(error)),
-            (None, None, outcome) => outcome.map_err(|_| Error::device("the device was lost")),
+            (None, None, Ok(value)) => Ok(value),
+            (None, None, Err(_)) if self.is_lost() => Err(Error::device("the device was lost")),
+            // Any other panic is a bug, and blaming the device would hide it.
+            (None, None, Err(panic)) => resume_unwind(panic),
         }
     }
 
@@ -260,7 +284,7 @@ impl Gpu {
             let staging = self.buffer("download", size, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST);
             let mut encoder = self.device.create_command_encoder(&Default::default());
             copy(&mut encoder, &staging);
-            Readback::start(staging, self.queue.submit([encoder.finish()]))
+            Readback::start(staging, self.submit(encoder))
         })
     }
 
@@ -314,6 +338,17 @@ impl Readback {
             contents.map_err(Error::device)
         })?
     }
+}
+
+#[test]
+fn a_panic_is_taken_for_a_lost_device_only_if_the_device_is_lost() {
+    let own = Gpu::open(&AdapterChoice::default().pick(&headless_instance(), None).unwrap()).unwrap();
+    let gpu = Gpu::borrow(&own.device, &own.queue);
+    let guarded = || catch_unwind(AssertUnwindSafe(|| gpu.guard(|| resume_unwind(Box::new("a bug")))));
+    assert_eq!(guarded().unwrap_err().downcast_ref(), Some(&"a bug"));
+    own.device.destroy();
+    let outcome: Result<()> = guarded().unwrap();
+    assert!(outcome.unwrap_err().to_string().contains("was lost"));
 }
 
 #[test]

@@ -24,10 +24,10 @@ pub enum Event {
     /// A ball has met a `wall`, which may have no name.
     #[non_exhaustive]
     WallImpact { time: f64, ball: u32, wall: Option<Arc<str>>, point: DVec2, speed: f64 },
-    /// A ball's centre has moved into a `sensor`'s region.
+    /// A ball's centre has come into a `sensor`'s region: it has moved there, or was added, emitted or placed there.
     #[non_exhaustive]
     Entered { time: f64, ball: u32, sensor: Arc<str> },
-    /// A ball's centre has moved out of a `sensor`'s region.
+    /// A ball's centre is no longer in a `sensor`'s region: it has moved out, or was placed elsewhere, or has gone.
     #[non_exhaustive]
     Left { time: f64, ball: u32, sensor: Arc<str> },
     /// A ball's centre has crossed a `sensor`'s line: `forward` if from its left to its right.

@@ -36,10 +36,10 @@ mod stepper;
 #[cfg(feature = "app")]
 mod viewer;
 
-/// The `trundle` program's entry point, and no part of the library's interface.
+/// The `trundle` program's entry point and its allocator, and no part of the library's interface.
 #[cfg(feature = "app")]
 #[doc(hidden)]
-pub use cli::main as program_main;
+pub use cli::{Allocator as ProgramAllocator, main as program_main};
 pub use error::{Error, ErrorKind, Result};
 pub use event::Event;
 pub use glam;

@@ -110,7 +110,7 @@ fn visit_contacts(model: &Model, state: &State, mut visit: impl FnMut(Share)) {
             let ([load, _], _) = law.between_balls([a, b], offset, model.meetings.of_balls(a, b), before);
             let point = a.position - (a.radius - 0.5 * overlap) * normal;
             let contact = Contact { other: Some(b.id), ..contact(a.id, point, normal, overlap, load.force) };
-            let energy = law.stored_energy(overlap, before.unwrap_or_default());
+            let energy = law.stored_energy(overlap, (a.velocity - b.velocity).dot(normal), before);
             visit(Share { contact, energy, radii: a.radius + b.radius, on_wall: None });
         }
     }
@@ -122,7 +122,8 @@ fn visit_contacts(model: &Model, state: &State, mut visit: impl FnMut(Share)) {
             let on_wall = -load.force.extend((ball.position - piece.pivot).perp_dot(load.force) + load.torque);
             let wall = model.walls.name(piece.gauge);
             let contact = Contact { wall, ..contact(ball.id, point, touch.normal, touch.overlap, load.force) };
-            let energy = law.stored_energy(touch.overlap, before.unwrap_or_default());
+            let normal_speed = (ball.velocity - touch.glide.velocity).dot(touch.normal);
+            let energy = law.stored_energy(touch.overlap, normal_speed, before);
             visit(Share { contact, energy, radii: 0.0, on_wall: Some((piece.gauge, on_wall)) });
         }
     }

@@ -1,9 +1,11 @@
 //! Refuses what this machine's memory cannot hold, since a failed allocation would end the process.
 
-use crate::{Error, ErrorKind, Result};
+use std::cell::Cell;
+
+use crate::{Error, ErrorKind, Result, formats::numbers::grouped};
 
 /// Less than this is not worth asking about.
-const TRIFLE: u64 = 256 << 20;
+const TRIFLE: u64 = 8 << 20;
 
 /// The peak while a file of balls is read, or in a run on the CPU stepper that ends in a snapshot.
 pub const BYTES_PER_BALL: u64 = 600;
@@ -14,13 +16,24 @@ fn container_room() -> Option<u64> {
     read("memory.max").or_else(|| read("memory/memory.limit_in_bytes"))
 }
 
+thread_local! {
+    static IS_PROBING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether this thread is only asking if it could have some memory, so that a refusal is no failure.
+pub fn is_probing() -> bool {
+    IS_PROBING.get()
+}
+
 /// The pages are never touched, so asking costs nothing.
 pub fn can_have(bytes: u64) -> bool {
     if bytes < TRIFLE {
         return true;
     }
     let mut probe = Vec::<u8>::new();
+    IS_PROBING.set(true);
     let is_granted = usize::try_from(bytes).is_ok_and(|bytes| probe.try_reserve_exact(bytes).is_ok());
+    IS_PROBING.set(false);
     // Or the compiler would take out an allocation that nothing uses.
     std::hint::black_box(probe);
     is_granted && container_room().is_none_or(|room| bytes <= room)
@@ -33,8 +46,10 @@ pub fn check_room(balls: u64, bytes_each: u64) -> Result<()> {
     }
     let mut fewer = std::iter::successors(Some(balls), |&balls| (balls > 0).then_some(balls / 10 * 9));
     let fitting = fewer.find(|balls| can_have(balls * bytes_each)).unwrap_or(0);
-    let cause =
-        format!("{balls} balls need about {:.1} GB of memory, and this process can have less", needed as f64 / 1e9);
+    let cause = format!(
+        "{balls} balls need about {} MB of memory, and this process can have less",
+        grouped(needed / 1_000_000)
+    );
     Err(Error::new(ErrorKind::Device, format!("{cause}; about {} would fit", fitting / 1000 * 1000)))
 }
 

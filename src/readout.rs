@@ -117,20 +117,22 @@ fn feel_contacts(model: &Model, state: &State, feelings: &mut [Feeling]) {
         let [Some(first), Some(second)] = ids.map(|id| state.index_of(id)) else { continue };
         let (a, b) = (&state.balls[first], &state.balls[second]);
         let (normal, apart) = model.space.offset(b.position, a.position).normalize_and_length();
-        let sliding = normal.perp_dot(a.velocity - b.velocity) - (a.radius * a.spin + b.radius * b.spin);
+        let overlap = a.radius + b.radius - apart;
+        let rim_speed = |ball: &Ball| (ball.radius - 0.5 * overlap) * ball.spin;
+        let sliding = normal.perp_dot(a.velocity - b.velocity) - (rim_speed(a) + rim_speed(b));
         let speeds = [sliding, a.radius * b.radius / (a.radius + b.radius) * (a.spin - b.spin)];
-        feelings[first].add(model, normal, a.radius + b.radius - apart, history, speeds);
-        feelings[second].add(model, -normal, a.radius + b.radius - apart, history, speeds);
+        feelings[first].add(model, normal, overlap, history, speeds);
+        feelings[second].add(model, -normal, overlap, history, speeds);
     }
     let pieces = model.walls_at(state.step);
     for of_ball in state.walls.chunk_by(|a, b| a.0 == b.0) {
         let Some(index) = state.index_of(of_ball[0].0) else { continue };
         let ball = &state.balls[index];
         for touch in walls::touches(ball, &pieces, pieces.near(ball.position)) {
-            let history = walls::continued(touch.normal, of_ball.iter().map(|(_, contact)| contact));
+            let Some(history) = walls::continued(touch.normal, of_ball.iter().map(|(_, it)| it)) else { continue };
             let sliding = touch.normal.perp_dot(ball.velocity - touch.glide.velocity) - ball.radius * ball.spin;
             let speeds = [sliding, ball.radius * (ball.spin - touch.glide.spin)];
-            feelings[index].add(model, touch.normal, touch.overlap, history.unwrap_or_default(), speeds);
+            feelings[index].add(model, touch.normal, touch.overlap, history, speeds);
         }
     }
 }

@@ -1,16 +1,15 @@
 //! A copy of the whole state, as users see it.
 
-use std::sync::Arc;
+use std::{
+    collections::HashMap,
+    sync::{Arc, OnceLock},
+};
 
-use glam::{DQuat, DVec2};
+use glam::{DQuat, DVec2, DVec3};
 
 use crate::{
     measure::{self, Contact, Measurements, measure},
-    physics::{
-        ball::{Ball, sphere_mass},
-        body::Body,
-        model::Model,
-    },
+    physics::{ball::Ball, body::Body, model::Model},
     state::State,
     stepper::Question,
 };
@@ -21,6 +20,8 @@ pub struct Snapshot {
     pub(crate) model: Arc<Model>,
     pub(crate) state: State,
     pub(crate) time: f64,
+    /// By name. All are worked out when the first is asked for.
+    wall_loads: OnceLock<HashMap<Arc<str>, DVec3>>,
 }
 
 /// One ball of a [`Snapshot`], in SI units and the scene's coordinates.
@@ -71,6 +72,15 @@ pub struct BodyState {
 }
 
 impl Snapshot {
+    pub(crate) fn new(model: Arc<Model>, state: State, time: f64) -> Self {
+        Self { model, state, time, wall_loads: OnceLock::new() }
+    }
+
+    /// Under a time that differs from its own by a rounding at most.
+    pub(crate) fn dated(self, time: f64) -> Self {
+        Self { time, ..self }
+    }
+
     /// Simulated seconds since the start.
     pub fn time(&self) -> f64 {
         self.time
@@ -132,8 +142,11 @@ impl Snapshot {
 
     /// The force of the balls on a named wall, and their torque about its pivot.
     pub fn wall_load(&self, name: &str) -> Option<(DVec2, f64)> {
-        let index = self.model.walls.names.iter().position(|other| &**other == name)?;
-        let load = measure::read(&self.model, &self.state).wall_loads[index + 1];
+        let loads = self.wall_loads.get_or_init(|| {
+            let of_named = measure::read(&self.model, &self.state).wall_loads.into_iter().skip(1);
+            self.model.walls.names.iter().cloned().zip(of_named).collect()
+        });
+        let load = loads.get(name)?;
         Some((load.truncate(), load.z))
     }
 
@@ -150,7 +163,7 @@ impl Snapshot {
     /// A digest of the state, contacts included. It is the same for the same scene, time, version,
     /// backend and device.
     pub fn state_hash(&self) -> u64 {
-        self.state.hash()
+        self.state.hash(&self.model)
     }
 }
 
@@ -158,7 +171,7 @@ impl BallState {
     pub(crate) fn of(ball: &Ball, model: &Model) -> Self {
         let (radius, mass) = model.size_of(ball);
         // No stepper holds the mass of a fixed ball that was added.
-        let mass = if mass > 0.0 { mass } else { sphere_mass(model.material(ball), radius) };
+        let mass = if mass > 0.0 { mass } else { model.material(ball).sphere_mass(radius) };
         Self {
             id: ball.id,
             position: model.space.origin + ball.position,

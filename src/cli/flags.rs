@@ -6,7 +6,7 @@ use clap::Args;
 
 use super::report::tell;
 use crate::{
-    Backend, Error, Result, Scene, Simulation,
+    Backend, Error, ErrorKind, Result, Scene, Simulation,
     device::{self, AdapterChoice, Gpu},
     formats::numbers::count,
     physics::model::Model,
@@ -72,8 +72,8 @@ impl BackendFlags {
             tell(format!("note: {threads} threads will be slower than {cores}, one for each core"));
         }
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.unwrap_or(0).into());
-        pool.build_global()
-            .map_err(|cause| Error::input(format!("cannot start the threads: {cause}; try a lower --threads")))
+        let failure = |cause| format!("cannot start the threads: {cause}; allow more memory, or try a lower --threads");
+        pool.build_global().map_err(|cause| Error::new(ErrorKind::Device, failure(cause)))
     }
 
     /// The engine for a headless run.

@@ -26,7 +26,7 @@ fn median_seconds(gpu: &Gpu, mut encode: impl FnMut(&mut wgpu::CommandEncoder) -
         let started = Instant::now();
         let submission = gpu.guard(|| {
             let mut encoder = gpu.device.create_command_encoder(&Default::default());
-            encode(&mut encoder).map(|()| gpu.queue.submit([encoder.finish()]))
+            encode(&mut encoder).map(|()| gpu.submit(encoder))
         })??;
         gpu.poll(Some(submission))?;
         times.push(started.elapsed());

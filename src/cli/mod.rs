@@ -1,6 +1,7 @@
 //! The command line: one file for each command, flags in and a report out.
 
 mod adapters;
+mod allocator;
 mod compare;
 mod flags;
 mod gauges;
@@ -15,6 +16,7 @@ mod view;
 
 use std::process::ExitCode;
 
+pub use allocator::Allocator;
 use clap::{Parser, Subcommand};
 use report::{Report, print, tell};
 
@@ -58,6 +60,7 @@ enum Command {
 /// Runs the program on the process's arguments.
 pub fn main() -> ExitCode {
     let wants_json = std::env::args_os().any(|argument| argument == "--json");
+    allocator::WANTS_JSON.store(wants_json, std::sync::atomic::Ordering::Relaxed);
     // Before the command, clap would take the flag for one of the viewer's.
     let mut words: Vec<_> = std::env::args_os().collect();
     if words.get(1).is_some_and(|word| word == "--json") {

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{flags, progress::Progress};
+use super::{flags, progress::Progress, report::tell};
 use crate::{
-    Error, Result, Scene, Simulation, Snapshot,
+    Error, ErrorKind, Result, Scene, Simulation, Snapshot,
     export::{BallFile, CsvFile, SeriesFile, write_contacts},
-    formats::staged_file::StagedFile,
+    formats::{numbers::brief, staged_file::StagedFile},
 };
 
 /// More frames than this is a slip of the finger, and would fill the disk.
@@ -32,10 +32,17 @@ pub struct Files {
     contacts: Option<PathBuf>,
     /// Write a file to go on from, at the end and on Ctrl-C
     #[arg(long, value_name = "FILE")]
-    pub checkpoint: Option<PathBuf>,
+    checkpoint: Option<PathBuf>,
     /// Also write the checkpoint anew every DT simulated seconds
     #[arg(long, value_name = "DT", requires = "checkpoint", value_parser = flags::seconds, allow_negative_numbers = true)]
     checkpoint_every: Option<f64>,
+}
+
+impl Files {
+    /// Whether a run that is stopped has anything to write.
+    pub fn outlast_interrupts(&self) -> bool {
+        self.checkpoint.is_some() || self.every.is_some()
+    }
 }
 
 pub struct Outputs<'a> {
@@ -46,7 +53,7 @@ pub struct Outputs<'a> {
     contacts: Option<CsvFile>,
 }
 
-/// The multiples of an interval between two times.
+/// The multiples of an interval between two times. The first may lie a rounding before the start.
 fn times(
     flag: &str,
     every: Option<f64>,
@@ -57,7 +64,7 @@ fn times(
     }
     let times = every.into_iter().flat_map(move |every| {
         // To 14 digits, so that the third tenth of a second reads 0.3.
-        let time = move |frame: u64| format!("{:.13e}", frame as f64 * every).parse().unwrap_or(end).clamp(start, end);
+        let time = move |frame: u64| format!("{:.13e}", frame as f64 * every).parse().unwrap_or(end).min(end);
         ((start / every - 1e-9).ceil() as u64..=(end / every + 1e-9) as u64).map(time)
     });
     Ok(times.peekable())
@@ -69,6 +76,25 @@ fn resolved(path: &Path) -> PathBuf {
     path.canonicalize().ok().or_else(in_folder).unwrap_or(path.into())
 }
 
+/// Refuses an output that would replace the scene's file, or one that it imports.
+pub fn check_spared(scene: &Scene, flag: &str, path: &Path) -> Result<()> {
+    match scene.sources.iter().any(|source| resolved(source) == resolved(path)) {
+        true => Err(Error::input(format!(
+            "--{flag} would replace {}, which the scene is read from; give another name",
+            path.display()
+        ))),
+        false => Ok(()),
+    }
+}
+
+/// The first failure's kind, with the messages of all.
+fn merged(outcomes: impl IntoIterator<Item = Result<()>>) -> Option<Error> {
+    outcomes
+        .into_iter()
+        .filter_map(Result::err)
+        .reduce(|first, next| Error::new(first.kind(), format!("{first}; {next}")))
+}
+
 impl<'a> Outputs<'a> {
     pub fn create(files: &'a Files, scene: &Scene) -> Result<Self> {
         let Files { out, record, series, contacts, checkpoint, .. } = files;
@@ -76,6 +102,7 @@ impl<'a> Outputs<'a> {
             [("out", out), ("record", record), ("series", series), ("contacts", contacts), ("checkpoint", checkpoint)];
         let given = Vec::from_iter(flags.into_iter().filter_map(|(flag, path)| Some((flag, path.as_ref()?))));
         for (index, (second, path)) in given.iter().enumerate() {
+            check_spared(scene, second, path)?;
             let is_same = |(_, other): &&(_, &PathBuf)| resolved(other) == resolved(path);
             if let Some((first, _)) = given[..index].iter().find(is_same) {
                 return Err(Error::input(format!("--{first} and --{second} both name {}", path.display())));
@@ -108,41 +135,85 @@ impl<'a> Outputs<'a> {
         let span = [simulation.time(), end];
         let mut frames = times("--every", self.files.every, span)?;
         let mut saves = times("--checkpoint-every", self.files.checkpoint_every, span)?;
-        // A frame within rounding of the start is written again.
-        let kept_until = span[0] * (1.0 - 1e-12);
-        self.record.iter_mut().try_for_each(|file| file.begin(&simulation.model, kept_until))?;
-        self.series.iter_mut().try_for_each(|file| file.begin(kept_until))?;
+        self.keep_earlier_frames(simulation, frames.peek().map_or(span[0], |first| first.min(span[0])))?;
+        // A checkpoint always finds its earlier frames under their files' names. At the start the old files have
+        // them, so the checkpoint goes first. Later the frames go first.
+        if let Some(path) = self.files.checkpoint.as_ref().filter(|_| self.files.checkpoint_every.is_some()) {
+            simulation.save(path)?;
+            self.frame_files().try_for_each(StagedFile::publish)?;
+        }
         while let Some(time) = frames.peek().into_iter().chain(saves.peek()).copied().reduce(f64::min) {
-            progress.drive(simulation, time)?;
+            progress.drive(simulation, time.max(span[0]))?;
             if frames.next_if_eq(&time).is_some() {
-                self.record.iter_mut().try_for_each(|file| file.add(&simulation.snapshot()?))?;
+                self.record.iter_mut().try_for_each(|file| file.add(&simulation.snapshot()?.dated(time)))?;
                 self.series.iter_mut().try_for_each(|file| file.add(time, &simulation.read()?))?;
             }
-            // The last one is written in any case.
-            if saves.next_if_eq(&time).is_some_and(|time| time < end) {
+            // The first and the last are written in any case.
+            if saves.next_if_eq(&time).is_some_and(|time| span[0] < time && time < end) {
+                self.frame_files().try_for_each(StagedFile::publish)?;
                 self.files.checkpoint.iter().try_for_each(|path| simulation.save(path))?;
             }
         }
         progress.drive(simulation, end)
     }
 
-    /// After a failed write: keeps the whole frames beside any old files, and says where.
-    pub fn salvage_frames(&self) -> String {
-        let kept =
-            self.record.iter().flat_map(BallFile::salvage).chain(self.series.iter().flat_map(SeriesFile::salvage));
-        let names = kept.map(|path| path.display().to_string()).reduce(|first, second| format!("{first} and {second}"));
-        names.map_or(String::new(), |names| format!("; the frames so far are in {names}"))
+    /// Begins each file of frames with the old file's from `before` a time, and says if some are missing.
+    fn keep_earlier_frames(&mut self, simulation: &Simulation, before: f64) -> Result<()> {
+        let last_times = [
+            self.record.as_mut().map(|file| file.begin(&simulation.model, before)).transpose()?,
+            self.series.as_mut().map(|file| file.begin(before)).transpose()?,
+        ];
+        let every = self.files.every.unwrap_or_default();
+        for (file, last_time) in self.frame_files().zip(last_times.into_iter().flatten()) {
+            let first_missing = last_time.map_or(0.0, |time| time + every);
+            if first_missing < before - 1e-6 * every {
+                let (name, [from, to]) = (file.path().display(), [first_missing, before].map(brief));
+                tell(format!(
+                    "warning: {name} will lack the rows from {from} s until the checkpoint's {to} s, since no old file of that name has them"
+                ));
+            }
+        }
+        Ok(())
     }
 
-    pub fn finish_frames(&mut self) -> Result<()> {
-        self.record.take().map_or(Ok(()), BallFile::finish)?;
-        self.series.take().map_or(Ok(()), SeriesFile::finish)
+    fn frame_files(&self) -> impl Iterator<Item = &StagedFile> {
+        self.record.iter().map(BallFile::staged).chain(self.series.iter().map(SeriesFile::staged))
     }
 
-    pub fn finish(self, end: &Snapshot) -> Result<()> {
-        self.out.map_or(Ok(()), |mut file| {
-            file.begin(&end.model, 0.0).and_then(|()| file.add(end)).and_then(|()| file.finish())
-        })?;
-        self.contacts.map_or(Ok(()), |file| write_contacts(file, end))
+    /// Writes all that can be kept of a run that `ran` so, and returns its end. Each file is tried whatever
+    /// becomes of the others, and the error beside the end tells of those that failed.
+    pub fn finish(self, simulation: &mut Simulation, ran: Result<()>) -> Result<(Snapshot, Option<Error>)> {
+        let mut outcomes = vec![ran.clone()];
+        match ran.as_ref().map_err(Error::kind) {
+            // Old files are not replaced when the request was wrong, or the disk has failed.
+            Err(ErrorKind::Input) => {}
+            Err(ErrorKind::Write) => outcomes.push(self.salvage_frames()),
+            _ => outcomes.extend(self.frame_files().map(StagedFile::publish)),
+        }
+        let is_interrupted = ran.as_ref().is_err_and(|error| error.kind() == ErrorKind::Interrupted);
+        if let Some(path) = self.files.checkpoint.as_ref().filter(|_| ran.is_ok() || is_interrupted) {
+            let saved = simulation.cancel().and_then(|()| simulation.save(path));
+            if saved.is_ok() && is_interrupted {
+                let (name, time) = (path.display(), simulation.time());
+                tell(format!("note: {name} holds the run at {time} s; give it as the scene to go on"));
+            }
+            outcomes.push(saved);
+        }
+        if let Err(error) = ran {
+            return Err(merged(outcomes).unwrap_or(error));
+        }
+        let end = simulation.snapshot()?;
+        outcomes.extend(self.out.map(|mut file| {
+            file.begin(&end.model, 0.0).and_then(|_| file.add(&end)).and_then(|()| file.staged().publish())
+        }));
+        outcomes.extend(self.contacts.map(|file| write_contacts(file, &end)));
+        Ok((end, merged(outcomes)))
+    }
+
+    /// After a failed write: keeps the whole frames beside any old files. The error says where.
+    fn salvage_frames(&self) -> Result<()> {
+        let names = self.frame_files().filter_map(StagedFile::salvage).map(|path| path.display().to_string());
+        let names = names.reduce(|first, second| format!("{first} and {second}"));
+        names.map_or(Ok(()), |names| Err(Error::new(ErrorKind::Write, format!("the frames so far are in {names}"))))
     }
 }

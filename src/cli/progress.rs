@@ -10,21 +10,28 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use super::report::tell;
 use crate::{
     Error, ErrorKind, Result, Simulation,
-    formats::numbers::rounded,
+    formats::{numbers::rounded, staged_file},
     scene::limits,
     stepper::{Engine, Pace},
 };
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+static HAS_WORK_TO_KEEP: AtomicBool = AtomicBool::new(false);
 
 /// From here on Ctrl-C or a request to terminate ends the run in good order, and a second one at once.
 pub fn catch_interrupts() {
     // This fails only if the handler is already set.
     _ = ctrlc::set_handler(|| {
-        if INTERRUPTED.swap(true, Ordering::Relaxed) {
+        if INTERRUPTED.swap(true, Ordering::Relaxed) && !HAS_WORK_TO_KEEP.load(Ordering::Relaxed) {
+            staged_file::salvage_all();
             std::process::exit(130);
         }
     });
+}
+
+/// From here on a second signal changes nothing. `timeout` and batch schedulers send two, and the files must still be written.
+pub fn keep_work() {
+    HAS_WORK_TO_KEEP.store(true, Ordering::Relaxed);
 }
 
 /// Says so if a run is likely to take hours.

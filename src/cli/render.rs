@@ -7,7 +7,8 @@ use serde_json::json;
 
 use super::{
     flags::{self, BackendFlags, ColorFlags, Duration, SceneEdits},
-    progress::{Progress, catch_interrupts},
+    outputs::check_spared,
+    progress::{Progress, catch_interrupts, keep_work},
     report::Report,
 };
 use crate::{
@@ -171,6 +172,7 @@ pub fn execute(arguments: &Arguments) -> Result<Report> {
         return Err(Error::input("say when to take the picture, or end the film, with --time T or --steps N"));
     }
     catch_interrupts();
+    check_spared(&scene, "out", &arguments.out)?;
     let mut output = Output::create(arguments)?;
     let choice = arguments.backend.choice();
     let gpu = Gpu::open(&choice.pick(&device::headless_instance(), None)?)?;
@@ -191,6 +193,9 @@ pub fn execute(arguments: &Arguments) -> Result<Report> {
     }
     let mut progress = Progress::new(arguments.scene.clone(), &simulation, &engine, end);
     let mut frames = 0;
+    if before_last > 0.0 {
+        keep_work();
+    }
     let ran = (0..before_last as u32).map(|frame| start + f64::from(frame) * every).chain([end]).try_for_each(|time| {
         progress.drive(&mut simulation, time)?;
         output.add(photographer.shoot(&mut simulation)?).map(|()| frames += 1)

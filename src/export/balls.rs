@@ -7,7 +7,7 @@ use std::{
 
 use super::{
     csv::{CsvFile, as_text, extension},
-    lammps,
+    earlier_frames, lammps,
 };
 use crate::{
     Error, Result, Snapshot,
@@ -39,8 +39,8 @@ impl BallFile {
         }
     }
 
-    /// Frames that an old file has from before this time are kept. Call this first.
-    pub fn begin(&mut self, model: &Model, time: f64) -> Result<()> {
+    /// Keeps the frames that an old file has from before this time, and returns the last one's. Call this first.
+    pub fn begin(&mut self, model: &Model, time: f64) -> Result<Option<f64>> {
         match self {
             Self::Csv(file) => {
                 let more = FLOOR_COLUMNS.into_iter().filter(|_| model.floor.is_some());
@@ -48,7 +48,8 @@ impl BallFile {
                 file.begin(&Vec::from_iter(columns.map(String::from)), time)
             }
             Self::Lammps { path, file, .. } => {
-                lammps::copy_frames(path, time, file).map_err(|cause| write_error(path, cause))
+                let last_time = earlier_frames::copy_dump(path, time, file)?;
+                end_frame(file).map(|()| last_time).map_err(|cause| write_error(path, cause))
             }
         }
     }
@@ -58,29 +59,22 @@ impl BallFile {
             Self::Csv(file) => add_rows(file, snapshot).and_then(|()| file.end_frame()),
             Self::Lammps { path, file, is_dump } => {
                 let write = if *is_dump { lammps::write_dump } else { lammps::write_data };
-                let written =
-                    write(file, snapshot).and_then(|()| file.flush()).and_then(|()| file.get_ref().mark_whole());
-                written.map_err(|cause| write_error(path, cause))
+                write(file, snapshot).and_then(|()| end_frame(file)).map_err(|cause| write_error(path, cause))
             }
         }
     }
 
-    /// After a failed write: keeps the whole frames, and returns where.
-    pub fn salvage(&self) -> Option<PathBuf> {
+    /// It holds all that has been added.
+    pub fn staged(&self) -> &StagedFile {
         match self {
-            Self::Csv(file) => file.salvage(),
-            Self::Lammps { file, .. } => file.get_ref().salvage(),
+            Self::Csv(file) => file.staged(),
+            Self::Lammps { file, .. } => file.get_ref(),
         }
     }
+}
 
-    pub fn finish(self) -> Result<()> {
-        match self {
-            Self::Csv(file) => file.finish(),
-            Self::Lammps { path, file, .. } => {
-                file.into_inner().map_err(|cause| write_error(&path, cause.error()))?.finish()
-            }
-        }
-    }
+fn end_frame(file: &mut BufWriter<StagedFile>) -> std::io::Result<()> {
+    file.flush().and_then(|()| file.get_ref().mark_whole())
 }
 
 fn add_rows(file: &mut CsvFile, snapshot: &Snapshot) -> Result<()> {

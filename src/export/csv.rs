@@ -5,6 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use super::earlier_frames;
 use crate::{
     Error, Result,
     formats::staged_file::{StagedFile, write_error},
@@ -34,22 +35,11 @@ impl CsvFile {
         row(&mut self.writer).map_err(|cause| write_error(&self.path, cause))
     }
 
-    /// Writes the header, and then the rows of the old file whose time lies `before` a checkpoint's.
-    pub(super) fn begin(&mut self, header: &[String], before: f64) -> Result<()> {
+    /// Writes the header, and then the rows of the old file whose time lies `before` a checkpoint's. Returns the last such time.
+    pub(super) fn begin(&mut self, header: &[String], before: f64) -> Result<Option<f64>> {
         self.write(|writer| writer.write_record(header))?;
-        let Some(mut old) = csv::Reader::from_path(&self.path).ok().filter(|_| before > 0.0) else { return Ok(()) };
-        let has_same_columns = old.headers().is_ok_and(|old| old.iter().eq(header));
-        let is_earlier = |row: &csv::StringRecord| {
-            row.get(0).and_then(|time| time.parse().ok()).is_some_and(|time: f64| time < before)
-        };
-        for row in old.into_records().map_while(std::result::Result::ok).take_while(is_earlier) {
-            if !has_same_columns {
-                let cause = "it has rows from before the checkpoint, but other columns; give another name";
-                return Err(Error::input(format!("{}: {cause}", self.path.display())));
-            }
-            self.write(|writer| writer.write_record(&row))?;
-        }
-        Ok(())
+        let last_time = earlier_frames::copy_rows(&self.path, header, before, &mut self.writer)?;
+        self.end_frame().map(|()| last_time)
     }
 
     pub(super) fn end_frame(&mut self) -> Result<()> {
@@ -59,12 +49,12 @@ impl CsvFile {
             .map_err(|cause| write_error(&self.path, cause))
     }
 
-    pub(super) fn salvage(&self) -> Option<PathBuf> {
-        self.writer.get_ref().salvage()
+    pub(super) fn staged(&self) -> &StagedFile {
+        self.writer.get_ref()
     }
 
-    pub fn finish(self) -> Result<()> {
-        self.writer.into_inner().map_err(|cause| write_error(&self.path, cause.error()))?.finish()
+    pub fn finish(mut self) -> Result<()> {
+        self.end_frame().and_then(|()| self.staged().publish())
     }
 }
 

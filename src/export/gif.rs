@@ -111,6 +111,6 @@ impl Gif {
 
     pub fn finish(self) -> Result<()> {
         let buffered = self.encoder.into_inner().map_err(|cause| write_error(&self.path, cause))?;
-        buffered.into_inner().map_err(|cause| write_error(&self.path, cause.error()))?.finish()
+        buffered.into_inner().map_err(|cause| write_error(&self.path, cause.error()))?.publish()
     }
 }

@@ -22,6 +22,6 @@ impl Image {
             writer.finish()
         });
         written.map_err(|cause| write_error(file.path(), cause))?;
-        file.finish()
+        file.publish()
     }
 }

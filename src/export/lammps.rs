@@ -2,8 +2,7 @@
 
 use std::{
     f64::consts::PI,
-    io::{BufRead, BufReader, Result, Write},
-    path::Path,
+    io::{Result, Write},
 };
 
 use glam::{DVec2, DVec3};
@@ -18,21 +17,6 @@ fn bounds(snapshot: &Snapshot) -> [DVec3; 2] {
 
 fn id_and_type(snapshot: &Snapshot, ball: &BallState) -> (u64, usize) {
     (u64::from(ball.id) + 1, snapshot.model.cast.materials.partition_point(|&other| other <= ball.material))
-}
-
-/// Copies the frames that an old dump of ours has from `before` a time.
-pub fn copy_frames(old: &Path, before: f64, file: &mut dyn Write) -> Result<()> {
-    let Some(old) = std::fs::File::open(old).ok().filter(|_| before > 0.0) else { return Ok(()) };
-    let mut lines = BufReader::new(old).lines().map_while(Result::ok).peekable();
-    while let Some(heading) = lines.next_if_eq("ITEM: TIME")
-        && lines.peek().and_then(|time| time.parse().ok()).is_some_and(|time: f64| time < before)
-    {
-        writeln!(file, "{heading}")?;
-        while let Some(line) = lines.next_if(|line| *line != heading) {
-            writeln!(file, "{line}")?;
-        }
-    }
-    Ok(())
 }
 
 pub fn write_dump(file: &mut dyn Write, snapshot: &Snapshot) -> Result<()> {

@@ -2,6 +2,7 @@
 
 mod balls;
 mod csv;
+mod earlier_frames;
 mod gif;
 mod image;
 mod lammps;

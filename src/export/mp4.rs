@@ -14,6 +14,10 @@ use crate::{
     formats::staged_file::{StagedFile, write_error},
 };
 
+/// A child with this flag has a console of its own, which the user's Ctrl-C does not reach.
+#[cfg(windows)]
+const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+
 pub struct Mp4 {
     ffmpeg: Running,
     /// What ffmpeg says. A pipe that nobody reads could block it.
@@ -36,15 +40,17 @@ impl Mp4 {
         let messages = tempfile::tempfile().and_then(|it| Ok((it.try_clone()?, it)));
         let (sink, messages) = messages.map_err(|cause| write_error(file.path(), cause))?;
         let input = format!("-v error -y -f rawvideo -pix_fmt rgb24 -s {}x{} -r {frame_rate} -i -", size.x, size.y);
-        // Players want even sides, and these colours.
-        let output = "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709 -pix_fmt yuv420p -colorspace bt709 \
-                      -crf 18 -movflags +faststart -f mp4";
+        // Browsers and QuickTime want H.264 with even sides, in these colours.
+        let output = "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709 -c:v libx264 -pix_fmt yuv420p \
+                      -colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1 -crf 18 -movflags +faststart -f mp4";
         let mut command = Command::new("ffmpeg");
         // Beginning with a dot or a root, the path can be taken for neither an option nor a protocol.
-        command.args(input.split(' ').chain(output.split(' '))).arg(Path::new(".").join(file.staging_path()));
+        command.args(input.split(' ').chain(output.split(' '))).arg(Path::new(".").join(file.hand_over()));
         // Ctrl-C is for us: the film is then finished as far as it has got.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        #[cfg(windows)]
+        std::os::windows::process::CommandExt::creation_flags(&mut command, CREATE_NO_WINDOW);
         let ffmpeg = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(sink).spawn().map_err(|cause| {
             Error::input(format!("an .mp4 needs ffmpeg, which would not start: {cause}; install it, or write a .gif"))
         })?;
@@ -68,6 +74,6 @@ impl Mp4 {
 
     pub fn finish(mut self) -> Result<()> {
         self.wait()?;
-        self.file.finish()
+        self.file.publish()
     }
 }

@@ -35,7 +35,7 @@ pub fn write_scene(path: &Path, simulation: &mut Simulation) -> Result<()> {
         }
     }
     file.write_all(text.as_bytes()).map_err(|cause| write_error(path, cause))?;
-    file.finish()
+    file.publish()
 }
 
 fn pair(vector: DVec2) -> String {

@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::csv::{CsvFile, as_text};
-use crate::{Result, Scene, Snapshot, measure::Reading};
+use crate::{Result, Scene, Snapshot, formats::staged_file::StagedFile, measure::Reading};
 
 const TOTALS: [&str; 14] = [
     "time",
@@ -38,8 +38,8 @@ impl SeriesFile {
         Self { file, header: TOTALS.map(String::from).into_iter().chain(named).collect() }
     }
 
-    /// Rows that an old file has from before this time are kept. Call this first.
-    pub fn begin(&mut self, time: f64) -> Result<()> {
+    /// Keeps the rows that an old file has from before this time, and returns the last one's. Call this first.
+    pub fn begin(&mut self, time: f64) -> Result<Option<f64>> {
         self.file.begin(&self.header, time)
     }
 
@@ -55,12 +55,8 @@ impl SeriesFile {
         self.file.end_frame()
     }
 
-    pub fn salvage(&self) -> Option<std::path::PathBuf> {
-        self.file.salvage()
-    }
-
-    pub fn finish(self) -> Result<()> {
-        self.file.finish()
+    pub fn staged(&self) -> &StagedFile {
+        self.file.staged()
     }
 }
 

@@ -1,6 +1,6 @@
 //! What the columns of a file of balls mean, by their names.
 
-use std::f64::consts::PI;
+use std::{collections::HashMap, f64::consts::PI};
 
 use glam::{DQuat, DVec3};
 
@@ -12,10 +12,13 @@ pub enum Column {
     Kind,
     Material,
     Body,
+    Molecule,
     Time,
     Position(usize),
     /// As a share of the box.
     Scaled(usize),
+    /// How many sides of the box the position has been wrapped by.
+    Image(usize),
     Velocity(usize),
     Spin(usize),
     Orientation(usize),
@@ -28,6 +31,14 @@ pub enum Column {
     Idle,
     Unknown,
 }
+
+/// What every ball needs: its name, the columns that give it, and other names that those go by. Such a
+/// name counts only if no column has the full one, since `r` or `d` can also mean much else.
+const NEEDS: [(&str, [Column; 2], [&[&str]; 2]); 3] = [
+    ("x", [Column::Position(0), Column::Scaled(0)], [&["pos_x", "posx", "position_x", "position.x", "center_x"], &[]]),
+    ("y", [Column::Position(1), Column::Scaled(1)], [&["pos_y", "posy", "position_y", "position.y", "center_y"], &[]]),
+    ("radius", [Column::Radius, Column::Diameter], [&["r", "rad", "radii"], &["d", "dia", "diam"]]),
+];
 
 impl Column {
     /// Trundle's names and LAMMPS's, in any letter case.
@@ -42,6 +53,7 @@ impl Column {
             "type" => Self::Kind,
             "material" => Self::Material,
             "body" => Self::Body,
+            "mol" | "molecule" => Self::Molecule,
             "time" => Self::Time,
             "angle" => Self::Angle,
             "spin" => Self::Spin(2),
@@ -55,7 +67,8 @@ impl Column {
                 .or(in_space(&["v#"]).map(Self::Velocity))
                 .or(in_space(&["spin_#", "omega#"]).map(Self::Spin))
                 .or(axis(&["q#"]).map(Self::Orientation))
-                .or(in_space(&["i#", "f#", "tq#"]).map(|_| Self::Idle))
+                .or(in_space(&["i#"]).map(Self::Image))
+                .or(in_space(&["f#", "tq#"]).map(|_| Self::Idle))
                 .unwrap_or(Self::Unknown),
         }
     }
@@ -64,6 +77,8 @@ impl Column {
 pub struct Header {
     pub columns: Vec<Column>,
     names: Vec<String>,
+    /// Columns that have the name of an earlier one, each after that. They must agree in every row.
+    repeats: Vec<(usize, usize)>,
     /// The corners that scaled positions refer to.
     bounds: [DVec3; 2],
     /// How many of its lengths make the one to whose cube a density refers.
@@ -77,25 +92,37 @@ impl Header {
         let names = Vec::from_iter(names.into_iter().map(|name| name.trim_start_matches('#').trim().to_string()));
         let column = |name: &String| match Column::named(name) {
             Column::Scaled(_) if bounds.is_none() => Column::Unknown,
+            // A position that is unwrapped already must not be so twice.
+            Column::Image(_) if bounds.is_none() || names.iter().any(|it| it == "xu" || it == "xsu") => Column::Idle,
             column => column,
         };
-        Self {
-            columns: names.iter().map(column).collect(),
-            names,
-            bounds: bounds.unwrap_or_default(),
-            density_length: 1.0,
+        let mut columns = Vec::from_iter(names.iter().map(column));
+        let find = |wanted: &str| names.iter().position(|name| name.eq_ignore_ascii_case(wanted));
+        let is_red = |short: &str| short == "r" && find("g").and(find("b")).is_some();
+        for (_, either, short_names) in NEEDS {
+            if !columns.iter().any(|column| either.contains(column)) {
+                for (column, short_names) in either.into_iter().zip(short_names) {
+                    short_names
+                        .iter()
+                        .filter(|it| !is_red(it))
+                        .filter_map(|it| find(it))
+                        .for_each(|at| columns[at] = column);
+                }
+            }
         }
+        let mut firsts = HashMap::new();
+        let namesakes =
+            names.iter().enumerate().map(|(at, name)| (*firsts.entry(name.to_lowercase()).or_insert(at), at));
+        let repeats = namesakes
+            .filter(|&(first, at)| first < at && !matches!(columns[first], Column::Idle | Column::Unknown))
+            .collect();
+        Self { columns, names, repeats, bounds: bounds.unwrap_or_default(), density_length: 1.0 }
     }
 
     /// What a ball needs and these columns do not give.
     pub fn lacks(&self) -> Vec<&'static str> {
         let has = |either: [Column; 2]| self.columns.iter().any(|column| either.contains(column));
-        let needs = [
-            ("x", [Column::Position(0), Column::Scaled(0)]),
-            ("y", [Column::Position(1), Column::Scaled(1)]),
-            ("radius", [Column::Radius, Column::Diameter]),
-        ];
-        needs.into_iter().filter(|&(_, either)| !has(either)).map(|(name, _)| name).collect()
+        NEEDS.into_iter().filter(|&(_, either, _)| !has(either)).map(|(name, ..)| name).collect()
     }
 
     pub fn check(&self) -> Result<(), String> {
@@ -105,13 +132,7 @@ impl Header {
                 "there is no column `{name}` among {seen:?}; a ball needs x, y, and radius or diameter"
             ));
         }
-        let is_repeated = |&at: &usize| {
-            !matches!(self.columns[at], Column::Idle | Column::Unknown)
-                && self.names[..at].iter().any(|name| name.eq_ignore_ascii_case(&self.names[at]))
-        };
-        (0..self.names.len())
-            .find(is_repeated)
-            .map_or(Ok(()), |at| Err(format!("two columns are called `{}`", self.names[at])))
+        Ok(())
     }
 
     pub fn ignored(&self) -> Vec<String> {
@@ -135,6 +156,9 @@ impl Header {
         if filled > self.columns.len() || cells.len() < named {
             return Err(format!("this row has {} values, and there are {named} columns", cells.len()));
         }
+        if let Some(&(_, at)) = self.repeats.iter().find(|&&(first, at)| cells[first].trim() != cells[at].trim()) {
+            return Err(format!("two columns are called `{}`, and they differ in this row", self.names[at]));
+        }
         let (mut density, mut turn, [low, high]) = (None, [0.0; 4], self.bounds);
         for ((&column, name), cell) in self.columns.iter().zip(&self.names).zip(cells.iter().map(|cell| cell.trim())) {
             let is_needed = matches!(
@@ -153,6 +177,9 @@ impl Header {
             match column {
                 Column::Id => particle.id = Some(whole(value()?)?),
                 Column::Kind => particle.kind = Some(whole(value()?)?),
+                // LAMMPS gives 0 to an atom that is in no molecule.
+                Column::Molecule => particle.molecule = Some(whole(value()?)?).filter(|&number| number > 0),
+                Column::Image(axis) => particle.unwrap[axis] = (high[axis] - low[axis]) * value()?,
                 // The apostrophe is the one that keeps a spreadsheet from running the name.
                 Column::Material => particle.material = Some(cell.strip_prefix('\'').unwrap_or(cell).into()),
                 Column::Body => {

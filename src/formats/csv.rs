@@ -9,7 +9,8 @@ use super::{
 };
 use crate::{Error, Result, memory};
 
-const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
+/// A space stands for any run of white space, as in the tables of NumPy and gnuplot.
+const DELIMITERS: [u8; 5] = [b',', b';', b'\t', b'|', b' '];
 /// The header may stand under a title.
 const MOST_TITLE_ROWS: usize = 50;
 
@@ -27,27 +28,44 @@ fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = (usize, StringRecord)
             .filter(|&at| bytes[at] == b'\n' || (bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n')))
             .count();
         counted = start;
-        (line, row)
+        (line, if delimiter == b' ' { row.iter().flat_map(words).collect() } else { row })
     });
     numbered.filter(|(_, row)| row.iter().any(|cell| !cell.trim().is_empty()))
 }
 
+/// The values in a cell between spaces, which may have tabs in it. With a space in it, it was quoted and is one value.
+fn words(cell: &str) -> impl Iterator<Item = &str> {
+    cell.split('\t').filter(|word| !word.is_empty())
+}
+
+/// NumPy puts `# ` before its header and its footer. A spreadsheet's `#N/A` is no comment.
+fn is_comment(row: &StringRecord) -> bool {
+    row.get(0).is_some_and(|first| first == "#" || first.starts_with("# "))
+}
+
 pub fn read(text: &str, source: &str, frame: Option<u64>, units_per_meter: f64) -> Result<Particles> {
     let candidates = DELIMITERS.into_iter().flat_map(|delimiter| {
-        rows(text, delimiter).take(MOST_TITLE_ROWS).map(move |(line, row)| (line, delimiter, Header::new(&row, None)))
+        rows(text, delimiter).take(MOST_TITLE_ROWS).map(move |(line, row)| {
+            let names = row.iter().skip(usize::from(delimiter == b' ' && is_comment(&row)));
+            (line, delimiter, Header::new(names, None))
+        })
     });
     let Some((header_line, delimiter, mut header)) =
-        candidates.min_by_key(|(line, _, header)| (header.lacks().len(), *line))
+        candidates.min_by_key(|(line, delimiter, header)| (header.lacks().len(), *delimiter == b' ', *line))
     else {
         return Err(Error::input(format!("{source}: the file is empty")));
     };
     header.check().map_err(|cause| error_at(source, header_line, cause))?;
 
     header.density_length = units_per_meter;
+    // A name or a note may well begin with `#`.
+    let has_comments = !matches!(header.columns[0], Column::Material | Column::Idle | Column::Unknown);
     let time = header.columns.iter().position(|&column| column == Column::Time);
     let (mut frames, mut current, mut last_time, mut decimal_mark) =
         (Frames::new(frame), Vec::new(), None, DecimalMark::default());
-    for (line, row) in rows(text, delimiter).filter(|&(line, _)| line > header_line) {
+    for (line, row) in
+        rows(text, delimiter).filter(|(line, row)| *line > header_line && !(has_comments && is_comment(row)))
+    {
         let holds_rows =
             |cell: &str| cell.split_once(['\n', '\r']).is_some_and(|(_, rest)| rest.contains(char::from(delimiter)));
         if row.iter().any(holds_rows) {
@@ -84,7 +102,7 @@ pub fn read(text: &str, source: &str, frame: Option<u64>, units_per_meter: f64) 
         );
         return Err(error_at(source, line, cause));
     }
-    Ok(Particles { list, ignored: header.ignored(), frames: frame_count })
+    Ok(Particles { list, ignored: header.ignored(), frames: frame_count, ..Particles::default() })
 }
 
 /// A file has one decimal mark. With two, one would separate thousands, and nothing says which.

@@ -44,7 +44,7 @@ pub fn write(mut file: StagedFile, setting: &str, (balls, time): (usize, f64), c
     let checksum = hasher.digest128().to_le_bytes();
     let written = parts.into_iter().chain([&checksum[..]]).try_for_each(|part| file.write_all(part));
     written.map_err(|cause| write_error(file.path(), cause))?;
-    file.finish()
+    file.publish()
 }
 
 fn damaged(source: &str, how: &str) -> Error {

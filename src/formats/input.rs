@@ -2,7 +2,9 @@
 
 use std::{borrow::Cow, fmt::Display, fs::File, io::Read, path::Path};
 
-use crate::{Error, Result};
+use flate2::bufread::MultiGzDecoder;
+
+use crate::{Error, ErrorKind, Result};
 
 pub struct Input {
     source: String,
@@ -15,7 +17,12 @@ pub fn error_at(source: &str, line: usize, cause: impl Display) -> Error {
 }
 
 fn unreadable(source: &str, cause: std::io::Error) -> Error {
-    Error::input(format!("{source}: cannot be read: {cause}"))
+    let kind = if cause.kind() == std::io::ErrorKind::OutOfMemory { ErrorKind::Device } else { ErrorKind::Input };
+    Error::new(kind, format!("{source}: cannot be read: {cause}"))
+}
+
+fn too_large(source: &str, limit: u64) -> Error {
+    Error::input(format!("{source}: is larger than the limit of {} MiB", limit >> 20))
 }
 
 impl Input {
@@ -39,10 +46,21 @@ impl Input {
             (&self.file).take(limit).read_to_end(&mut self.bytes).map_err(|cause| unreadable(&self.source, cause))?;
         }
         if is_known_too_large || self.bytes.len() as u64 > limit {
-            return Err(Error::input(format!("{}: is larger than the limit of {} MiB", self.source, limit >> 20)));
+            return Err(too_large(&self.source, limit));
         }
         Ok(self.bytes)
     }
+}
+
+/// What a gzip file holds, up to a limit in bytes. Any other file stays as it is.
+pub fn unzipped(bytes: Vec<u8>, source: &str, limit: u64) -> Result<Vec<u8>> {
+    let (decoder, mut contents) = (MultiGzDecoder::new(&bytes[..]), Vec::new());
+    if decoder.header().is_none() {
+        drop(decoder);
+        return Ok(bytes);
+    }
+    decoder.take(limit + 1).read_to_end(&mut contents).map_err(|cause| unreadable(source, cause))?;
+    if contents.len() as u64 > limit { Err(too_large(source, limit)) } else { Ok(contents) }
 }
 
 /// UTF-8, or what a byte-order mark says.

@@ -1,18 +1,18 @@
-//! Reads LAMMPS's text dumps, and its data files of `atom_style sphere`.
-
-use std::collections::HashMap;
+//! Reads LAMMPS's text dumps, and what its data files have in common with them.
 
 use glam::DVec3;
 
 use super::{
     columns::{Header, plain_number},
     input::error_at,
-    particles::{Frames, Particle, Particles},
+    particles::{Frames, Particle, Particles, Units},
 };
-use crate::{Error, Result, memory};
+use crate::{Result, memory};
+
+pub const TILTED: &str = "the box is tilted, and Trundle's is a rectangle";
 
 /// Each line that is not blank, with its number, its words and its comment.
-fn lines(text: &str) -> impl Iterator<Item = (usize, &str, &str)> + Clone {
+pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str, &str)> + Clone {
     let split = text.split(if text.contains('\n') { '\n' } else { '\r' }).zip(1..).map(|(line, number)| {
         let (words, comment) = line.split_once('#').unwrap_or((line, ""));
         (number, words.trim(), comment.trim())
@@ -20,7 +20,7 @@ fn lines(text: &str) -> impl Iterator<Item = (usize, &str, &str)> + Clone {
     split.filter(|(_, words, _)| !words.is_empty())
 }
 
-fn words(line: &str) -> Vec<&str> {
+pub fn words(line: &str) -> Vec<&str> {
     line.split_whitespace().collect()
 }
 
@@ -28,19 +28,48 @@ pub fn is_dump(text: &str) -> bool {
     lines(text).next().is_some_and(|(_, words, _)| words.starts_with("ITEM:"))
 }
 
-pub fn is_data(text: &str) -> bool {
-    lines(text).take(50).any(|(_, line, _)| words(line).ends_with(&["xlo", "xhi"]))
+pub fn particle(header: &Header, source: &str, line: usize, cells: &[&str]) -> Result<Particle> {
+    let mut particle = Particle { line, ..Particle::default() };
+    header.fill(&mut particle, cells, &mut plain_number).map_err(|cause| error_at(source, line, cause))?;
+    Ok(particle)
 }
 
-fn particle(header: &Header, source: &str, (line, text): (usize, &str), particle: Particle) -> Result<Particle> {
-    let mut particle = Particle { line, ..particle };
-    header.fill(&mut particle, &words(text), &mut plain_number).map_err(|cause| error_at(source, line, cause))?;
-    Ok(particle)
+/// The units of one of LAMMPS's styles. Those of `lj` are no units at all, and so serve as the scene's.
+pub fn units(style: &str) -> std::result::Result<Option<Units>, String> {
+    match style {
+        "lj" => Ok(None),
+        "si" => Ok(Some(Units { length: 1.0, mass: 1.0, time: 1.0 })),
+        "cgs" => Ok(Some(Units { length: 1e-2, mass: 1e-3, time: 1.0 })),
+        "micro" => Ok(Some(Units { length: 1e-6, mass: 1e-15, time: 1e-6 })),
+        _ => Err(format!("the file has `units {style}`; only si, cgs, micro and lj can be read")),
+    }
+}
+
+/// The box's corners, from the three lines of numbers after `ITEM: BOX BOUNDS` and the word that follows that.
+fn corners(form: &str, numbers: &[f64]) -> std::result::Result<[DVec3; 2], &'static str> {
+    let width = match form {
+        "xy" => 3,
+        "abc" => 4,
+        _ => 2,
+    };
+    if numbers.len() != 3 * width {
+        return Err("a line of numbers for each of the three axes must follow");
+    }
+    let column = |at: usize| DVec3::from_array([0, 1, 2].map(|axis| numbers[axis * width + at]));
+    match width {
+        // Each line is one edge of the box, and one coordinate of its origin.
+        4 if (0..3).all(|axis| column(axis) * DVec3::AXES[axis] == column(axis)) => {
+            Ok([column(3), column(3) + column(0) + column(1) + column(2)])
+        }
+        3 if column(2) == DVec3::ZERO => Ok([column(0), column(1)]),
+        2 => Ok([column(0), column(1)]),
+        _ => Err(TILTED),
+    }
 }
 
 pub fn read_dump(text: &str, source: &str, frame: Option<u64>) -> Result<Particles> {
     let (mut rest, mut frames, mut count, mut bounds) = (lines(text), Frames::new(frame), None, None);
-    let mut open_frame = None;
+    let (mut open_frame, mut file_units) = (None, None);
     while let Some((line, item, _)) = rest.next() {
         let wrong = |cause: &str| error_at(source, line, cause);
         open_frame = open_frame.or(Some(line));
@@ -48,15 +77,16 @@ pub fn read_dump(text: &str, source: &str, frame: Option<u64>) -> Result<Particl
             ["ITEM:", "NUMBER", "OF", "ATOMS"] => {
                 count = rest.next().and_then(|(_, text, _)| text.parse::<usize>().ok())
             }
-            ["ITEM:", "BOX", "BOUNDS", "xy" | "abc", ..] => {
-                return Err(wrong("the box is tilted, and Trundle's is a rectangle"));
+            ["ITEM:", "UNITS"] => {
+                file_units = units(rest.next().map_or("", |(_, style, _)| style)).map_err(|cause| wrong(&cause))?
             }
-            ["ITEM:", "BOX", "BOUNDS", ..] => {
-                let sides = rest.by_ref().take(3).flat_map(|(_, text, _)| text.split_whitespace().map(plain_number));
-                let sides: Vec<f64> = sides.collect::<std::result::Result<_, _>>().unwrap_or_default();
-                let [x, far_x, y, far_y, z, far_z] =
-                    sides.try_into().map_err(|_| wrong("three lines of two numbers must follow"))?;
-                bounds = Some([DVec3::new(x, y, z), DVec3::new(far_x, far_y, far_z)]);
+            ["ITEM:", "BOX", "BOUNDS", form @ ..] => {
+                let numbers = rest.by_ref().take(3).flat_map(|(_, text, _)| text.split_whitespace().map(plain_number));
+                let numbers: Vec<f64> = numbers.collect::<std::result::Result<_, _>>().unwrap_or_default();
+                bounds = Some(corners(form.first().unwrap_or(&""), &numbers).map_err(wrong)?);
+            }
+            ["ITEM:", "ENTRIES", ..] => {
+                return Err(wrong("this is a `dump local`, of pairs or bonds and not of atoms"));
             }
             ["ITEM:", "ATOMS", names @ ..] => {
                 let count =
@@ -79,55 +109,6 @@ pub fn read_dump(text: &str, source: &str, frame: Option<u64>) -> Result<Particl
     }
     let (frame_count, (line, header, rows)) = (frames.count, frames.finish(source)?);
     header.check().map_err(|cause| error_at(source, line, format!("{cause}, so add it to `dump custom`")))?;
-    let list = rows.map(|(line, text, _)| particle(&header, source, (line, text), Particle::default()));
-    Ok(Particles { list: list.collect::<Result<_>>()?, ignored: header.ignored(), frames: frame_count })
-}
-
-pub fn read_data(text: &str, source: &str) -> Result<Particles> {
-    let header = |names: &str| Header::new(names.split(' '), None);
-    let [plain, with_images] = ["", " ix iy iz"].map(|more| header(&format!("id type diameter density x y z{more}")));
-    let velocities = header("id vx vy vz omegax omegay omegaz");
-    let (mut section, mut count, mut list, mut moves) = ("", None, Vec::new(), Vec::new());
-    // The first line is a title.
-    for (line, text, comment) in lines(text).filter(|&(line, ..)| line > 1) {
-        let (cells, wrong) = (words(text), |cause: &str| Err(error_at(source, line, cause)));
-        memory::check_growth(list.len(), usize::from(section == "Atoms"))?;
-        let not_spheres = "only `atom_style sphere` can be read, whose rows are: id type diameter density x y z";
-        match section {
-            _ if text.starts_with(char::is_alphabetic) => {
-                section = text;
-                if text == "Atoms" && words(comment).first().is_some_and(|&style| style != "sphere") {
-                    return wrong(not_spheres);
-                }
-            }
-            "" if cells.last() == Some(&"atoms") => count = cells[0].parse::<usize>().ok(),
-            "" if cells.ends_with(&["xy", "xz", "yz"])
-                && cells.iter().take(3).any(|it| plain_number(it) != Ok(0.0)) =>
-            {
-                return wrong("the box is tilted, and Trundle's is a rectangle");
-            }
-            "Atoms" if ![7, 10].contains(&cells.len()) => return wrong(not_spheres),
-            "Atoms" => list.push(particle(
-                if cells.len() == 7 { &plain } else { &with_images },
-                source,
-                (line, text),
-                Particle::default(),
-            )?),
-            "Velocities" => moves.push(particle(&velocities, source, (line, text), Particle::default())?),
-            _ => {}
-        }
-    }
-    if count != Some(list.len()) || ![0, list.len()].contains(&moves.len()) {
-        let said = count.map_or("does not say how many atoms there are".into(), |count| format!("says {count} atoms"));
-        let found = format!("it has {} atoms and {} velocities", list.len(), moves.len());
-        return Err(Error::input(format!("{source}: its header {said}, and {found}")));
-    }
-    let mut places: HashMap<Option<u64>, usize> = list.iter().enumerate().map(|(index, it)| (it.id, index)).collect();
-    for Particle { line, id, velocity, spin, .. } in moves {
-        let index = places
-            .remove(&id)
-            .ok_or_else(|| error_at(source, line, "no atom has this id, or it has two velocities"))?;
-        (list[index].velocity, list[index].spin) = (velocity, spin);
-    }
-    Ok(Particles { list, ignored: Vec::new(), frames: 1 })
+    let list = rows.map(|(line, text, _)| particle(&header, source, line, &words(text))).collect::<Result<_>>()?;
+    Ok(Particles { list, ignored: header.ignored(), frames: frame_count, units: file_units, ..Particles::default() })
 }

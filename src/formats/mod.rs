@@ -5,6 +5,7 @@ mod csv;
 pub mod envelope;
 pub mod input;
 mod lammps;
+mod lammps_data;
 pub mod numbers;
 pub mod particles;
 pub mod staged_file;

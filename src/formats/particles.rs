@@ -2,7 +2,7 @@
 
 use glam::{DQuat, DVec3};
 
-use super::{csv, input::error_at, lammps};
+use super::{csv, input::error_at, lammps, lammps_data};
 use crate::{Error, Result};
 
 #[derive(Clone, Debug, Default)]
@@ -19,6 +19,10 @@ pub struct Particle {
     /// LAMMPS's, from 1.
     pub kind: Option<u64>,
     pub material: Option<String>,
+    /// Those that share a number are one rigid body.
+    pub molecule: Option<u64>,
+    /// What the file says to add to the position, to undo its wrapping over periodic edges.
+    pub unwrap: DVec3,
 }
 
 #[derive(Default)]
@@ -27,8 +31,30 @@ pub struct Particles {
     pub list: Vec<Particle>,
     /// The names of the columns that mean nothing to Trundle.
     pub ignored: Vec<String>,
+    /// The same for a data file's sections.
+    pub skipped_sections: Vec<String>,
     /// How many the file has.
     pub frames: u64,
+    /// If the file says what they are. Otherwise they are the scene's.
+    pub units: Option<Units>,
+}
+
+/// A file's units, in metres, kilograms and seconds.
+#[derive(Clone, Copy)]
+pub struct Units {
+    pub length: f64,
+    pub mass: f64,
+    pub time: f64,
+}
+
+impl Particle {
+    fn convert(&mut self, Units { length, mass, time }: Units, units_per_meter: f64) {
+        let length = length * units_per_meter;
+        (self.position, self.unwrap, self.radius) =
+            (self.position * length, self.unwrap * length, self.radius * length);
+        (self.velocity, self.spin) = (self.velocity * (length / time), self.spin / time);
+        self.mass = self.mass.map(|it| it * mass);
+    }
 }
 
 /// Keeps one frame of a file that may have many: the last, unless one is `wanted`.
@@ -60,14 +86,17 @@ impl<T> Frames<T> {
 pub fn read(text: &str, source: &str, frame: Option<u64>, units_per_meter: f64) -> Result<Particles> {
     let mut particles = if lammps::is_dump(text) {
         lammps::read_dump(text, source, frame)?
-    } else if lammps::is_data(text) {
+    } else if lammps_data::is_data(text) {
         let mut frames = Frames::new(frame);
-        frames.offer(lammps::read_data(text, source)?);
+        frames.offer(lammps_data::read(text, source)?);
         frames.finish(source)?
     } else {
         csv::read(text, source, frame, units_per_meter)?
     };
     let list = &mut particles.list;
+    if let Some(units) = particles.units {
+        list.iter_mut().for_each(|particle| particle.convert(units, units_per_meter));
+    }
     list.sort_by_key(|particle| particle.id);
     if let Some([first, second]) = list.array_windows().find(|[a, b]| a.id.is_some() && a.id == b.id) {
         return Err(error_at(source, second.line, format!("this id is also that of line {}", first.line)));

@@ -4,8 +4,7 @@ use std::f64::consts::{PI, TAU};
 
 use glam::{DQuat, DVec2, DVec3};
 
-use super::model::Model;
-use crate::scene::Material;
+use super::{floor::turned, model::Model, wall_set::Walls, walls};
 
 /// Positions are measured from the world's lower left corner, so that moving a scene changes nothing.
 #[derive(Clone, Copy, Debug, Default)]
@@ -56,10 +55,6 @@ impl std::ops::AddAssign for Load {
         self.torque += other.torque;
         self.tumble += other.tumble;
     }
-}
-
-pub fn sphere_mass(material: &Material, radius: f64) -> f64 {
-    material.density * 4.0 / 3.0 * PI * radius * radius * radius
 }
 
 impl Ball {
@@ -122,6 +117,17 @@ impl Ball {
             self.roll += load.tumble * self.inverse_roll_mass * dt;
             floor.rub(self, slip_before, material.inertia, dt);
         }
+    }
+
+    /// As it would be a part of a step later if nothing acted on it. Short of a wall that it would run into, it stays.
+    pub fn coasted(mut self, seconds: f64, walls: &Walls, model: &Model) -> Self {
+        let travel = self.velocity * seconds;
+        if walls::sweep(&self, (travel, seconds), 0.0, walls, model).is_none() {
+            self.position = model.space.wrap(self.position + travel);
+        }
+        self.angle = wrap_angle(self.angle + self.spin * seconds);
+        self.orientation = turned(self.orientation, self.angular_velocity() * seconds);
+        self
     }
 
     /// Under the arcade rule, the velocity alone says how a ball turns.

@@ -152,6 +152,9 @@ impl Body {
         {
             let step = self.velocity * dt + new_arm - arm;
             if let Some(bounce) = walls::sweep(ball, (step, dt), clearance, walls, model) {
+                // A moving wall takes the whole body along, so any of its balls may be crushed.
+                let crush = |(ball, arm)| Some((walls::crush(ball, (bounce.velocity * dt, dt), walls, model)?, arm));
+                let (bounce, arm) = balls.iter().zip(self.arms(shape)).find_map(crush).unwrap_or((bounce, arm));
                 let walls::Bounce { normal, restitution, .. } = bounce;
                 let approach = bounce.approach(self.velocity_at(arm));
                 let mobility = 1.0 / shape.mass + arm.perp_dot(normal).powi(2) / shape.inertia;

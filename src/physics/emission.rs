@@ -4,10 +4,7 @@
 
 use glam::{DVec2, UVec2};
 
-use super::{
-    ball::{Ball, sphere_mass},
-    model::Model,
-};
+use super::{ball::Ball, model::Model};
 use crate::{
     Error, ErrorKind, Result,
     random::Random,
@@ -135,7 +132,7 @@ impl Burst {
         let sites = sites.collect();
         let balls = (first_id..).take(due.min(count.into()) as usize).map(|id| {
             let radius = random.between(emitter.radii[0], emitter.radii[1]);
-            let (mass, material) = (sphere_mass(&model.materials[emitter.material], radius), emitter.material as u8);
+            let (mass, material) = (model.materials[emitter.material].sphere_mass(radius), emitter.material as u8);
             model.newcomer(Ball { id, radius, mass, material, velocity: emitter.velocity, ..Ball::default() })
         });
         let balls = balls.collect();

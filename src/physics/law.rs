@@ -92,7 +92,7 @@ impl Law {
 
         let approach = touch.normal_speed.abs() * dt;
         // A deep one begins all relaxed, or its spring would shoot the two apart.
-        let is_deep = before.is_none() && touch.overlap > self.deep_overlap + 2.0 * approach;
+        let is_deep = before.is_none() && self.is_deep(touch.overlap, touch.normal_speed);
         // A collision must not creep, nor be damped more in friction than along its normal.
         let is_young = !is_deep && (before.is_none() || history.creep < 0.0);
         let relaxed = if is_deep { touch.overlap } else { history.creep.max(0.0) };
@@ -122,23 +122,38 @@ impl Law {
         // The onset stays out of the caps, or a stretch would remember where in a step they met.
         let steady = push(1.0);
         let stiffness = self.tangential_stiffness;
-        // `beside` is a force at right angles that shares the cap.
-        let rub = |stretch: f64, speed: f64, beside: f64, coefficient: f64| {
+        // Returns the force of a spring and its dashpot under a cap, and the stretch to keep.
+        let rub = |stretch: f64, speed: f64, cap: f64| {
             let stretched = stretch + speed * dt;
-            let trial = DVec2::new(-stiffness * stretched - friction_damping * speed, beside);
-            let force = capped(trial, coefficient * steady);
+            let trial = -stiffness * stretched - friction_damping * speed;
+            let force = trial.min(cap).max(-cap);
             // At the cap the stretch is cut back to give that force. The bound keeps the dashpot of
             // a fast slip from winding the spring up the other way.
-            let longest = stretched.abs().max(coefficient * steady / stiffness);
-            let kept = (stretched + (trial.x - force.x) / stiffness).min(longest).max(-longest);
-            (if before.is_some() { force } else { capped(onset * force, coefficient * normal) }, kept)
+            let longest = stretched.abs().max(cap / stiffness);
+            (force, (stretched + (trial - force) / stiffness).min(longest).max(-longest))
         };
-        let lift =
-            if touch.lift_mobility > 0.0 { -LIFT_GRIP * touch.lift_speed / (touch.lift_mobility * dt) } else { 0.0 };
-        let (slide, slide_stretch) = rub(history.slide, touch.slide_speed, lift, coefficients.friction);
-        let (roll, roll_stretch) = rub(history.roll, touch.roll_speed, 0.0, coefficients.rolling_friction);
+        let (mut cap, mut lift) = (coefficients.friction * steady, 0.0);
+        if touch.lift_mobility > 0.0 {
+            // On a floor the surfaces slip sideways and vertically at once. At its cap, friction opposes
+            // the whole slip, so each direction gets the share of the cap that it has of the slip.
+            let slip = DVec2::new(touch.slide_speed, touch.lift_speed).length();
+            let grip = (LIFT_GRIP / (touch.lift_mobility * dt)).min(cap / slip.max(f64::MIN_POSITIVE));
+            (cap, lift) = ((cap - grip * (slip - touch.slide_speed.abs())).max(0.0), -grip * touch.lift_speed);
+        }
+        let (slide, slide_stretch) = rub(history.slide, touch.slide_speed, cap);
+        let (roll, roll_stretch) = rub(history.roll, touch.roll_speed, coefficients.rolling_friction * steady);
+        let (mut sliding, mut rolling) = (DVec2::new(slide, lift), DVec2::new(roll, 0.0));
+        if before.is_none() {
+            sliding = (onset * sliding).clamp_length_max(coefficients.friction * normal);
+            rolling = (onset * rolling).clamp_length_max(coefficients.rolling_friction * normal);
+        }
         let history = History { slide: slide_stretch, roll: roll_stretch, creep };
-        Response { normal, slide: slide.x, roll: roll.x, lift: slide.y, history }
+        Response { normal, slide: sliding.x, roll: rolling.x, lift: sliding.y, history }
+    }
+
+    /// Whether a contact that begins with this overlap is too deep for its speed to explain.
+    fn is_deep(&self, overlap: f64, normal_speed: f64) -> bool {
+        overlap > self.deep_overlap + 2.0 * normal_speed.abs() * self.time_step
     }
 
     /// The share of the overlap that is to relax, and the share of the way there that a step goes.
@@ -165,10 +180,13 @@ impl Law {
         let tangent = normal.perp();
         let velocity = first.velocity - second.velocity;
         let radius = first.radius * second.radius / (first.radius + second.radius);
+        let overlap = first.radius + second.radius - distance;
+        // The slip is taken where the force acts. Otherwise two balls that turn as one would seem to slip.
+        let lever = |ball: &Ball| ball.radius - 0.5 * overlap;
         let touch = Touch {
-            overlap: first.radius + second.radius - distance,
+            overlap,
             normal_speed: velocity.dot(normal),
-            slide_speed: velocity.dot(tangent) - (first.radius * first.spin + second.radius * second.spin),
+            slide_speed: velocity.dot(tangent) - (lever(first) * first.spin + lever(second) * second.spin),
             roll_speed: radius * (first.spin - second.spin),
             lift_speed: (first.roll + second.roll).dot(normal),
             mass: 1.0 / (first.mobility(normal) + second.mobility(normal)),
@@ -178,7 +196,7 @@ impl Law {
         let force = response.normal * normal + response.slide * tangent;
         let load = |ball: &Ball, sign: f64| Load {
             force: sign * force,
-            torque: sign * radius * response.roll - (ball.radius - 0.5 * touch.overlap) * response.slide,
+            torque: sign * radius * response.roll - lever(ball) * response.slide,
             tumble: response.lift * normal,
         };
         ([load(first, 1.0), load(second, -1.0)], response.history)
@@ -209,17 +227,18 @@ impl Law {
         (Load { force, torque, tumble: response.lift * normal }, response.history)
     }
 
-    /// The energy in a contact's springs. Creep is a second normal spring, in series with the first.
-    pub fn stored_energy(&self, overlap: f64, history: History) -> f64 {
-        let relaxed = history.creep.clamp(0.0, overlap.max(0.0));
-        0.5 * self.stiffness * ((overlap - relaxed).powi(2) + relaxed.powi(2))
+    /// The energy in a contact's springs. Creep is a second normal spring in series with the first, and so
+    /// carries no more than that. The rest of a relaxed overlap is being eased apart, and stores nothing.
+    pub fn stored_energy(&self, overlap: f64, normal_speed: f64, before: Option<History>) -> f64 {
+        let history = before.unwrap_or_default();
+        let relaxed = history.creep.max(0.0);
+        if overlap <= relaxed || (before.is_none() && self.is_deep(overlap, normal_speed)) {
+            return 0.0;
+        }
+        let crept = if self.creep_rate > 0.0 { relaxed.min(overlap - relaxed) } else { 0.0 };
+        0.5 * self.stiffness * ((overlap - relaxed).powi(2) + crept.powi(2))
             + 0.5 * self.tangential_stiffness * (history.slide.powi(2) + history.roll.powi(2))
     }
-}
-
-fn capped(force: DVec2, cap: f64) -> DVec2 {
-    // The usual case, which needs no square root.
-    if force.y == 0.0 { DVec2::new(force.x.min(cap).max(-cap), 0.0) } else { force.clamp_length_max(cap) }
 }
 
 /// The damping ratio that really returns `restitution`, given that a contact never pulls.

@@ -1,6 +1,6 @@
 //! Everything about a simulation that its steps leave unchanged.
 
-use std::{f64::consts::PI, sync::Arc};
+use std::{collections::HashMap, f64::consts::PI, sync::Arc};
 
 use glam::DVec2;
 
@@ -29,7 +29,35 @@ pub struct Space {
     pub quantum: f64,
 }
 
+/// What walls, grids and buffers are laid out for. It changes in steps, so that most balls of a new
+/// size leave all those as they are.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Scale {
+    pub quantum: f64,
+    /// A little under the smallest radius, and a little over the largest.
+    pub radii: [f64; 2],
+}
+
+impl Scale {
+    /// The bounds on the radii keep this many bits after their leading one.
+    const BITS: u32 = 4;
+    /// No radius is more than this many times the bound below it.
+    pub const STEP: f64 = 1.0 + 1.0 / (1 << Self::BITS) as f64;
+}
+
 impl Space {
+    pub fn scale(&self) -> Scale {
+        let dropped = u64::MAX >> (12 + Scale::BITS);
+        let radii = [self.smallest_radius.to_bits(), self.largest_radius.to_bits() + dropped];
+        Scale { quantum: self.quantum, radii: radii.map(|bits| f64::from_bits(bits & !dropped)) }
+    }
+
+    /// The period along the axes that are so short that a list of neighbours can reach two images of
+    /// one ball, and zero along the others.
+    pub fn narrow_period(&self) -> DVec2 {
+        self.period().map(|side| if side < 6.0 * self.largest_radius { side } else { 0.0 })
+    }
+
     /// The world's size along its periodic axes, and zero along the others.
     pub fn period(&self) -> DVec2 {
         DVec2::from_array([0, 1].map(|axis| if self.edges[axis] == Edge::Periodic { self.size[axis] } else { 0.0 }))
@@ -77,6 +105,11 @@ impl Space {
         self.edges.contains(&Edge::Open)
     }
 
+    /// Beyond a wall's edge or an open one.
+    pub fn is_outside(&self, point: DVec2) -> bool {
+        (0..2).any(|axis| self.edges[axis] != Edge::Periodic && !(0.0..=self.size[axis]).contains(&point[axis]))
+    }
+
     pub fn has_escaped(&self, point: DVec2) -> bool {
         (0..2).any(|axis| self.edges[axis] == Edge::Open && !(0.0..=self.size[axis]).contains(&point[axis]))
     }
@@ -99,23 +132,46 @@ fn own(material: &Material) -> [f64; 4] {
     [material.restitution, material.friction, material.rolling_friction, material.spin_friction]
 }
 
-fn overridden(mut values: [f64; 4], [a, b]: [usize; 2], pairs: &[Pair]) -> [f64; 4] {
-    for pair in pairs.iter().filter(|pair| pair.materials == [a, b] || pair.materials == [b, a]) {
-        let given = [pair.restitution, pair.friction, pair.rolling_friction, pair.spin_friction];
-        values = std::array::from_fn(|index| given[index].unwrap_or(values[index]));
+/// A scene's materials and its `[[pair]]` tables: what any two surfaces do when they meet.
+pub struct Surfaces<'a> {
+    materials: &'a [Material],
+    /// By the lower material and the higher. A later table's values replace an earlier one's.
+    overrides: HashMap<(usize, usize), [Option<f64>; 4]>,
+}
+
+impl<'a> Surfaces<'a> {
+    pub fn new(materials: &'a [Material], pairs: &[Pair]) -> Self {
+        let mut overrides = HashMap::<_, [Option<f64>; 4]>::new();
+        for &Pair { materials: [a, b], restitution, friction, rolling_friction, spin_friction } in pairs {
+            let (given, values) = (
+                [restitution, friction, rolling_friction, spin_friction],
+                overrides.entry((a.min(b), a.max(b))).or_default(),
+            );
+            *values = std::array::from_fn(|index| given[index].or(values[index]));
+        }
+        Self { materials, overrides }
     }
-    values
-}
 
-/// A wall or a floor imposes its material, or takes the ball's if it names none.
-fn imposed(ball: usize, surface: Option<usize>, materials: &[Material], pairs: &[Pair]) -> [f64; 4] {
-    surface.map_or(own(&materials[ball]), |surface| overridden(own(&materials[surface]), [ball, surface], pairs))
-}
+    fn overridden(&self, values: [f64; 4], [a, b]: [usize; 2]) -> [f64; 4] {
+        let given = self.overrides.get(&(a.min(b), a.max(b))).copied().unwrap_or_default();
+        std::array::from_fn(|index| given[index].unwrap_or(values[index]))
+    }
 
-impl Grip {
-    pub fn new(ball: usize, surface: Surface, materials: &[Material], pairs: &[Pair]) -> Self {
-        let [_, friction, rolling_friction, spin_friction] = imposed(ball, surface.material, materials, pairs);
-        Self { friction, rolling_friction, spin_friction, resistance: surface.resistance }
+    /// Two balls get the geometric mean of their values.
+    fn mixed(&self, pair: [usize; 2]) -> [f64; 4] {
+        let [a, b] = pair.map(|material| own(&self.materials[material]));
+        self.overridden(std::array::from_fn(|index| (a[index] * b[index]).sqrt()), pair)
+    }
+
+    /// A wall or a floor imposes its material, or takes the ball's if it names none.
+    fn imposed(&self, ball: usize, surface: Option<usize>) -> [f64; 4] {
+        let of_surface = |surface: usize| self.overridden(own(&self.materials[surface]), [ball, surface]);
+        surface.map_or(own(&self.materials[ball]), of_surface)
+    }
+
+    pub fn grip(&self, ball: usize, surface: Surface) -> Grip {
+        let [_, friction, rolling_friction, spin_friction] = self.imposed(ball, surface.material);
+        Grip { friction, rolling_friction, spin_friction, resistance: surface.resistance }
     }
 }
 
@@ -129,15 +185,16 @@ pub struct Meetings {
 
 impl Meetings {
     /// Under the arcade rule nothing has friction.
-    pub fn new(materials: &[Material], pairs: &[Pair], has_friction: bool) -> Self {
-        let mut rows = Vec::new();
-        for (a, ball) in materials.iter().enumerate() {
-            let mean = |other| std::array::from_fn(|index| (own(ball)[index] * own(other)[index]).sqrt());
-            rows.extend(materials.iter().enumerate().map(|(b, other)| overridden(mean(other), [a, b], pairs)));
-            rows.extend((0..materials.len()).map(Some).chain([None]).map(|wall| imposed(a, wall, materials, pairs)));
+    pub fn new(surfaces: &Surfaces, has_friction: bool) -> Self {
+        let (materials, mut rows) = (surfaces.materials, Vec::new());
+        for ball in 0..materials.len() {
+            rows.extend((0..materials.len()).map(|other| surfaces.mixed([ball, other])));
+            rows.extend((0..materials.len()).map(Some).chain([None]).map(|wall| surfaces.imposed(ball, wall)));
         }
+        // Each takes a search, and most meetings share a few restitutions.
+        let mut ratios = HashMap::new();
         let table = rows.into_iter().map(|[restitution, friction, rolling_friction, _]| Coefficients {
-            damping_ratio: damping_ratio(restitution),
+            damping_ratio: *ratios.entry(restitution.to_bits()).or_insert_with(|| damping_ratio(restitution)),
             friction: friction * f64::from(has_friction),
             rolling_friction: rolling_friction * f64::from(has_friction),
             restitution,
@@ -240,6 +297,12 @@ impl Model {
     /// Whether a step can end with fewer balls.
     pub fn has_losses(&self) -> bool {
         self.space.has_open_edge() || !self.zones.sinks.is_empty()
+    }
+
+    /// A listener that hears of any impacts also hears of a contact that begins this much deeper than its speed explains.
+    pub fn least_reported_overlap(&self) -> f64 {
+        let hears_impacts = self.least_impact.is_some_and(|speed| speed < f32::MAX.into());
+        if hears_impacts { 0.01 * self.space.smallest_radius } else { f32::MAX.into() }
     }
 
     /// The radius and the mass that users see.

@@ -17,7 +17,7 @@ pub struct WallGrid {
 
 impl WallGrid {
     pub fn new(space: &Space, walls: &[Piece]) -> Self {
-        let reach = space.largest_radius + space.skin();
+        let reach = space.scale().radii[1] + space.skin();
         // A step may carry a ball half a period over an edge before it is wrapped.
         let min = -0.5 * space.period() - reach;
         let extent = space.size - 2.0 * min;
@@ -73,9 +73,9 @@ impl WallGrid {
         self.entries(cell, cell.x).iter().map(|&piece| piece as usize)
     }
 
-    /// Whether a ball somewhere in a rectangle might be near a piece.
-    pub fn has_any_within(&self, low: DVec2, high: DVec2) -> bool {
+    /// The pieces that a ball somewhere in a rectangle might be near, some of them more than once.
+    pub fn within(&self, low: DVec2, high: DVec2) -> impl Iterator<Item = usize> {
         let (first, last) = (self.cell_at(low), self.cell_at(high));
-        (first.y..=last.y).any(|y| !self.entries(UVec2::new(first.x, y), last.x).is_empty())
+        (first.y..=last.y).flat_map(move |y| self.entries(UVec2::new(first.x, y), last.x)).map(|&piece| piece as usize)
     }
 }

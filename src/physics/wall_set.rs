@@ -1,6 +1,6 @@
 //! All the walls of a scene, and where they are at any moment.
 
-use std::{f64::consts::TAU, ops::Index, sync::Arc};
+use std::{collections::BTreeSet, f64::consts::TAU, ops::Index, sync::Arc};
 
 use glam::DVec2;
 
@@ -9,7 +9,7 @@ use super::{
     wall_grid::WallGrid,
     walls::{Piece, Shape},
 };
-use crate::scene::Drive;
+use crate::scene::{ALWAYS, Drive};
 
 #[derive(Clone, Debug)]
 pub struct WallSet {
@@ -17,8 +17,12 @@ pub struct WallSet {
     pub still: Arc<[Piece]>,
     pub grid: Arc<WallGrid>,
     /// The walls that move, come or go. They are in no grid.
-    pub live: Vec<DrivenWall>,
-    pub names: Vec<Arc<str>>,
+    pub live: Arc<Vec<DrivenWall>>,
+    pub names: Arc<[Arc<str>]>,
+    /// Those that walls name.
+    pub materials: Arc<BTreeSet<usize>>,
+    /// The fastest that the surface of a still piece moves.
+    pub top_belt_speed: f64,
 }
 
 /// A wall as the scene draws it, measured from the world's corner, with its drive.
@@ -27,6 +31,7 @@ pub struct DrivenWall {
     pub shapes: Vec<Shape>,
     pub material: Option<usize>,
     pub gauge: u32,
+    pub layer: u32,
     pub drive: Drive,
 }
 
@@ -43,12 +48,13 @@ pub struct Walls {
 impl Drive {
     /// The velocity of its pivot, its spin and its surface speed.
     fn rates(&self, time: f64) -> (DVec2, f64, f64) {
+        let surface_speed = if (self.runs[0]..self.runs[1]).contains(&time) { self.surface_speed } else { 0.0 };
         if !(self.moves[0]..self.moves[1]).contains(&time) {
-            return (DVec2::ZERO, 0.0, 0.0);
+            return (DVec2::ZERO, 0.0, surface_speed);
         }
         let pace = TAU * self.frequency;
         let shaking = self.amplitude * pace * (pace * self.seconds_moved(time)).cos();
-        (self.velocity + shaking, self.spin, self.surface_speed)
+        (self.velocity + shaking, self.spin, surface_speed)
     }
 }
 
@@ -71,9 +77,15 @@ impl DrivenWall {
 
     /// Whether its pieces differ from one moment to another. A belt's do not, nor those of a circle that only spins.
     pub fn is_live(&self) -> bool {
-        let Drive { velocity, amplitude, spin, moves, exists, .. } = self.drive;
+        let Drive { velocity, amplitude, spin, surface_speed, moves, runs, exists, .. } = self.drive;
         let travels = velocity != DVec2::ZERO || amplitude != DVec2::ZERO || spin * self.reach(0.0) != 0.0;
-        travels || exists != crate::scene::ALWAYS || (self.top_surface_speed() > 0.0 && moves != crate::scene::ALWAYS)
+        travels || exists != ALWAYS || (spin != 0.0 && moves != ALWAYS) || (surface_speed != 0.0 && runs != ALWAYS)
+    }
+
+    /// How many still pieces it makes, and how many live ones.
+    pub fn piece_counts(&self, space: &Space) -> [usize; 2] {
+        let count = self.shapes.len() * space.images().count();
+        if self.is_live() { [0, count] } else { [count, 0] }
     }
 
     /// Where its pivot is, and its angle.
@@ -99,6 +111,7 @@ impl DrivenWall {
                 },
                 material: self.material,
                 gauge: self.gauge,
+                layer: self.layer,
                 pivot: pivot + shift,
                 is_absent,
                 velocity,
@@ -118,6 +131,11 @@ impl WallSet {
 
     pub fn live_pieces(&self, space: &Space) -> usize {
         self.live.iter().map(|wall| wall.shapes.len()).sum::<usize>() * space.images().count()
+    }
+
+    /// The most that any point of any surface ever moves in a second.
+    pub fn top_surface_speed(&self) -> f64 {
+        self.live.iter().map(DrivenWall::top_surface_speed).fold(self.top_belt_speed, f64::max)
     }
 
     /// No outline moves faster at that time.
@@ -140,7 +158,7 @@ impl WallSet {
 
     /// Whether any surface ever moves, or any wall comes or goes.
     pub fn is_driven(&self) -> bool {
-        !self.live.is_empty() || self.still.iter().any(|piece| piece.spin != 0.0 || piece.surface_speed != 0.0)
+        !self.live.is_empty() || self.top_belt_speed > 0.0
     }
 
     pub fn name(&self, gauge: u32) -> Option<Arc<str>> {
@@ -167,6 +185,12 @@ impl Walls {
         self.near(point).any(|piece| !self[piece].is_absent && self[piece].shape.distance(point) < distance)
     }
 
+    /// Whether a piece comes within `distance` of a point, however far that is.
+    pub fn has_any_within(&self, point: DVec2, distance: f64) -> bool {
+        let mut near = self.grid.within(point - distance, point + distance).chain(self.still.len()..self.len());
+        near.any(|piece| self[piece].shape.distance(point) < distance)
+    }
+
     /// Why a ball could never come free from where it is, if it could not.
     pub fn trap(&self, center: DVec2, radius: f64) -> Option<&'static str> {
         let is_cage = |piece: &Piece| match piece.shape {
@@ -186,7 +210,7 @@ impl Walls {
     /// Whether a ball somewhere in a rectangle might be within `reach` of a piece.
     pub fn has_any_near(&self, low: DVec2, high: DVec2, reach: f64) -> bool {
         let is_near = |piece: &Piece| piece.shape.distance(low.midpoint(high)) < 0.5 * low.distance(high) + reach;
-        self.grid.has_any_within(low, high) || self.live.iter().any(is_near)
+        self.grid.within(low, high).next().is_some() || self.live.iter().any(is_near)
     }
 }
 

@@ -8,6 +8,8 @@ use super::{ball::Ball, law::History, model::Model, wall_set::Walls};
 const COPLANAR: f64 = 1e-5;
 /// The cosine of 20°: a touch continues an old contact whose normal was within that.
 const SAME_CONTACT: f64 = 0.94;
+/// The swept test takes two walls for one if the cosine between their normals is above this.
+const PARALLEL: f64 = 0.9999;
 /// In radii: how close to a wall the swept test lets a centre come.
 pub const GUARD: f64 = 1.0 / 64.0;
 
@@ -24,6 +26,8 @@ pub struct Piece {
     pub material: Option<usize>,
     /// Zero, or one more than the index of its wall's name.
     pub gauge: u32,
+    /// Its wall's rank among the edges and then the scene's walls. Where walls coincide, the highest counts.
+    pub layer: u32,
     /// Its wall has not come yet, or has gone.
     pub is_absent: bool,
     pub pivot: DVec2,
@@ -54,14 +58,15 @@ impl Piece {
         self.velocity + self.spin * (point - self.pivot).perp()
     }
 
-    /// For a ball whose centre is `distance` from it along `normal`.
-    pub fn glide(&self, center: DVec2, normal: DVec2, distance: f64) -> Glide {
+    /// For a ball that it pushes along `normal`. The wall's velocity is taken at the ball's rim, where
+    /// friction acts. Otherwise a ball that turns with the wall would seem to slip.
+    pub fn glide(&self, center: DVec2, normal: DVec2, radius: f64) -> Glide {
         let forward = match self.shape {
             Shape::Segment { start, end } => end - start,
             Shape::Circle { center: middle, .. } => (center - middle).perp(),
         };
         let belt = self.surface_speed * forward.dot(normal.perp()).signum() * normal.perp();
-        Glide { velocity: self.velocity_at(center - distance * normal) + belt, spin: self.spin }
+        Glide { velocity: self.velocity_at(center - radius * normal) + belt, spin: self.spin }
     }
 
     /// No point of its surface moves faster.
@@ -145,7 +150,8 @@ impl Shape {
 }
 
 /// The ball's touches on the `near` pieces. One that lies on or behind a deeper one's tangent is
-/// left out, so that a joint acts as one wall while a V still gives two.
+/// left out, so that a joint acts as one wall while a V still gives two. Where several walls are
+/// touched at one point, the touch belongs to the last of them.
 pub fn touches(ball: &Ball, walls: &Walls, near: impl Iterator<Item = usize>) -> Vec<WallTouch> {
     let mut found = Vec::new();
     find_touches(ball.position, ball.radius, walls, near, &mut found);
@@ -166,7 +172,7 @@ pub fn find_touches(
             piece,
             normal,
             overlap: radius - distance,
-            glide: walls[piece].glide(center, normal, distance),
+            glide: walls[piece].glide(center, normal, radius),
         })
     };
     found.clear();
@@ -180,6 +186,14 @@ pub fn find_touches(
     if found.len() > 1 {
         let all = found.clone();
         found.retain(|touch| !all.iter().any(|other| hides(other, touch)));
+        for touch in found {
+            let shown = *touch;
+            for other in all.iter().filter(|it| hides(&shown, it) && shown.overlap - it.overlap <= COPLANAR * radius) {
+                if walls[other.piece].layer > walls[touch.piece].layer {
+                    (touch.piece, touch.glide) = (other.piece, walls[other.piece].glide(center, shown.normal, radius));
+                }
+            }
+        }
     }
 }
 
@@ -201,12 +215,14 @@ pub fn sweep(ball: &Ball, (step, dt): (DVec2, f64), clearance: f64, walls: &Wall
         return None;
     }
     let bounce = first_hit(ball, (step, dt), walls, model, walls.len())?;
-    // A ball that is crushed against a still wall goes through the moving one, and so never out of a closed box.
-    let is_carried = bounce.velocity != DVec2::ZERO;
-    is_carried
-        .then(|| first_hit(ball, (bounce.velocity * dt, dt), walls, model, walls.len() - walls.live.len()))
-        .flatten()
-        .or(Some(bounce))
+    crush(ball, (bounce.velocity * dt, dt), walls, model).or(Some(bounce))
+}
+
+/// The still wall that a ball would be pushed through, if a moving wall `carried` it along for a step.
+/// Such a ball goes through the moving wall instead, and so never out of a closed box.
+pub fn crush(ball: &Ball, (carried, dt): (DVec2, f64), walls: &Walls, model: &Model) -> Option<Bounce> {
+    let still_pieces = walls.len() - walls.live.len();
+    (carried != DVec2::ZERO).then(|| first_hit(ball, (carried, dt), walls, model, still_pieces)).flatten()
 }
 
 /// Among the first so many `pieces`.
@@ -221,9 +237,15 @@ fn first_hit(ball: &Ball, (step, dt): (DVec2, f64), walls: &Walls, model: &Model
         let velocity = piece.outline_velocity(ball.position);
         let (when, normal) = piece.shape.crossing(ball.position, step - velocity * dt, GUARD * ball.radius)?;
         let restitution = model.meetings.of_wall(ball, piece).restitution;
-        Some((when, Bounce { normal, restitution, velocity, gauge: piece.gauge }))
+        Some((when, piece.layer, Bounce { normal, restitution, velocity, gauge: piece.gauge }))
     });
-    hits.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, bounce)| bounce)
+    let first = hits.reduce(|best, next| {
+        let coincide = (next.0 - best.0).abs() * step.length() <= GUARD * ball.radius
+            && next.2.normal.dot(best.2.normal) > PARALLEL;
+        let is_better = if coincide && next.1 != best.1 { next.1 > best.1 } else { next.0 < best.0 };
+        if is_better { next } else { best }
+    });
+    first.map(|(.., bounce)| bounce)
 }
 
 impl Bounce {

@@ -44,6 +44,11 @@ impl Painter {
         })
     }
 
+    /// Compiles now what would otherwise be compiled when it is first drawn.
+    pub fn compile_all(&self) -> Result<()> {
+        self.gpu.guard(|| _ = self.renderer.readouts())
+    }
+
     /// Queues the update of what the balls are drawn from. If it `may_wait`, the colours' range fits this very frame.
     pub fn balls(
         &self,

@@ -2,7 +2,7 @@
 
 mod camera;
 mod floor;
-mod pipelines;
+pub(crate) mod pipelines;
 mod walls;
 
 use std::sync::OnceLock;
@@ -86,6 +86,11 @@ impl Renderer {
         Ok(self.pages(simulation, Look::default())?.into_iter().map(|page| (page.sprites, page.count)).collect())
     }
 
+    /// It is compiled when it is first needed, since most hosts never draw readouts.
+    pub(crate) fn readouts(&self) -> &wgpu::RenderPipeline {
+        self.readouts.get_or_init(|| self.compiler.compile(&self.gpu.device, Shape::Readout))
+    }
+
     pub(crate) fn pages(&self, simulation: &mut Simulation, look: Look) -> Result<Vec<Page>> {
         simulation.flush()?;
         let (gpu, model) = (&self.gpu, &simulation.model);
@@ -163,7 +168,7 @@ impl Renderer {
             for page in pages {
                 let mut pipeline = &self.balls;
                 if let Some(readouts) = &page.readouts {
-                    pipeline = self.readouts.get_or_init(|| self.compiler.compile(&gpu.device, Shape::Readout));
+                    pipeline = self.readouts();
                     pass.set_bind_group(1, &uniform(gpu.buffer_with("ramp", &[ramp], Usage::UNIFORM)), &[]);
                     pass.set_vertex_buffer(1, readouts.slice(..));
                 }

@@ -3,7 +3,7 @@
 use super::{floor::Area, walls::Line};
 use crate::{device::Gpu, instance::Instance, readout::Readout};
 
-const SOURCE: &str = concat!(
+pub const SOURCE: &str = concat!(
     include_str!("../../shaders/draw.wgsl"),
     include_str!("../../shaders/draw_floor.wgsl"),
     include_str!("../../shaders/draw_readouts.wgsl")

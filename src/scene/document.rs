@@ -23,6 +23,11 @@ impl Place {
         Self { source: self.source.clone(), line: Some(line) }
     }
 
+    /// The same failure, as having happened here.
+    pub fn blame(&self, error: Error) -> Error {
+        Error::new(error.kind(), self.error(error).to_string())
+    }
+
     pub fn error(&self, cause: impl fmt::Display) -> Error {
         Error::input(match self.line {
             Some(line) => format!("{}, line {line}: {cause}", self.source),

@@ -1,6 +1,10 @@
 //! Changes to a scene. Each is made to its setting too, which is what a checkpoint keeps.
 
-use std::path::Path;
+use std::{
+    collections::{BTreeSet, HashMap},
+    path::Path,
+    sync::Arc,
+};
 
 use glam::DVec2;
 
@@ -69,7 +73,7 @@ impl Scene {
     fn keep_walls_in_place(&mut self, old: &Self, time: f64) -> Result<()> {
         for index in 0..self.walls.len() {
             let (wall, drive) = (&self.walls[index], self.walls[index].drive);
-            let namesake = old.walls.iter().find(|other| wall.name.is_some() && other.name == wall.name);
+            let namesake = wall.name.as_ref().and_then(|name| old.wall_indices.get(name)).map(|&it| &old.walls[it]);
             let Some(before) = namesake.or(old.walls.get(index).filter(|_| old.walls.len() == self.walls.len())) else {
                 continue;
             };
@@ -112,6 +116,7 @@ impl Scene {
         use std::mem::take;
         (self.balls, self.imported, self.notes) =
             (take(&mut from.balls), take(&mut from.imported), take(&mut from.notes));
+        self.sources = take(&mut from.sources);
         (self.bodies, self.fills, self.resumes) = (take(&mut from.bodies), take(&mut from.fills), from.resumes.take());
     }
 
@@ -123,7 +128,7 @@ impl Scene {
     /// The scene's setting alone.
     pub(crate) fn unpeopled(&self) -> Self {
         let Self { world, view, solver, materials, pairs, floor, walls, emitters, sinks, sensors, setting, .. } = self;
-        let (balls, bodies, fills, imported, notes, resumes) = Default::default();
+        let (balls, bodies, fills, imported, notes, resumes, sources) = Default::default();
         Self {
             world: world.clone(),
             view: *view,
@@ -132,6 +137,8 @@ impl Scene {
             pairs: pairs.clone(),
             floor: floor.clone(),
             walls: walls.clone(),
+            wall_indices: self.wall_indices.clone(),
+            sources,
             emitters: emitters.clone(),
             sinks: sinks.clone(),
             sensors: sensors.clone(),
@@ -215,16 +222,21 @@ impl Scene {
     }
 
     pub(crate) fn wall_index(&self, name: &str) -> Result<usize> {
-        self.walls.iter().position(|wall| wall.name.as_deref() == Some(name)).ok_or_else(|| {
-            let nearest = nearest(name, self.walls.iter().filter_map(|wall| wall.name.as_deref()));
+        self.wall_indices.get(name).copied().ok_or_else(|| {
+            let names = self.walls.iter().filter_map(|wall| wall.name.as_deref());
+            let nearest = nearest(name, names.filter(|&name| self.has_wall(name)));
             let hint = if nearest.is_empty() { String::new() } else { format!("; the nearest is {nearest:?}") };
             Error::input(format!("no wall is called {name:?}{hint}"))
         })
     }
 
+    pub(crate) fn has_wall(&self, name: &str) -> bool {
+        self.wall_indices.contains_key(name)
+    }
+
     /// It starts to move at the time `now`.
     pub(crate) fn new_wall(&self, name: &str, wall: entries::Wall, now: f64) -> Result<WallEntry> {
-        if self.walls.iter().any(|wall| wall.name.as_deref() == Some(name)) {
+        if self.has_wall(name) {
             return Err(Error::input(format!("a wall is already called {name:?}")));
         }
         let entry = wall.0.text("name", name);
@@ -245,6 +257,12 @@ impl Scene {
         let (seconds, mut entry) =
             (span[1] - span[0], Entry(walls[index].without(&["shake", "velocity", "spin", "start", "stop"])));
         entry.0.place = Entry::new("the wall's move").0.place;
+        // A conveyor's surface keeps the times that it had.
+        let types::Drive { surface_speed, runs: [start, stop], .. } = self.walls[index].drive;
+        if surface_speed != 0.0 {
+            entry = entry.number("surface_start", start);
+            entry = if stop.is_finite() { entry.number("surface_stop", stop) } else { entry };
+        }
         let (offset, angle) = if seconds > 0.0 { from } else { to };
         entry = entry.vector("offset", offset).number("angle", angle);
         if seconds > 0.0 {
@@ -262,15 +280,32 @@ impl Scene {
     pub(crate) fn put_wall(&mut self, WallEntry { index, wall, node }: WallEntry) -> Result<()> {
         let replaced = index..(index + 1).min(self.walls.len());
         self.setting.list_mut("wall")?.splice(replaced.clone(), [node]);
+        self.wall_indices.extend(wall.name.clone().map(|name| (name, index)));
         self.walls.splice(replaced, [wall]);
         Ok(())
     }
 
-    pub(crate) fn remove_wall(&mut self, index: usize) -> Result<()> {
-        self.setting.list_mut("wall")?.remove(index);
-        self.walls.remove(index);
+    /// Frees the name of a wall that [`Scene::remove_walls`] is to take away later.
+    pub(crate) fn forget_wall(&mut self, name: &str) {
+        self.wall_indices.remove(name);
+    }
+
+    pub(crate) fn remove_walls(&mut self, indices: &BTreeSet<usize>) -> Result<()> {
+        fn remove<T>(list: &mut Vec<T>, indices: &BTreeSet<usize>) {
+            let mut all = 0..;
+            list.retain(|_| all.next().is_some_and(|index| !indices.contains(&index)));
+        }
+        if !indices.is_empty() {
+            remove(self.setting.list_mut("wall")?, indices);
+            remove(&mut self.walls, indices);
+            self.wall_indices = indices_by_name(&self.walls);
+        }
         Ok(())
     }
+}
+
+pub(super) fn indices_by_name(walls: &[types::Wall]) -> HashMap<Arc<str>, usize> {
+    walls.iter().enumerate().filter_map(|(index, wall)| Some((wall.name.clone()?, index))).collect()
 }
 
 /// A checked wall, and where among the scene's it is to go.

@@ -1,6 +1,6 @@
 //! Reads `[[import]]`, and the file that it names.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use glam::{DVec2, DVec3};
 
@@ -8,6 +8,7 @@ use super::{
     Place,
     field::{Field, Table, nearest},
     limits,
+    molecules::{self, Atom},
     read::material_index,
     types::*,
 };
@@ -19,16 +20,16 @@ use crate::{
     },
 };
 
-pub const KEYS: [&str; 6] = ["file", "material", "materials", "frame", "offset", "fixed"];
+pub const KEYS: [&str; 7] = ["file", "material", "materials", "frame", "offset", "fixed", "molecules"];
 
-/// Also returns notes on what in the file is not used.
-pub fn balls(
-    table: Table,
-    folder: &Path,
-    world: &World,
-    materials: &[Material],
-    has_floor: bool,
-) -> Result<(Vec<Ball>, Vec<String>)> {
+pub struct Import {
+    pub path: PathBuf,
+    pub listed: Vec<Imported>,
+    /// On what in the file is not used, or may surprise.
+    pub notes: Vec<String>,
+}
+
+pub fn read(table: Table, folder: &Path, world: &World, materials: &[Material], has_floor: bool) -> Result<Import> {
     let for_all = table.maybe("material", |field| material_index(field, materials))?;
     let by_type = table.maybe("materials", |field| {
         field
@@ -44,10 +45,13 @@ pub fn balls(
     let (frame, file) = (table.maybe("frame", |field| field.whole(u64::MAX))?, table.need("file")?);
     let path = folder.join(file.text()?);
     let source = path.display().to_string();
-    let bytes = Input::open(&path)
-        .and_then(|it| it.whole(limits::IMPORT_SIZE))
-        .map_err(|error| file.node.place.error(error))?;
+    // Pinned balls cannot move, so it makes no difference whether they are joined.
+    let joins_molecules = table.or("molecules", true, Field::flag)? && !fixed;
+    let bytes =
+        Input::open(&path).and_then(|it| input::unzipped(it.whole(limits::IMPORT_SIZE)?, &source, limits::IMPORT_SIZE));
+    let bytes = bytes.map_err(|error| file.node.place.blame(error))?;
     let particles = particles::read(&input::text(&bytes, &source)?, &source, frame, world.units_per_meter)?;
+    drop(bytes);
 
     let whole_file = Place::named(&source);
     let ball = |particle: Particle| {
@@ -65,7 +69,8 @@ pub fn balls(
         let Particle { radius, angle, mass, orientation, .. } = particle;
         let (velocity, spin) =
             if fixed { (DVec2::ZERO, DVec3::ZERO) } else { (particle.velocity.truncate(), particle.spin) };
-        Ok(Ball {
+        let (molecule, unwrapped) = (particle.molecule, (particle.position + particle.unwrap).truncate() + offset);
+        let ball = Ball {
             position,
             radius,
             velocity,
@@ -78,19 +83,31 @@ pub fn balls(
             force: DVec2::ZERO,
             color: None,
             place,
-        })
+        };
+        Ok(Atom { ball, molecule: molecule.filter(|_| joins_molecules), unwrapped })
     };
     let has_types = particles.list.windows(2).any(|two| two[0].kind != two[1].kind && two[0].material.is_none());
-    let notes = [
-        particles.list.is_empty().then(|| format!("{source}: it has no balls")),
-        (has_types && for_all.is_none() && by_type.is_none())
-            .then(|| format!("{source}: its types all become `default`; `materials` gives each its own")),
-        (!particles.ignored.is_empty())
-            .then(|| format!("{source}: these columns are ignored: {}", particles.ignored.join(", "))),
-        (particles.frames > 1 && frame.is_none())
-            .then(|| format!("{source}: the last of its {} frames is taken; `frame` picks one", particles.frames)),
-    ];
-    Ok((particles.list.into_iter().map(ball).collect::<Result<_>>()?, notes.into_iter().flatten().collect()))
+    let mut notes = Vec::from_iter(
+        [
+            particles.list.is_empty().then(|| format!("{source}: it has no balls")),
+            (has_types && for_all.is_none() && by_type.is_none())
+                .then(|| format!("{source}: its types all become `default`; `materials` gives each its own")),
+            (!particles.ignored.is_empty())
+                .then(|| format!("{source}: these columns are ignored: {}", particles.ignored.join(", "))),
+            (!particles.skipped_sections.is_empty())
+                .then(|| format!("{source}: these sections are ignored: {}", particles.skipped_sections.join(", "))),
+            (particles.frames > 1 && frame.is_none())
+                .then(|| format!("{source}: the last of its {} frames is taken; `frame` picks one", particles.frames)),
+        ]
+        .into_iter()
+        .flatten(),
+    );
+    let listed = molecules::join(particles.list.into_iter().map(ball), world, materials)?;
+    let bodies = listed.iter().filter(|it| matches!(it, Listed::Body(_))).count();
+    notes.extend((bodies > 0).then(|| {
+        format!("{source}: each of its molecules, {bodies} in all, is a rigid body; `molecules = false` leaves the balls loose")
+    }));
+    Ok(Import { path, listed, notes })
 }
 
 type Checked<T> = std::result::Result<T, String>;

@@ -23,8 +23,6 @@ pub const WORLD_SPAN: f64 = 1e8;
 /// A circle's radius or a segment's length in smallest radii: keeps the `f32` error of the swept
 /// test well inside its guard band. Longer segments are cut up; larger circles are refused.
 pub const WALL_SPAN: f64 = 30_000.0;
-/// A periodic side in largest radii, at least: two balls then meet through one image only.
-pub const PERIOD: f64 = 6.0;
 /// Steps in a run: the count stays exact in an `f64`.
 pub const STEPS: u64 = 1 << 52;
 /// Balls in one body: keeps the loops of the one GPU thread that moves it short.

@@ -7,6 +7,7 @@ pub(crate) mod entries;
 mod field;
 mod import;
 pub(crate) mod limits;
+mod molecules;
 mod read;
 mod read_body;
 mod read_floor;
@@ -16,12 +17,17 @@ mod surfaces;
 mod types;
 mod write;
 
-use std::{path::Path, sync::Arc};
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use document::Node;
 pub(crate) use document::Place;
 #[cfg(feature = "app")]
 pub(crate) use document::quoted;
+pub(crate) use edit::WallEntry;
 pub(crate) use types::*;
 
 use crate::{
@@ -55,7 +61,11 @@ pub struct Scene {
     pub(crate) floor: Option<Floor>,
     pub(crate) fills: Vec<Fill>,
     pub(crate) walls: Vec<Wall>,
-    pub(crate) imported: Vec<Ball>,
+    /// The index of each wall that has a name.
+    wall_indices: HashMap<Arc<str>, usize>,
+    /// The scene's own file and those that it imports. No output may replace one.
+    pub(crate) sources: Vec<PathBuf>,
+    pub(crate) imported: Vec<Imported>,
     /// What is odd about the imported files.
     pub(crate) notes: Vec<String>,
     pub(crate) emitters: Vec<Emitter>,
@@ -85,12 +95,17 @@ impl Scene {
 
     /// How many balls the scene starts with, the parts of its bodies among them.
     pub fn ball_count(&self) -> usize {
-        let of_bodies = self.bodies.iter().map(|body| body.assembly.balls().count());
         let resumed = self.resumes.as_ref().map_or(0, |checkpoint| checkpoint.balls);
-        resumed
-            + self.balls.len()
-            + self.imported.len()
-            + of_bodies.chain(self.fills.iter().map(Fill::ball_count)).sum::<usize>()
+        resumed + self.listed().map(Listed::ball_count).chain(self.fills.iter().map(Fill::ball_count)).sum::<usize>()
+    }
+
+    /// In the order of their ids.
+    pub(crate) fn listed(&self) -> impl Iterator<Item = Listed<&Ball, &Body>> {
+        let imported = self.imported.iter().map(|it| match it {
+            Listed::Ball(ball) => Listed::Ball(ball),
+            Listed::Body(body) => Listed::Body(body),
+        });
+        self.balls.iter().map(Listed::Ball).chain(self.bodies.iter().map(Listed::Body)).chain(imported)
     }
 
     /// How many balls to be ready for: those at the start, and a guess at those to come.
@@ -123,7 +138,9 @@ impl Scene {
         let file = input::Input::open(path)?;
         if !envelope::is_one(file.beginning()) {
             let document = Node::parse(&input::text(&file.whole(limits::FILE_SIZE)?, &source)?, &source)?;
-            return Self::overridden(document, overrides, path.parent().unwrap_or(Path::new("")));
+            let mut scene = Self::overridden(document, overrides, path.parent().unwrap_or(Path::new("")))?;
+            scene.sources.push(path.into());
+            return Ok(scene);
         }
         let checkpoint = Envelope::open(file.whole(envelope::LARGEST)?, &source)?;
         let setting = Node::parse(&checkpoint.setting, &source)?.without(&read::POPULATION);
@@ -153,7 +170,7 @@ impl Scene {
                 continue;
             };
             let is_new = defined.is_none_or(|table| table.get(name).is_none());
-            let is_imported = self.imported.iter().any(|ball| self.materials[ball.material].name == name);
+            let is_imported = self.listed().any(|it| self.materials[it.material_and_place().0].name == name);
             if is_new && name != "default" && !is_imported && !document.mentions(name.trim()) {
                 let nearest = field::nearest(
                     name,

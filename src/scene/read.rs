@@ -7,6 +7,7 @@ use glam::{DVec2, DVec3};
 use super::{
     Scene,
     document::Node,
+    edit::indices_by_name,
     field::{Field, Table, nearest},
     import, limits, read_body, read_floor, read_wall, read_zones, surfaces,
     types::*,
@@ -42,8 +43,19 @@ pub fn scene(document: &Node, folder: &Path) -> Result<Scene> {
     let floor = root.maybe("floor", |field| read_floor::floor(field, &materials, meter))?;
     let world = world(world_table, floor.as_ref(), meter)?;
     let pair_keys = ["materials", "restitution", "friction", "rolling_friction", "spin_friction"];
-    let import = |table: Table| import::balls(table, folder, &world, &materials, has_floor);
-    let (imported, notes): (Vec<_>, Vec<_>) = root.entries("import", &import::KEYS, import)?.into_iter().unzip();
+    let import = |table: Table| import::read(table, folder, &world, &materials, has_floor);
+    let (mut imported, mut notes, mut sources) = (Vec::new(), Vec::new(), Vec::new());
+    for import in root.entries("import", &import::KEYS, import)? {
+        // The first list is taken whole, since a copy of a large one would double the memory.
+        if imported.is_empty() {
+            imported = import.listed
+        } else {
+            imported.extend(import.listed)
+        }
+        notes.extend(import.notes);
+        sources.push(import.path);
+    }
+    let walls = root.entries("wall", &read_wall::KEYS, |table| read_wall::wall(table, &materials))?;
     let fill_keys = ["count", "radius", "min", "max", "pattern", "speed", "material", "parts", "forces", "fixed"];
     Ok(Scene {
         view: root.or("view", world.region, |view| region(view.table(&["min", "max"])?, Some(world.region)))?,
@@ -52,9 +64,11 @@ pub fn scene(document: &Node, folder: &Path) -> Result<Scene> {
         balls: root.entries("ball", &BALL_KEYS, |table| ball(table, &world, &materials, has_floor))?,
         bodies: root.entries("body", &read_body::KEYS, |table| read_body::body(table, &world, &materials))?,
         fills: root.entries("fill", &fill_keys, |table| fill(table, &world, &materials))?,
-        imported: imported.into_iter().flatten().collect(),
-        notes: notes.into_iter().flatten().collect(),
-        walls: root.entries("wall", &read_wall::KEYS, |table| read_wall::wall(table, &materials))?,
+        wall_indices: indices_by_name(&walls),
+        walls,
+        imported,
+        notes,
+        sources,
         emitters: read_zones::emitters(root, &world, &materials)?,
         sinks: read_zones::sinks(root, &world)?,
         sensors: read_zones::sensors(root, &world)?,

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::Result;
 
-pub const KEYS: [&str; 15] = [
+pub const KEYS: [&str; 17] = [
     "points",
     "closed",
     "circle",
@@ -23,6 +23,8 @@ pub const KEYS: [&str; 15] = [
     "shake",
     "start",
     "stop",
+    "surface_start",
+    "surface_stop",
     "from",
     "until",
 ];
@@ -34,6 +36,11 @@ pub fn wall(table: Table, materials: &[Material]) -> Result<Wall> {
         Ok((shake.need("amplitude")?.vector()?, shake.need("frequency")?.within(0.0..=1e9)?))
     })?;
     let exists = span(table, ["from", "until"], 0.0)?;
+    let moves = span(table, ["start", "stop"], exists[0])?;
+    let runs = match table.get("surface_start").or(table.get("surface_stop")) {
+        Some(_) => span(table, ["surface_start", "surface_stop"], exists[0])?,
+        None => moves,
+    };
     let drive = Drive {
         pivot: table.or("pivot", center(&outline), Field::vector)?,
         offset: table.or("offset", DVec2::ZERO, Field::vector)?,
@@ -43,7 +50,8 @@ pub fn wall(table: Table, materials: &[Material]) -> Result<Wall> {
         surface_speed: table.or("surface_speed", 0.0, Field::number)?,
         amplitude,
         frequency,
-        moves: span(table, ["start", "stop"], exists[0])?,
+        moves,
+        runs,
         exists,
     };
     Ok(Wall {

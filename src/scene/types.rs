@@ -68,6 +68,12 @@ pub struct Material {
     pub color: [u8; 3],
 }
 
+impl Material {
+    pub fn sphere_mass(&self, radius: f64) -> f64 {
+        self.density * 4.0 / 3.0 * std::f64::consts::PI * radius * radius * radius
+    }
+}
+
 /// What two materials get when they meet, in place of the usual rule.
 #[derive(Clone, Debug)]
 pub struct Pair {
@@ -162,6 +168,8 @@ pub struct Drive {
     pub amplitude: DVec2,
     pub frequency: f64,
     pub moves: Span,
+    /// When its surface runs at `surface_speed`.
+    pub runs: Span,
     pub exists: Span,
 }
 
@@ -259,6 +267,31 @@ pub struct Body {
     pub velocity: DVec2,
     pub spin: f64,
     pub assembly: Assembly,
+}
+
+/// A ball or a body that has a place of its own in a file, unlike those of a fill.
+#[derive(Clone, Copy, Debug)]
+pub enum Listed<B, R> {
+    Ball(B),
+    Body(R),
+}
+
+pub type Imported = Listed<Ball, Body>;
+
+impl<'a> Listed<&'a Ball, &'a Body> {
+    pub fn ball_count(self) -> usize {
+        match self {
+            Self::Ball(_) => 1,
+            Self::Body(body) => body.assembly.balls().count(),
+        }
+    }
+
+    pub fn material_and_place(self) -> (usize, &'a Place) {
+        match self {
+            Self::Ball(ball) => (ball.material, &ball.place),
+            Self::Body(body) => (body.assembly.material, &body.assembly.place),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

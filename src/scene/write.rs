@@ -7,7 +7,7 @@ use super::{
 };
 use crate::Result;
 
-const TIME_KEYS: [&str; 4] = ["from", "until", "start", "stop"];
+const TIME_KEYS: [&str; 6] = ["from", "until", "start", "stop", "surface_start", "surface_stop"];
 
 fn key_text(key: &str) -> String {
     let is_bare = !key.is_empty() && key.chars().all(|letter| letter.is_ascii_alphanumeric() || "_-".contains(letter));

@@ -1,19 +1,18 @@
 //! Places a fill's balls clear of each other, of earlier balls and of the walls.
 
-use std::{collections::HashMap, f64::consts::PI};
+use std::f64::consts::PI;
 
-use glam::{DVec2, I64Vec2};
+use glam::DVec2;
 
-use super::population::{Population, check_mass};
+use super::{
+    occupancy::{Disc, Grid, Occupancy},
+    population::{Population, check_mass},
+};
 use crate::{
     Result, Scene,
-    physics::{
-        ball::{Ball, sphere_mass},
-        model::Space,
-        wall_set::Walls,
-    },
+    physics::{ball::Ball, model::Space, wall_set::Walls},
     random::Random,
-    scene::{Fill, Filling, Pattern},
+    scene::{Filling, Pattern, Region},
 };
 
 /// Lets a region of exactly so many pitches hold that many, whatever the rounding.
@@ -26,22 +25,25 @@ const RANDOM_SHARES: [f64; 2] = [0.38, 0.6];
 const MOST_TRIED: usize = 50_000;
 const DENSEST: &str = ", or pattern = \"hex\", which is densest";
 
-#[derive(Clone, Copy)]
-struct Disc {
-    center: DVec2,
-    radius: f64,
+pub fn add_all(scene: &Scene, space: &Space, walls: &Walls, population: &mut Population) -> Result<()> {
+    let mut occupancy = Occupancy::new(scene, space, &population.balls);
+    let mut indices = (0..scene.fills.len()).filter(|&index| scene.fills[index].count > 0);
+    indices.try_for_each(|index| add(scene, index, (space, walls), &mut occupancy, population))
 }
 
-pub fn add(scene: &Scene, index: usize, space: &Space, walls: &Walls, population: &mut Population) -> Result<()> {
+fn add(
+    scene: &Scene,
+    index: usize,
+    (space, walls): (&Space, &Walls),
+    occupancy: &mut Occupancy,
+    population: &mut Population,
+) -> Result<()> {
     let fill = &scene.fills[index];
-    if fill.count == 0 {
-        return Ok(());
-    }
     let material = &scene.materials[fill.material];
     // A body takes the room of the disc that it could turn in.
     let radii = match &fill.filling {
         Filling::Balls(radii) => {
-            radii.iter().try_for_each(|&radius| check_mass(sphere_mass(material, radius), &fill.place))?;
+            radii.iter().try_for_each(|&radius| check_mass(material.sphere_mass(radius), &fill.place))?;
             *radii
         }
         Filling::Bodies(assembly) => {
@@ -58,7 +60,15 @@ pub fn add(scene: &Scene, index: usize, space: &Space, walls: &Walls, population
         return Err(fill.place.error(format!("{cause}; {advice}{DENSEST}")));
     }
     let mut random = Random::new(scene.world.seed, index as u64);
-    let mut room = Room::new(fill, radii, space, walls, &population.balls);
+    let (min, size) = (fill.region.min - space.origin, fill.region.size());
+    let room = Room {
+        count: fill.count,
+        radii,
+        min,
+        size,
+        walls,
+        taken: occupancy.for_fill(index, radii[1], &population.balls),
+    };
     let discs = match fill.pattern {
         _ if room.size.min_element() < 2.0 * radii[1] * (1.0 - ROUNDING) => Vec::new(),
         Pattern::Grid => room.grid(&mut random),
@@ -75,7 +85,7 @@ pub fn add(scene: &Scene, index: usize, space: &Space, walls: &Walls, population
         let velocity = if fill.speed > 0.0 { fill.speed * random.direction() } else { DVec2::ZERO };
         match fill.filling {
             Filling::Balls(_) => {
-                let (mass, material) = (sphere_mass(material, radius), fill.material as u8);
+                let (mass, material) = (material.sphere_mass(radius), fill.material as u8);
                 population.add_ball(Ball {
                     position: center,
                     velocity,
@@ -100,50 +110,14 @@ struct Room<'a> {
     min: DVec2,
     size: DVec2,
     walls: &'a Walls,
-    cell_size: f64,
-    /// Each disc is filed under every cell in which a new centre could be too close to it.
-    taken: HashMap<I64Vec2, Vec<Disc>>,
+    taken: &'a Grid,
 }
 
-impl<'a> Room<'a> {
-    fn new(fill: &Fill, radii: [f64; 2], space: &Space, walls: &'a Walls, balls: &[Ball]) -> Self {
-        let mean_square = balls.iter().map(|ball| ball.radius.powi(2)).sum::<f64>() / balls.len().max(1) as f64;
-        let cell_size = 4.0 * radii[1].max(0.1 * mean_square.sqrt());
-        let (min, size) = (fill.region.min - space.origin, fill.region.size());
-        let mut room = Self { count: fill.count, radii, min, size, walls, cell_size, taken: HashMap::new() };
-        let period = space.period();
-        for ball in balls {
-            // The image over the nearer edge of each periodic axis.
-            let shift = period * (0.5 * space.size - ball.position).signum();
-            let mut shifts = vec![DVec2::ZERO];
-            shifts.extend((0..2).filter(|&axis| period[axis] > 0.0).map(|axis| shift * DVec2::AXES[axis]));
-            shifts.extend((shifts.len() == 3).then_some(shift));
-            shifts.into_iter().for_each(|shift| room.take(Disc { center: ball.position + shift, radius: ball.radius }));
-        }
-        room
-    }
-
-    fn cell(&self, point: DVec2) -> I64Vec2 {
-        (point / self.cell_size).floor().as_i64vec2()
-    }
-
-    fn take(&mut self, disc: Disc) {
-        if disc.center.distance(disc.center.clamp(self.min, self.min + self.size)) >= disc.radius {
-            return;
-        }
-        let reach = disc.radius + self.radii[1];
-        let low = self.cell((disc.center - reach).max(self.min));
-        let high = self.cell((disc.center + reach).min(self.min + self.size));
-        for y in low.y..=high.y {
-            (low.x..=high.x).for_each(|x| self.taken.entry(I64Vec2::new(x, y)).or_default().push(disc));
-        }
-    }
-
+impl Room<'_> {
     fn is_free(&self, disc: &Disc) -> bool {
         // The walls were moved to whole quanta, which must not cost a row that just fits.
         let clears_walls = || !self.walls.is_within(disc.center, disc.radius * (1.0 - 1e-7));
-        let clears = |other: &Disc| disc.center.distance_squared(other.center) >= (disc.radius + other.radius).powi(2);
-        self.taken.get(&self.cell(disc.center)).is_none_or(|others| others.iter().all(clears)) && clears_walls()
+        self.taken.has_room_for(disc) && clears_walls()
     }
 
     fn radius(&self, random: &mut Random) -> f64 {
@@ -195,14 +169,14 @@ impl<'a> Room<'a> {
         discs.filter(|disc| self.is_free(disc)).take(self.count).collect()
     }
 
-    fn scatter(&mut self, random: &mut Random) -> Vec<Disc> {
-        let mut discs = Vec::new();
+    fn scatter(&self, random: &mut Random) -> Vec<Disc> {
+        let (mut discs, mut own) = (Vec::new(), Grid::new(self.radii[1], 0.0));
         while discs.len() < self.count {
             let radius = self.radius(random);
             let (middle, half) = (self.min + 0.5 * self.size, 0.5 * self.size - radius);
             let mut tries = (0..TRIES).map(|_| Disc { center: middle + random.within(half), radius });
-            let Some(disc) = tries.find(|disc| self.is_free(disc)) else { break };
-            self.take(disc);
+            let Some(disc) = tries.find(|disc| own.has_room_for(disc) && self.is_free(disc)) else { break };
+            own.file(disc, Region { min: self.min, max: self.min + self.size });
             discs.push(disc);
         }
         discs

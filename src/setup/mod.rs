@@ -3,6 +3,7 @@
 mod fill;
 mod movers;
 pub mod newcomers;
+mod occupancy;
 mod population;
 pub mod setting;
 mod space;
@@ -17,7 +18,7 @@ use crate::{
     Result, Scene,
     formats::{envelope::Envelope, numbers::brief},
     physics::{ball::Ball, emission::Ledger, model::Model, pairs::visit_close_pairs},
-    scene::{Place, Sensor},
+    scene::{Listed, Place, Sensor},
     state::{State, checkpoint::Checkpoint},
 };
 
@@ -40,18 +41,19 @@ fn begin(scene: &Scene) -> Result<Setup> {
     let walls = model.walls_at(0);
 
     let mut population = Population::new(scene, &space);
-    scene.balls.iter().try_for_each(|ball| population.add_listed_ball(ball))?;
-    scene.bodies.iter().try_for_each(|body| population.add_listed_body(body))?;
-    scene.imported.iter().try_for_each(|ball| population.add_listed_ball(ball))?;
+    for listed in scene.listed() {
+        match listed {
+            Listed::Ball(ball) => population.add_listed_ball(ball)?,
+            Listed::Body(body) => population.add_listed_body(body)?,
+        }
+    }
     let listed = population.balls.len();
     for ball in population.balls.iter().filter(|ball| !ball.fixed) {
         if let Some(cause) = walls.trap(ball.position, ball.radius) {
-            return Err(place_of(scene, ball, listed).error(format!("a ball's centre {cause}")));
+            return Err(place_of(scene, ball).error(format!("a ball's centre {cause}")));
         }
     }
-    for index in 0..scene.fills.len() {
-        fill::add(scene, index, &space, &walls, &mut population)?;
-    }
+    fill::add_all(scene, &space, &walls, &mut population)?;
 
     let Population { balls, bodies, shapes, .. } = population;
     let ledger = Ledger { next_id: balls.len() as u64, dealt_until: 0.0 };
@@ -90,13 +92,10 @@ fn resume(scene: &Scene, envelope: &Envelope) -> Result<Setup> {
     Ok(Setup { model: Arc::new(model), state, time, warnings: Vec::new() })
 }
 
-/// Where the scene lists a ball or its body, of the `listed` that come before the fills.
-fn place_of<'a>(scene: &'a Scene, ball: &Ball, listed: usize) -> &'a Place {
-    match (ball.body, (ball.id as usize).checked_sub(listed - scene.imported.len())) {
-        (Some(body), _) => &scene.bodies[body as usize].assembly.place,
-        (None, Some(index)) => &scene.imported[index].place,
-        (None, None) => &scene.balls[ball.id as usize].place,
-    }
+/// Where the scene lists a ball or its body.
+fn place_of<'a>(scene: &'a Scene, ball: &Ball) -> &'a Place {
+    let mut of_each_id = scene.listed().flat_map(|it| std::iter::repeat_n(it.material_and_place().1, it.ball_count()));
+    of_each_id.nth(ball.id as usize).unwrap_or(&scene.world.place)
 }
 
 /// Names a ball that starts so fast that a head-on hit would press it through its like.
@@ -132,8 +131,7 @@ fn overlap_warnings(scene: &Scene, model: &Model, balls: &[Ball]) -> Result<Vec<
         if seen[last] > MOST_PER_BALL { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     });
     if search.is_break() {
-        return Err(place_of(scene, &balls[last], balls.len())
-            .error("hundreds of balls lie on top of each other; spread them out"));
+        return Err(place_of(scene, &balls[last]).error("hundreds of balls lie on top of each other; spread them out"));
     }
     let walls = model.walls_at(0);
     let in_wall = balls.iter().filter(|ball| !ball.fixed && walls.is_within(ball.position, ball.radius - slack));

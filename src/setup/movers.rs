@@ -6,7 +6,7 @@ use super::population::check_mass;
 use crate::{
     Result,
     physics::{
-        ball::{Ball, sphere_mass},
+        ball::Ball,
         model::{Cast, Model},
     },
     state::State,
@@ -41,7 +41,7 @@ impl Mover {
     /// What stands for the balls of a scene that has none that move.
     pub fn nominal(model: &Model) -> Self {
         let (position, radius) = (0.5 * model.space.size, model.space.smallest_radius);
-        Self::of(&Ball { position, radius, mass: sphere_mass(&model.materials[0], radius), ..Ball::default() }, model)
+        Self::of(&Ball { position, radius, mass: model.materials[0].sphere_mass(radius), ..Ball::default() }, model)
     }
 
     pub fn note(&self, cast: &mut Cast, smallest_radius: f64) {
@@ -84,7 +84,7 @@ pub fn samples_of_emitters(model: &Model) -> Result<Vec<Ball>> {
     for emitter in &model.emitters {
         let position = highest(model.gravity, emitter.region.min, emitter.region.max);
         for radius in [0, 0, 1].map(|end| emitter.radii[end]) {
-            let (mass, material) = (sphere_mass(&model.materials[emitter.material], radius), emitter.material as u8);
+            let (mass, material) = (model.materials[emitter.material].sphere_mass(radius), emitter.material as u8);
             check_mass(mass, &emitter.place)?;
             balls.push(Ball { position, radius, mass, material, velocity: emitter.velocity, ..Ball::default() });
         }

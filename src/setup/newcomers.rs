@@ -3,13 +3,13 @@
 use super::{
     movers::{self, Mover},
     population::listed_ball,
-    setting::{refitted, with_law},
+    setting::{resized, with_law},
     space,
-    stiffness::{choose, fitted_step, needed_stiffness, steps},
+    stiffness::{choose, fitted_step, most_damping, needed_stiffness, steps},
 };
 use crate::{
     Result, Scene,
-    physics::{ball::Ball, law::Law, model::Model},
+    physics::{ball::Ball, law::Law, model::Model, wall_set::DrivenWall},
     scene,
     state::State,
 };
@@ -27,21 +27,22 @@ pub fn admit(scene: &Scene, old: &Model, step: u64, listed: &[scene::Ball]) -> R
     let mut space = old.space;
     for (index, ball) in listed.iter().enumerate() {
         let (low, high) = (space.smallest_radius, space.largest_radius);
-        let radii =
-            if is_first && index == 0 { [ball.radius; 2] } else { [low.min(ball.radius), high.max(ball.radius)] };
+        let is_alone = is_first && index == 0;
+        let radii = if is_alone { [ball.radius; 2] } else { [low.min(ball.radius), high.max(ball.radius)] };
+        space::check_period(scene, [ball.radius, if is_alone { 0.0 } else { high }], &ball.place)?;
         if radii != [low, high] {
             space = space::for_radii(scene, radii, &ball.place)?;
         }
     }
     let balls = listed.iter().map(|ball| listed_ball(ball, scene, &space)).collect::<Result<Vec<Ball>>>()?;
     let model = if !old.cast.has_movers {
-        let bare = Model { epoch: (step, old.time_at(step)), ..refitted(old, scene, space)? };
+        let bare = Model { epoch: (step, old.time_at(step)), ..resized(old, scene, space)? };
         let mut model =
             choose(scene, bare, &State { balls: balls.clone(), ..State::default() }, scene.expected_balls())?;
         balls.iter().for_each(|ball| movers::note_newcomer(&mut model.cast, ball));
         model
     } else {
-        let mut model = if space == old.space { old.clone() } else { refitted(old, scene, space)? };
+        let mut model = resized(old, scene, space)?;
         // Smaller neighbours crowd the old balls more.
         model.cast.lightest = model.cast.lightest.map(|mass| mass * space.smallest_radius / old.space.smallest_radius);
         model.cast.counts[0] = model.cast.counts[0].saturating_add(balls.len() as u64);
@@ -56,16 +57,43 @@ pub fn allow_for_setting(scene: &Scene, mut model: Model, step: u64, has_more_gr
     let samples = movers::samples_of_emitters(&model)?;
     for emitter in &scene.emitters {
         let (low, high) = (model.space.smallest_radius, model.space.largest_radius);
+        space::check_period(scene, [emitter.radii[1], high.max(emitter.radii[1])], &emitter.place)?;
         if emitter.radii[0] < low || emitter.radii[1] > high {
             let radii = [low.min(emitter.radii[0]), high.max(emitter.radii[1])];
-            model = refitted(&model, scene, space::for_radii(scene, radii, &emitter.place)?)?;
+            model = resized(&model, scene, space::for_radii(scene, radii, &emitter.place)?)?;
         }
     }
-    let up = if has_more_gravity { model.gravity } else { -model.gravity };
-    let position = movers::highest(up, glam::DVec2::ZERO, model.space.size);
-    let heaviest = Ball { position, radius: model.space.largest_radius, mass: model.cast.heaviest, ..Ball::default() };
-    let heaviest = Mover::of(&heaviest, &model);
+    let heaviest = heaviest(&model, has_more_gravity);
     allow_for(scene, model, step, &samples, Some(heaviest))
+}
+
+/// The heaviest ball so far, at the top of the world or at its bottom.
+fn heaviest(model: &Model, is_at_top: bool) -> Mover {
+    let up = if is_at_top { model.gravity } else { -model.gravity };
+    let position = movers::highest(up, glam::DVec2::ZERO, model.space.size);
+    Mover::of(
+        &Ball { position, radius: model.space.largest_radius, mass: model.cast.heaviest, ..Ball::default() },
+        model,
+    )
+}
+
+/// Whether the stiffness and the step can stay as they are with one more wall. It looks at no other wall.
+pub fn suits_wall(scene: &Scene, model: &Model, wall: &DrivenWall) -> bool {
+    let heaviest = heaviest(model, false);
+    let (needed, _) = needed_stiffness(scene, model, &[heaviest], model.cast.heaviest, wall.top_surface_speed());
+    let damping_ratio = most_damping(model, wall.material);
+    let [wanted, stable] = steps(scene, model, model.law.stiffness, damping_ratio);
+    // A step of the user's own need only be stable.
+    let wanted = if scene.solver.time_step.is_some() { stable } else { wanted };
+    !is_too_soft(scene, &model.law, needed) && !is_too_long(&model.law, [wanted, stable])
+}
+
+fn is_too_soft(scene: &Scene, law: &Law, needed: f64) -> bool {
+    scene.solver.stiffness.is_none() && needed > MOST_SOFTNESS * law.stiffness
+}
+
+fn is_too_long(law: &Law, [wanted, stable]: [f64; 2]) -> bool {
+    law.time_step > (wanted / STEP_MARGIN).min(stable * (1.0 + 1e-9))
 }
 
 fn allow_for(scene: &Scene, mut model: Model, step: u64, balls: &[Ball], old_ball: Option<Mover>) -> Result<Model> {
@@ -81,16 +109,17 @@ fn allow_for(scene: &Scene, mut model: Model, step: u64, balls: &[Ball], old_bal
 
     let mut law = model.law;
     let heaviest = moving.iter().map(|mover| mover.mass).fold(0.0, f64::max);
-    let (needed, top_speed) = needed_stiffness(scene, &model, &moving, heaviest);
-    if scene.solver.stiffness.is_none() && needed > MOST_SOFTNESS * law.stiffness {
+    let (needed, top_speed) = needed_stiffness(scene, &model, &moving, heaviest, model.walls.top_surface_speed());
+    if is_too_soft(scene, &law, needed) {
         // Creep keeps its pace, so that a pile swells to the new stiffness gently.
         law = Law { stiffness: needed, tangential_stiffness: scene.solver.tangential_ratio * needed, ..law };
         model.top_speed = model.top_speed.max(top_speed);
     }
-    let [wanted, stable] = steps(scene, &model, law.stiffness);
+    let [wanted, stable] =
+        steps(scene, &model, law.stiffness, most_damping(&model, model.walls.materials.iter().copied()));
     let fitted = fitted_step(scene, [STEP_MARGIN * wanted, stable], law.stiffness)?;
-    let is_too_long = law.time_step > (wanted / STEP_MARGIN).min(stable * (1.0 + 1e-9));
-    if scene.solver.time_step.is_none() && (is_too_long || law.time_step < LEAST_STEP_SHARE * fitted) {
+    let is_unfit = is_too_long(&law, [wanted, stable]) || law.time_step < LEAST_STEP_SHARE * fitted;
+    if scene.solver.time_step.is_none() && is_unfit {
         (model.epoch, law.time_step) = ((step, model.time_at(step)), fitted);
     }
     Ok(with_law(model, law))

@@ -5,7 +5,7 @@ use glam::{DQuat, DVec2, DVec3};
 use crate::{
     Result, Scene,
     physics::{
-        ball::{Ball, sphere_mass, wrap_angle},
+        ball::{Ball, wrap_angle},
         body::{Body, BodyShape, ShapePart},
         model::Space,
     },
@@ -22,7 +22,7 @@ pub struct Population<'a> {
 
 /// With no id, and not yet prepared.
 pub fn listed_ball(ball: &scene::Ball, scene: &Scene, space: &Space) -> Result<Ball> {
-    let mass = ball.mass.unwrap_or(sphere_mass(&scene.materials[ball.material], ball.radius));
+    let mass = ball.mass.unwrap_or(scene.materials[ball.material].sphere_mass(ball.radius));
     check_mass(mass, &ball.place)?;
     Ok(Ball {
         position: space.wrap((ball.position - space.origin).min(space.size)),
@@ -69,7 +69,7 @@ impl<'a> Population<'a> {
     /// Adds the shape that later bodies get, and returns its centre of mass from the parts' origin.
     pub fn add_shape(&mut self, assembly: &Assembly) -> Result<DVec2> {
         let material = &self.scene.materials[assembly.material];
-        let weigh = |part: &scene::Part| part.mass.unwrap_or(sphere_mass(material, part.radius.unwrap_or_default()));
+        let weigh = |part: &scene::Part| part.mass.unwrap_or(material.sphere_mass(part.radius.unwrap_or_default()));
         let sum = |term: &dyn Fn(&scene::Part) -> f64| {
             assembly.parts.iter().map(|part| weigh(part) * term(part)).sum::<f64>()
         };

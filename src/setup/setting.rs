@@ -9,9 +9,9 @@ use crate::{
     Result, Scene,
     physics::{
         emission::burst_interval,
-        floor::{Floor, Grip},
+        floor::Floor,
         law::Law,
-        model::{Cast, Meetings, Model, Space},
+        model::{Cast, Meetings, Model, Space, Surfaces},
         zones::Zones,
     },
     scene::{Emitter, Outline, Region, Scope, Sensor},
@@ -35,24 +35,31 @@ fn model_beside(scene: &Scene, space: Space, old: Option<&Model>) -> Result<Mode
         },
     };
     let has_friction = scene.floor.as_ref().is_none_or(|floor| floor.arcade.is_none());
+    let surfaces = Surfaces::new(&scene.materials, &scene.pairs);
+    // A ball beyond an open edge has escaped before it reaches the part of a sink that lies out there.
+    let is_in_world = |it: &Region| it.min.cmplt(space.size).all() && it.max.cmpgt(DVec2::ZERO).all();
+    let cut_to_world = |it: Region| Region { min: it.min.max(DVec2::ZERO), max: it.max.min(space.size) };
     Ok(Model {
         gravity: scene.world.gravity,
         air_density: scene.world.air_density,
         units_per_meter: scene.world.units_per_meter,
         materials: scene.materials.clone(),
-        meetings: Arc::new(Meetings::new(&scene.materials, &scene.pairs, has_friction)),
-        walls: walls::lay_out(scene, &space, old.filter(|old| old.space == space).map(|old| &old.walls))?,
+        meetings: Arc::new(Meetings::new(&surfaces, has_friction)),
+        walls: walls::lay_out(
+            scene,
+            &space,
+            old.filter(|old| old.space.scale() == space.scale()).map(|old| &old.walls),
+        )?,
         zones: Zones {
-            sinks: scene.sinks.iter().copied().map(region).collect(),
+            sinks: scene.sinks.iter().copied().map(region).filter(is_in_world).map(cut_to_world).collect(),
             sensors: scene.sensors.iter().map(sensor).collect(),
         },
         emitters: scene.emitters.iter().map(|it| Emitter { region: region(it.region), ..it.clone() }).collect(),
         seed: scene.world.seed,
-        floor: lay_floor(scene),
+        floor: lay_floor(scene, &surfaces),
         space,
         law: Law::default(),
-        // A stiffness of the user's own may be meant to hold any load.
-        loaded_overlap: space.smallest_radius * scene.solver.stiffness.map_or(2.0 * scene.solver.overlap, |_| 0.5),
+        loaded_overlap: loaded_overlap(scene, &space),
         epoch: (0, 0.0),
         top_speed: 0.0,
         burst_interval: 1,
@@ -60,6 +67,19 @@ fn model_beside(scene: &Scene, space: Space, old: Option<&Model>) -> Result<Mode
         cast: Cast::default(),
         least_impact: None,
     })
+}
+
+fn loaded_overlap(scene: &Scene, space: &Space) -> f64 {
+    // A stiffness of the user's own may be meant to hold any load.
+    space.smallest_radius * scene.solver.stiffness.map_or(2.0 * scene.solver.overlap, |_| 0.5)
+}
+
+/// A model for another range of radii. Its setting is laid out anew only if the scale has changed.
+pub fn resized(old: &Model, scene: &Scene, space: Space) -> Result<Model> {
+    if space.scale() != old.space.scale() {
+        return refitted(old, scene, space);
+    }
+    Ok(Model { space, loaded_overlap: loaded_overlap(scene, &space), ..old.clone() })
 }
 
 /// A model in a new setting or on a new scale, with its law and all that it knows of its balls.
@@ -83,7 +103,7 @@ pub fn with_law(model: Model, law: Law) -> Model {
     Model { law, burst_interval: burst_interval(&model.emitters, law.time_step), ..model }
 }
 
-fn lay_floor(scene: &Scene) -> Option<Floor> {
+fn lay_floor(scene: &Scene, surfaces: &Surfaces) -> Option<Floor> {
     let floor = scene.floor.as_ref()?;
     let mut patches = floor.patches.clone();
     for patch in &mut patches {
@@ -92,8 +112,8 @@ fn lay_floor(scene: &Scene) -> Option<Floor> {
             Outline::Circle { center, .. } => *center -= scene.world.region.min,
         }
     }
-    let surfaces = || [floor.base].into_iter().chain(floor.patches.iter().map(|patch| patch.surface));
-    let row = |ball| surfaces().map(move |surface| Grip::new(ball, surface, &scene.materials, &scene.pairs));
+    let all = || [floor.base].into_iter().chain(floor.patches.iter().map(|patch| patch.surface));
+    let row = |ball| all().map(move |surface| surfaces.grip(ball, surface));
     let grips = (0..scene.materials.len()).flat_map(row).collect();
     Some(Floor { pressing: floor.pressing, arcade: floor.arcade, base: floor.base, patches, grips })
 }

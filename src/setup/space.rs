@@ -3,7 +3,7 @@
 use crate::{
     Result, Scene,
     physics::model::Space,
-    scene::{Edge, Filling, Place, limits},
+    scene::{Edge, Filling, Listed, Place, limits},
 };
 
 /// The largest radius has at most this many quanta, so that neighbours lie within 2³⁰ of each other.
@@ -14,23 +14,45 @@ const WORLD_QUANTA: f64 = (1u64 << 52) as f64;
 pub fn measure(scene: &Scene) -> Result<Space> {
     let world = &scene.world;
     let size = world.region.size();
-    let listed = scene.balls.iter().chain(&scene.imported);
-    let mut radii: Vec<(f64, &Place)> = listed.map(|ball| (ball.radius, &ball.place)).collect();
+    let (mut radii, mut assemblies): (Vec<(f64, &Place)>, _) = (Vec::new(), Vec::new());
+    for listed in scene.listed() {
+        match listed {
+            Listed::Ball(ball) => radii.push((ball.radius, &ball.place)),
+            Listed::Body(body) => assemblies.push(&body.assembly),
+        }
+    }
     radii.extend(scene.emitters.iter().flat_map(|it| it.radii.map(|radius| (radius, &it.place))));
-    let mut assemblies: Vec<_> = scene.bodies.iter().map(|body| &body.assembly).collect();
+    // A largest radius stands twice if two balls can have it.
+    radii.extend(scene.emitters.iter().map(|it| (it.radii[1], &it.place)));
     for fill in scene.fills.iter().filter(|fill| fill.count > 0) {
+        let copies = fill.count.min(2);
         match &fill.filling {
-            Filling::Balls(range) => radii.extend(range.map(|radius| (radius, &fill.place))),
-            Filling::Bodies(assembly) => assemblies.push(assembly),
+            &Filling::Balls([low, high]) => radii.extend(
+                std::iter::repeat_n(high, copies).chain((low < high).then_some(low)).map(|it| (it, &fill.place)),
+            ),
+            Filling::Bodies(assembly) => assemblies.extend([assembly; 2].into_iter().take(copies)),
         }
     }
     radii.extend(assemblies.iter().flat_map(|it| it.balls().map(|(_, radius)| (radius, &it.place))));
-    let radii = radii.into_iter();
     let by_radius = |a: &(f64, &Place), b: &(f64, &Place)| a.0.total_cmp(&b.0);
     let in_empty_scene = (size.min_element() / 100.0, &world.place);
-    let (smallest, _) = radii.clone().min_by(by_radius).unwrap_or(in_empty_scene);
-    let (largest, place) = radii.max_by(by_radius).unwrap_or(in_empty_scene);
+    let (smallest, _) = radii.iter().copied().min_by(by_radius).unwrap_or(in_empty_scene);
+    let mut take_largest =
+        || (0..radii.len()).max_by(|&a, &b| by_radius(&radii[a], &radii[b])).map(|it| radii.swap_remove(it));
+    let (largest, place) = take_largest().unwrap_or(in_empty_scene);
+    check_period(scene, [largest, take_largest().map_or(0.0, |(radius, _)| radius)], place)?;
     for_radii(scene, [smallest, largest], place)
+}
+
+/// Two balls must meet through one image only, so a periodic side must hold both side by side.
+pub fn check_period(scene: &Scene, [first, second]: [f64; 2], place: &Place) -> Result<()> {
+    let (size, least) = (scene.world.region.size(), 2.0 * (first + second));
+    let is_short = |&axis: &usize| scene.world.edges[axis] == Edge::Periodic && size[axis] < least * (1.0 - 1e-9);
+    let Some(side) = (0..2).find(is_short).map(|axis| size[axis]).filter(|_| second > 0.0) else { return Ok(()) };
+    Err(place.error(format!(
+        "balls of radius {first} and {second} could touch on both sides; a periodic side of the world must be \
+         {least} or more, not {side}"
+    )))
 }
 
 /// `place` is that of the ball to blame if they do not suit the world.
@@ -48,7 +70,7 @@ pub fn for_radii(scene: &Scene, [smallest, largest]: [f64; 2], place: &Place) ->
     }
     for axis in 0..2 {
         let (least, what) = match world.edges[axis] {
-            Edge::Periodic => (limits::PERIOD * largest, "a periodic side"),
+            Edge::Periodic => (2.0 * largest, "a periodic side"),
             Edge::Wall => (2.0 * largest, "a side between walls"),
             Edge::Open => (0.01 * largest, "a side"),
         };

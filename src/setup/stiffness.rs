@@ -70,11 +70,12 @@ pub fn choose(scene: &Scene, mut model: Model, state: &State, expected: usize) -
     let depth = depth(&moving, model.gravity).max(if model.gravity == DVec2::ZERO { 1.0 } else { heap });
     let masses = || moving.iter().map(|mover| mover.mass);
     let column_mass = masses().fold(depth * masses().sum::<f64>() / moving.len() as f64, f64::max);
-    let (needed, top_speed) = needed_stiffness(scene, &model, &moving, column_mass);
+    let (needed, top_speed) = needed_stiffness(scene, &model, &moving, column_mass, model.walls.top_surface_speed());
     let stiffness = solver.stiffness.unwrap_or(needed);
     // Creep relaxes at the pace of the pile's slowest mode, which is where it damps most.
     let creep_rate = if solver.creep { 0.5 * PI * (stiffness / (depth * column_mass)).sqrt() } else { 0.0 };
-    let time_step = fitted_step(scene, steps(scene, &model, stiffness), stiffness)?;
+    let damping_ratio = most_damping(&model, model.walls.materials.iter().copied());
+    let time_step = fitted_step(scene, steps(scene, &model, stiffness, damping_ratio), stiffness)?;
     let law = Law {
         stiffness,
         tangential_stiffness: solver.tangential_ratio * stiffness,
@@ -86,19 +87,24 @@ pub fn choose(scene: &Scene, mut model: Model, state: &State, expected: usize) -
 }
 
 /// To bear a column's weight and the hardest impact. The top speed that it allows for comes second.
-pub fn needed_stiffness(scene: &Scene, model: &Model, moving: &[Mover], column_mass: f64) -> (f64, f64) {
+pub fn needed_stiffness(
+    scene: &Scene,
+    model: &Model,
+    moving: &[Mover],
+    column_mass: f64,
+    wall_speed: f64,
+) -> (f64, f64) {
     let radius = model.space.smallest_radius;
-    let (top_speed, top_energy) = fastest(scene, model, moving);
+    let (top_speed, top_energy) = fastest(scene, model, moving, wall_speed);
     let for_weight = column_mass * model.gravity.length() / (scene.solver.overlap * radius);
     let for_impact = 2.0 * top_energy / (Fineness::for_count(model.cast.counts[1]).impact_overlap * radius).powi(2);
     (for_weight.max(for_impact), top_speed)
 }
 
 /// The longest step that is fine enough, and the longest that is stable.
-pub fn steps(scene: &Scene, model: &Model, stiffness: f64) -> [f64; 2] {
+pub fn steps(scene: &Scene, model: &Model, stiffness: f64, damping_ratio: f64) -> [f64; 2] {
     let (solver, cast, fineness) = (&scene.solver, &model.cast, Fineness::for_count(model.cast.counts[1]));
     let frequency = (stiffness * (1.0 / cast.lightest[0] + 1.0 / cast.lightest[1])).sqrt();
-    let damping_ratio = most_damping(scene, model);
     let stable = stable_phase(cast.counts[0], damping_ratio, cast.least_inertia, solver.tangential_ratio) / frequency;
     let per_contact = solver.steps_per_contact.unwrap_or(fineness.steps_per_contact);
     [((PI / per_contact).min(fineness.damping_per_step / damping_ratio) / frequency).min(stable), stable]
@@ -144,11 +150,10 @@ fn depth(balls: &[Mover], gravity: DVec2) -> f64 {
 }
 
 /// The most speed and the most kinetic energy that any ball can be expected to reach.
-fn fastest(scene: &Scene, model: &Model, balls: &[Mover]) -> (f64, f64) {
+fn fastest(scene: &Scene, model: &Model, balls: &[Mover], wall_speed: f64) -> (f64, f64) {
     let (gravity, space) = (model.gravity, &model.space);
-    let driven = scene.walls.iter().filter_map(|wall| super::walls::driven(wall, space, 0).ok());
     // A wall can send a ball off at twice its own speed.
-    let batted = 2.0 * driven.map(|wall| wall.top_surface_speed()).fold(0.0, f64::max);
+    let batted = 2.0 * wall_speed;
     let lowest = DVec2::select(gravity.cmpgt(DVec2::ZERO), space.size, DVec2::ZERO);
     let square = |ball: &Mover| match scene.solver.max_speed {
         Some(speed) => speed * speed,
@@ -167,11 +172,11 @@ fn fastest(scene: &Scene, model: &Model, balls: &[Mover]) -> (f64, f64) {
     (top(|_| 1.0).sqrt(), top(|ball| 0.5 * ball.mass))
 }
 
-/// The largest damping ratio among the materials in use.
-fn most_damping(scene: &Scene, model: &Model) -> f64 {
+/// The largest damping ratio that the balls have with each other, with the edges, and with walls of some materials.
+pub fn most_damping(model: &Model, of_walls: impl IntoIterator<Item = usize>) -> f64 {
     let used = model.cast.materials.iter().map(|&material| usize::from(material));
     let used = || used.clone().chain(model.cast.materials.is_empty().then_some(0));
-    let walls = scene.walls.iter().map(|wall| wall.material).chain([None]);
+    let walls = of_walls.into_iter().map(Some).chain([None]);
     let columns = std::collections::BTreeSet::from_iter(walls.map(|it| model.meetings.wall_column(it)).chain(used()));
     used()
         .flat_map(|row| columns.iter().map(move |&column| model.meetings.get(row, column).damping_ratio))

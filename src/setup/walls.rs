@@ -1,13 +1,13 @@
 //! Cuts a scene's walls into pieces.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use glam::DVec2;
 
 use crate::{
     Result, Scene,
     physics::{
-        model::Space,
+        model::{Scale, Space},
         wall_grid::WallGrid,
         wall_set::{DrivenWall, WallSet},
         walls::Shape,
@@ -18,13 +18,18 @@ use crate::{
 /// The grid of the `old` walls is kept if it still serves.
 pub fn lay_out(scene: &Scene, space: &Space, old: Option<&WallSet>) -> Result<WallSet> {
     let (mut still, mut live, mut names, mut live_pieces) = (Vec::new(), Vec::new(), Vec::new(), 0);
-    for wall in edges(scene, space).iter().chain(&scene.walls) {
+    let (mut materials, mut top_belt_speed) = (BTreeSet::new(), 0.0);
+    let edges = edges(scene, space);
+    for (wall, layer) in edges.iter().zip(0..).chain(scene.walls.iter().zip(layer_of(0)..)) {
         names.extend(wall.name.clone());
-        let driven = driven(wall, space, if wall.name.is_some() { names.len() as u32 } else { 0 })?;
+        materials.extend(wall.material);
+        let gauge = if wall.name.is_some() { names.len() as u32 } else { 0 };
+        let driven = DrivenWall { gauge, layer, ..driven(wall, space)? };
         if driven.is_live() {
-            live_pieces += driven.shapes.len() * space.images().count();
+            live_pieces += driven.piece_counts(space)[1];
             live.push(driven);
         } else {
+            top_belt_speed = driven.top_surface_speed().max(top_belt_speed);
             driven.add_pieces(0.0, space, &mut still);
         }
         check_counts([still.len(), live_pieces], &wall.place)?;
@@ -33,7 +38,12 @@ pub fn lay_out(scene: &Scene, space: &Space, old: Option<&WallSet>) -> Result<Wa
         Some(old) => (old.still.clone(), old.grid.clone()),
         None => (still.as_slice().into(), Arc::new(WallGrid::new(space, &still))),
     };
-    Ok(WallSet { still, grid, live, names })
+    Ok(WallSet { still, grid, live: live.into(), names: names.into(), materials: materials.into(), top_belt_speed })
+}
+
+/// That of the scene's wall with this index. The edges lie below all of those.
+pub fn layer_of(index: usize) -> u32 {
+    4 + index as u32
 }
 
 /// Of still pieces and of live ones.
@@ -62,6 +72,7 @@ fn edges(scene: &Scene, space: &Space) -> Vec<Wall> {
         amplitude: DVec2::ZERO,
         frequency: 0.0,
         moves: ALWAYS,
+        runs: ALWAYS,
         exists: ALWAYS,
     };
     let sides = (0..2).filter(|&axis| space.edges[axis] == Edge::Wall).map(|axis| size * DVec2::AXES[axis]);
@@ -77,8 +88,9 @@ fn edges(scene: &Scene, space: &Space) -> Vec<Wall> {
     ends.map(wall).collect()
 }
 
-pub fn driven(wall: &Wall, space: &Space, gauge: u32) -> Result<DrivenWall> {
-    let longest = limits::WALL_SPAN * space.smallest_radius;
+/// With no gauge and no layer yet.
+pub fn driven(wall: &Wall, space: &Space) -> Result<DrivenWall> {
+    let longest = limits::WALL_SPAN * Scale::STEP * space.scale().radii[0];
     let mut shapes = Vec::new();
     match wall.outline {
         Outline::Polyline(ref points) => {
@@ -110,5 +122,5 @@ pub fn driven(wall: &Wall, space: &Space, gauge: u32) -> Result<DrivenWall> {
         }
     }
     let drive = Drive { pivot: wall.drive.pivot - space.origin, ..wall.drive };
-    Ok(DrivenWall { shapes, material: wall.material, gauge, drive })
+    Ok(DrivenWall { shapes, material: wall.material, gauge: 0, layer: 0, drive })
 }

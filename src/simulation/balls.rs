@@ -25,6 +25,7 @@ const MOST_EDITS: usize = 1 << 18;
 #[derive(Default)]
 pub struct Outbox {
     pub has_new_model: bool,
+    pub has_moved_walls: bool,
     arrivals: Vec<ball::Ball>,
     edits: Vec<(u32, Edit)>,
 }
@@ -53,6 +54,7 @@ impl Simulation {
         if listed.is_empty() {
             return self.ledger.deal(0).map(|first| first..first);
         }
+        self.lay_out_walls()?;
         let (model, balls) = newcomers::admit(&self.scene, &self.model, self.steps, &listed)?;
         let walls = model.walls_at(self.steps);
         for (ball, listed) in balls.iter().zip(&listed).filter(|(ball, _)| !ball.fixed) {
@@ -73,14 +75,42 @@ impl Simulation {
     }
 
     /// Puts a ball's centre at a point in the world, and leaves its velocity. A part takes its body along.
+    ///
+    /// As in a scene, a place is refused if a ball there could never come free, or would lie outside the world.
+    /// That depends on its size and on how its body is turned, so close to a wall or an edge this may wait for the GPU.
     pub fn place(&mut self, id: u32, position: impl Into<DVec2>) -> Result<()> {
-        let (position, world, space) = (position.into(), self.scene.world.region, &self.model.space);
+        self.lay_out_walls()?;
+        let (position, world, space) = (position.into(), self.scene.world.region, self.model.space);
         if !world.contains(position) {
             return Err(Error::input(format!("{position} lies outside the world, {} to {}", world.min, world.max)));
         }
         let point = space.snap(position - space.origin);
-        if let Some(cause) = self.model.walls_at(self.steps).trap(point, space.smallest_radius) {
-            return Err(Error::input(format!("{position} {cause}")));
+        let walls = self.model.walls_at(self.steps);
+        let refuse = |cause: &str| Err(Error::input(format!("{position} {cause}")));
+        let rank = self.bodies.partition_point(|body| body.first_id <= id).checked_sub(1);
+        let body = rank
+            .map(|rank| self.bodies[rank])
+            .filter(|it| ((id - it.first_id) as usize) < self.model.shape(it).parts.len());
+        let is_in_doubt = match body.map(|body| 2.0 * self.model.shape(&body).extent) {
+            Some(reach) => {
+                space.is_outside(point - reach) || space.is_outside(point + reach) || walls.has_any_within(point, reach)
+            }
+            None => walls.trap(point, space.largest_radius).is_some(),
+        };
+        if is_in_doubt && let Some(ball) = self.wait_for_ball(id)?.filter(|ball| !ball.fixed) {
+            if let Some(cause) = walls.trap(point, ball.radius) {
+                return refuse(cause);
+            }
+            if let Some((body, shape)) = body.map(|body| (body, self.model.shape(&body))) {
+                let own_offset = shape.parts[(id - body.first_id) as usize].offset;
+                for (part, other) in shape.parts.iter().zip(body.first_id..) {
+                    let center = space.wrap(point + DVec2::from_angle(ball.angle).rotate(part.offset - own_offset));
+                    let outside = space.is_outside(center).then_some("lies outside the world");
+                    if let Some(cause) = outside.or(walls.trap(center, part.radius)) {
+                        return refuse(&format!("would put the body's ball {other} where it {cause}"));
+                    }
+                }
+            }
         }
         self.edit(id, Edit::Place(point))
     }
@@ -95,9 +125,11 @@ impl Simulation {
     }
 
     /// Sets the velocity of a ball's centre, and its spin about z. A part's body follows.
+    ///
+    /// On a floor the ball keeps its spin about x and y, and so slips at first. But a velocity of zero ends that spin too, and stops it.
     pub fn set_motion(&mut self, id: u32, velocity: impl Into<DVec2>, spin: f64) -> Result<()> {
         let (velocity, spin) = (checked("a velocity", velocity.into())?, checked("a spin", DVec2::splat(spin))?.x);
-        self.edit(id, Edit::Launch { velocity, spin, rolls: false })
+        self.edit(id, Edit::Launch { velocity, spin, rolls: velocity == DVec2::ZERO })
     }
 
     /// Sets a steady force on a ball's centre. The first force or colour of a run waits for the GPU once.
@@ -115,6 +147,7 @@ impl Simulation {
             return Err(Error::input(format!("no ball has the id {id}; there are {}", self.ledger.next_id)));
         }
         if matches!(edit, Edit::Force(_) | Edit::Color(_)) && !self.model.cast.has_extras {
+            self.lay_out_walls()?;
             let mut model = Model::clone(&self.model);
             model.cast.has_extras = true;
             self.adopt(model)?;
@@ -147,6 +180,7 @@ impl Simulation {
             self.scene.check(&ball.material(&self.model.materials[material].name))
         };
         let samples = [sample(0)?, sample(0)?, sample(1)?];
+        self.lay_out_walls()?;
         self.adopt(newcomers::admit(&self.scene, &self.model, self.steps, &samples)?.0)?;
         self.flush()?;
         let region = Region { min: space.snap(min - space.origin), max: space.snap(max - space.origin) };
@@ -157,11 +191,13 @@ impl Simulation {
         self.stepper.change(Change::Emit(Arc::new(burst)))
     }
 
-    /// Empties the outbox.
+    /// Gives the stepper all that has been asked for.
     pub(crate) fn flush(&mut self) -> Result<()> {
-        let Outbox { has_new_model, arrivals, mut edits } = std::mem::take(&mut self.outbox);
+        self.lay_out_walls()?;
+        let Outbox { has_new_model, has_moved_walls, arrivals, mut edits } = std::mem::take(&mut self.outbox);
         edits.sort_by_key(|&(id, _)| id);
         let model = has_new_model.then(|| Change::Model(self.model.clone()));
+        let model = model.or(has_moved_walls.then(|| Change::LiveWalls(self.model.clone())));
         let arrivals = arrivals.chunks(MOST_SITES).map(|balls| Change::Add(balls.into()));
         let edits = edits.chunks(MOST_EDITS).map(|list| Change::Edit(Arc::new(Edits::ById(list.into()))));
         model.into_iter().chain(arrivals).chain(edits).try_for_each(|change| self.stepper.change(change))

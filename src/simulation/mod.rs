@@ -3,6 +3,7 @@
 mod balls;
 mod news;
 mod setting;
+mod walls;
 
 use std::{path::Path, sync::Arc};
 
@@ -39,7 +40,7 @@ const WHOLE_STEP: f64 = 1e-6;
 /// # Ok::<(), trundle::Error>(())
 /// ```
 pub struct Simulation {
-    /// With no balls, and with every change so far, as is the model.
+    /// With no balls. It and the model have every change so far, but for those in `wall_changes`.
     pub(crate) scene: Scene,
     pub(crate) model: Arc<Model>,
     pub(crate) stepper: Box<dyn Stepper>,
@@ -47,6 +48,7 @@ pub struct Simulation {
     bodies: Vec<Body>,
     ledger: Ledger,
     outbox: balls::Outbox,
+    wall_changes: walls::WallChanges,
     watched: news::Watched,
     warnings: Vec<String>,
     adapter: Option<wgpu::AdapterInfo>,
@@ -91,7 +93,7 @@ impl Simulation {
         let adapter = engine.gpu().map(|gpu| gpu.device.adapter_info());
         let stepper = engine.start(&model, &state, None)?;
         let (scene, steps, ledger) = (scene.unpeopled(), state.step, state.ledger);
-        let (outbox, watched) = Default::default();
+        let (outbox, wall_changes, watched) = Default::default();
         Ok(Self {
             scene,
             model,
@@ -99,6 +101,7 @@ impl Simulation {
             bodies: state.bodies,
             ledger,
             outbox,
+            wall_changes,
             watched,
             warnings,
             adapter,
@@ -146,7 +149,7 @@ impl Simulation {
             // Its walls have moved on too.
             Arc::make_mut(&mut model).epoch = (state.step, self.time);
         }
-        Ok(Snapshot { model, state, time: self.time })
+        Ok(Snapshot::new(model, state, self.time))
     }
 
     /// Waits for the steps asked for so far, and writes a checkpoint for [`Scene::from_path`]. On the

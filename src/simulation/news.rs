@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use glam::DVec2;
 
-use super::Simulation;
+use super::{Simulation, WHOLE_STEP};
 use crate::{
     Backend, BallState, BodyState, Error, Event, Result,
     measure::Reading,
-    physics::{body::Body, model::Model},
-    stepper::{Change, Pace, Question},
+    physics::{ball::Ball, body::Body, model::Model},
+    scene::Scope,
+    stepper::{Change, Pace, Question, Sighting},
 };
 
 /// A ball is watched until it has not been asked about for this many advances.
@@ -18,28 +19,55 @@ const PATIENCE: u64 = 600;
 #[derive(Default)]
 pub struct Watched {
     /// The advance at which each was last asked about, and what is known of it.
-    balls: BTreeMap<u32, (u64, Option<BallState>)>,
+    balls: BTreeMap<u32, (u64, Option<Seen>)>,
     advances: u64,
-    /// That of what is known.
+    /// That of the last whole step of which something is known.
     time: f64,
 }
 
+#[derive(Clone, Copy)]
+struct Seen {
+    after_whole_step: BallState,
+    at_time: BallState,
+}
+
 impl Simulation {
-    /// A ball as it was at a recent advance, without waiting. From the first call for an id, each
+    /// A ball as it was at the time of a recent advance, without waiting. From the first call for an id, each
     /// advance sends for that ball. So on a GPU this is `None` for a frame or two, as it is once the ball has gone.
+    ///
+    /// Between two steps, the ball is carried on by its velocity and spin, so that it moves evenly from frame to frame.
     pub fn latest(&mut self, id: u32) -> Option<BallState> {
+        self.watch(id).map(|seen| seen.at_time)
+    }
+
+    /// As [`Simulation::latest`], but after the last whole step, which is where the ball is drawn.
+    pub(crate) fn latest_drawn(&mut self, id: u32) -> Option<BallState> {
+        self.watch(id).map(|seen| seen.after_whole_step)
+    }
+
+    fn watch(&mut self, id: u32) -> Option<Seen> {
         self.collect_watched();
         let is_new = !self.watched.balls.contains_key(&id);
         self.watched.balls.entry(id).or_default().0 = self.watched.advances;
         if is_new && self.backend() != Backend::Gpu {
             // A failure comes back from the next advance.
-            self.ask(Question::Watch([id].into())).ok()?;
+            self.ask(Question::Watch { ids: [id].into(), time: self.time }).ok()?;
             self.collect_watched();
         }
         self.watched.balls[&id].1
     }
 
-    /// The time of what [`Simulation::latest`] last gave.
+    /// Waits for one ball, and returns it unless it has gone.
+    pub(super) fn wait_for_ball(&mut self, id: u32) -> Result<Option<Ball>> {
+        // What is on its way is for `latest`, and must not be written over.
+        self.stepper.finish()?;
+        self.collect_watched();
+        self.ask(Question::Watch { ids: [id].into(), time: self.time })?;
+        self.stepper.finish()?;
+        Ok(self.stepper.news().watched.take().and_then(|mut sighting| sighting.balls.pop()))
+    }
+
+    /// The time of what [`Simulation::latest_drawn`] last gave.
     pub(crate) fn latest_time(&self) -> f64 {
         self.watched.time
     }
@@ -60,27 +88,44 @@ impl Simulation {
         *advances += 1;
         balls.retain(|_, (asked, _)| *asked + PATIENCE >= *advances);
         let ids: std::sync::Arc<[u32]> = balls.keys().copied().collect();
-        if ids.is_empty() { Ok(()) } else { self.ask(Question::Watch(ids)) }
+        if ids.is_empty() { Ok(()) } else { self.ask(Question::Watch { ids, time: self.time }) }
     }
 
     fn collect_watched(&mut self) {
-        let Some((ids, balls, time)) = self.stepper.news().watched.take() else { return };
-        self.watched.time = time;
-        let states = balls.iter().map(|ball| (ball.id, Some(BallState::of(ball, &self.model))));
+        let Some(Sighting { ids, time, balls, step, model }) = self.stepper.news().watched.take() else { return };
+        self.watched.time = model.time_at(step);
+        let lead = time - self.watched.time;
+        let walls = (lead > WHOLE_STEP * model.law.time_step).then(|| model.walls_at(step));
+        let states = balls.iter().map(|ball| {
+            let later = walls.as_ref().map_or(*ball, |walls| ball.coasted(lead, walls, &model));
+            (
+                ball.id,
+                Some(Seen { after_whole_step: BallState::of(ball, &model), at_time: BallState::of(&later, &model) }),
+            )
+        });
         for (id, state) in ids.iter().map(|&id| (id, None)).chain(states) {
             self.watched.balls.entry(id).and_modify(|(_, known)| *known = state);
         }
     }
 
     /// From now on, notes what sensors see, the balls that go, and the impacts that are at least this
-    /// fast. With `f64::INFINITY` it notes no impacts.
+    /// fast. A ball that is put on another or into a wall makes an impact however slow it is. With
+    /// `f64::INFINITY` it notes no impacts.
+    ///
+    /// The first call gives an [`Event::Entered`] for each ball that is in a sensor's region already. If the
+    /// scene has such a sensor, that waits for the GPU once.
     pub fn listen(&mut self, least_impact_speed: f64) -> Result<()> {
         if least_impact_speed.is_nan() || least_impact_speed < 0.0 {
             return Err(Error::input(format!(
                 "the least speed of an impact must be zero or more, not {least_impact_speed}"
             )));
         }
-        self.adopt(Model { least_impact: Some(least_impact_speed.min(f32::MAX.into())), ..Model::clone(&self.model) })
+        self.flush()?;
+        let has_regions = self.model.zones.sensors.iter().any(|sensor| matches!(sensor.scope, Scope::Region(_)));
+        let present = if has_regions && self.model.least_impact.is_none() { self.state()?.balls } else { Vec::new() };
+        self.adopt(Model { least_impact: Some(least_impact_speed.min(f32::MAX.into())), ..Model::clone(&self.model) })?;
+        self.stepper.news().note_arrivals(&self.model, self.steps, &present);
+        Ok(())
     }
 
     /// Asks which ball covers a point. The answer is an [`Event::Picked`], whether or not you listen.

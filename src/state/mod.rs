@@ -5,9 +5,12 @@ mod codec;
 mod tally;
 
 pub use tally::{Amount, Tally};
-use xxhash_rust::xxh3::Xxh3;
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use crate::physics::{ball::Ball, body::Body, emission::Ledger, law::History, model::Model, walls::WallContact};
+use crate::{
+    physics::{ball::Ball, body::Body, emission::Ledger, law::History, model::Model, walls::WallContact},
+    scene::Material,
+};
 
 #[derive(Clone, Debug, Default)]
 pub struct State {
@@ -80,19 +83,35 @@ impl State {
         (self.pairs, self.walls) = (pairs, contacts);
     }
 
-    /// A digest of every bit that the next step depends on.
-    pub fn hash(&self) -> u64 {
+    /// A digest of all that a run has come to, but for colours. A ball's material counts by its name and its values.
+    pub fn hash(&self, model: &Model) -> u64 {
+        let digest = |it: &Material| {
+            let frictions = [it.friction, it.rolling_friction, it.spin_friction];
+            let values = frictions.into_iter().chain([it.density, it.restitution, it.inertia, it.drag_coefficient]);
+            let digest = xxh3_64(&Vec::from_iter(values.flat_map(f64::to_le_bytes).chain(it.name.bytes())));
+            [digest as u32, (digest >> 32) as u32]
+        };
+        let materials = Vec::from_iter(model.materials.iter().map(digest));
         let mut hasher = Xxh3::new();
         let mut add = |ids: &[u32], values: &[f64]| {
             ids.iter().for_each(|id| hasher.update(&id.to_le_bytes()));
             values.iter().for_each(|value| hasher.update(&value.to_le_bytes()));
         };
-        add(&[], &[self.step as f64]);
+        let Tally { emitted, added, escaped, removed, ref crossings } = self.tally;
+        add(&[], &[self.step, self.ledger.next_id, emitted, added, escaped, removed].map(|count| count as f64));
+        crossings.iter().for_each(|amount| add(&[], &[amount.count as f64]));
+        for body in &self.bodies {
+            let shape = model.shape(body);
+            add(&[body.number, body.first_id], &[shape.mass, shape.inertia]);
+        }
         for ball in &self.balls {
             let Ball { position, velocity, angle, spin, radius, mass, .. } = *ball;
             add(&[ball.id], &[position.x, position.y, velocity.x, velocity.y, angle, spin, radius, mass]);
-            add(&[], &[ball.roll.x, ball.roll.y, ball.force.x, ball.force.y]);
-            add(&[], &ball.orientation.to_array());
+            add(
+                &[ball.fixed.into(), ball.body.unwrap_or(u32::MAX)],
+                &[ball.roll.x, ball.roll.y, ball.force.x, ball.force.y],
+            );
+            add(&materials[usize::from(ball.material)], &ball.orientation.to_array());
         }
         for (ids, history) in &self.pairs {
             add(ids, &[history.slide, history.roll, history.creep]);

@@ -1,13 +1,11 @@
 //! The count of the balls that have come, gone and crossed.
 
-use glam::DVec2;
-
 use crate::{
     physics::{
         ball::Ball,
         incident::{Cause, Incident},
         model::Model,
-        zones::Loss,
+        zones::{Loss, Path, Set},
     },
     scene::Scope,
 };
@@ -44,9 +42,16 @@ impl Tally {
         *(if loss == Loss::Escaped { &mut self.escaped } else { &mut self.removed }) += 1;
     }
 
-    /// Counts what a ball sets off in a step that takes it `from` a point to where it is.
-    pub fn follow(&mut self, model: &Model, step: u64, ball: &Ball, from: DVec2, incidents: &mut Vec<Incident>) {
-        for (sensor, is_forward) in model.zones.passages(&model.space, from, ball.position) {
+    /// Counts which of some `sensors` a ball sets off, on the `path` that has brought it to where it is.
+    pub fn follow(
+        &mut self,
+        model: &Model,
+        step: u64,
+        ball: &Ball,
+        (path, sensors): (&Path, Set),
+        incidents: &mut Vec<Incident>,
+    ) {
+        for (sensor, is_forward) in model.zones.passages(path, sensors) {
             if matches!(model.zones.sensors[sensor].scope, Scope::Line(_)) {
                 let sign = if is_forward { 1 } else { -1 };
                 self.crossings[sensor].add(sign, sign as f64 * ball.mass);

@@ -62,6 +62,8 @@ pub struct Census {
     pub balls: u32,
     /// From the largest class down: the largest radius in quanta, and how many there may be.
     classes: [(u32, u64); SIZE_CLASSES],
+    /// In metres. A smaller newcomer may narrow it later, which leaves the grids as they are.
+    skin: f64,
 }
 
 impl Census {
@@ -69,7 +71,9 @@ impl Census {
     pub fn of(model: &Model, radii: impl Iterator<Item = u32>, room: u32) -> Self {
         let space = &model.space;
         let (mut census, in_quanta) = (Self::default(), |radius: f64| radius_in_quanta(radius, space.quantum));
-        let (smallest, largest) = (in_quanta(space.smallest_radius), in_quanta(space.largest_radius));
+        // The grids must serve every newcomer that leaves the scale as it is.
+        let present = [space.smallest_radius, space.largest_radius];
+        let [smallest, largest] = model.cast.newcomers.map_or(present, |_| space.scale().radii).map(in_quanta);
         let class_of = |radius: u32| ((largest / radius.max(1)).max(1).ilog2() as usize).min(SIZE_CLASSES - 1);
         let mut note = |radius: u32, more: u32| {
             let (top, count) = &mut census.classes[class_of(radius)];
@@ -84,7 +88,7 @@ impl Census {
                 .clone()
                 .for_each(|class| note(high.min(largest >> class), room.div_ceil(classes.len() as u32).max(1)));
         }
-        Self { balls: count + room, ..census }
+        Self { balls: count + room, skin: space.skin(), ..census }
     }
 
     pub fn grids(&self, space: &Space) -> Grids {
@@ -93,7 +97,7 @@ impl Census {
         let (mut classes, mut first_cell) = (Vec::new(), 0);
         for (radius, count) in self.classes.into_iter().rev().filter(|&(_, count)| count > 0) {
             // A little wider than the reach of a search, with its allowance for rounding.
-            let cell_size = ((2.001 * f64::from(radius) + space.skin() / space.quantum) as u64 >> shift) + 8;
+            let cell_size = ((2.001 * f64::from(radius) + self.skin / space.quantum) as u64 >> shift) + 8;
             let last_cell = (size >> shift) / cell_size;
             let all_cells = (last_cell + 1).element_product();
             let (cell_count, row_stride, key_mask) = if all_cells <= CELLS_PER_BALL * count + 1024 {

@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 pub use engine::{Backend, Engine};
 pub use fault::Fault;
-pub use news::{News, Question};
+pub use news::{News, Question, Sighting};
 
 use crate::{
     Error, ErrorKind, Result,
@@ -84,6 +84,8 @@ pub trait Stepper: Send {
 pub enum Change {
     /// One for which [`needs_restart`] is false.
     Model(Arc<Model>),
+    /// One that differs from the last only in how its live walls move.
+    LiveWalls(Arc<Model>),
     /// With the next ids.
     Add(Arc<[Ball]>),
     /// With the next ids too.
@@ -95,7 +97,7 @@ pub enum Change {
 
 /// Whether a new model holds the balls in other numbers, or lists them in other grids.
 pub fn needs_restart(old: &Model, new: &Model) -> bool {
-    let frame = |it: &Model| (it.space, it.law.stiffness, it.cast.newcomers, it.cast.has_extras);
+    let frame = |it: &Model| (it.space.scale(), it.law.stiffness, it.cast.newcomers, it.cast.has_extras);
     frame(old) != frame(new)
 }
 

@@ -19,8 +19,11 @@ const MOST_EVENTS: usize = 1 << 20;
 
 #[derive(Clone, Debug)]
 pub enum Question {
-    /// How these balls are, in rising order of id.
-    Watch(Arc<[u32]>),
+    /// How these balls are, in rising order of id. The `time` of asking may lie between two steps.
+    Watch {
+        ids: Arc<[u32]>,
+        time: f64,
+    },
     /// Which ball covers a point, or failing that comes within some slack of it.
     Pick {
         point: DVec2,
@@ -29,23 +32,38 @@ pub enum Question {
     Measure,
 }
 
+/// The answer to [`Question::Watch`].
+pub struct Sighting {
+    pub ids: Arc<[u32]>,
+    pub time: f64,
+    /// Those that were present after the last whole `step`, under that step's `model`.
+    pub balls: Vec<Ball>,
+    pub step: u64,
+    pub model: Arc<Model>,
+}
+
 #[derive(Default)]
 pub struct News {
     pub events: Vec<Event>,
     /// How many more there were.
     pub missed: u64,
-    /// The ids last asked about, those of the balls that are present, and the time.
-    pub watched: Option<(Arc<[u32]>, Vec<Ball>, f64)>,
+    pub watched: Option<Sighting>,
     pub reading: Option<Reading>,
 }
 
 impl News {
-    /// Takes the incidents of some whole steps, in any order.
+    /// Takes the incidents of one step, or of one change between steps.
     pub fn note(&mut self, model: &Model, mut incidents: Vec<Incident>) {
-        incidents.sort_by_key(|it| (it.step, it.ball, it.cause));
+        incidents.sort_by_key(Incident::order);
         let kept = incidents.len().min(MOST_EVENTS.saturating_sub(self.events.len()));
         self.missed += (incidents.len() - kept) as u64;
         self.events.extend(incidents[..kept].iter().map(|incident| Event::of(incident, model)));
+    }
+
+    /// Notes the regions that new balls appear in.
+    pub fn note_arrivals(&mut self, model: &Model, step: u64, balls: &[Ball]) {
+        let entries = balls.iter().flat_map(|ball| Incident::of_jump(model, step, ball, [None, Some(ball.position)]));
+        self.note(model, entries.collect());
     }
 
     pub fn note_pick(&mut self, model: &Model, point: DVec2, ball: Option<u32>) {

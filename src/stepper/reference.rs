@@ -4,7 +4,7 @@ use std::{ops::Range, sync::Arc};
 
 use glam::DVec2;
 
-use super::{Backend, Change, Costs, News, Pace, Question, Stepper, is_sound, runaway};
+use super::{Backend, Change, Costs, News, Pace, Question, Sighting, Stepper, is_sound, runaway};
 use crate::{
     Error, Result, measure, memory,
     physics::{
@@ -13,13 +13,13 @@ use crate::{
         edit::Edits,
         emission::{Burst, Ledger},
         floor::turned,
-        incident::{Cause, Incident},
+        incident::{Cause, Incident, Met},
         law::{History, Law},
         model::Model,
         pairs::close_pairs,
         wall_set::Walls,
         walls::{self, WallContact},
-        zones::Loss,
+        zones::{Loss, Path},
     },
     state::{State, Tally},
 };
@@ -116,6 +116,7 @@ impl Reference {
     }
 
     fn add(&mut self, balls: &[Ball]) {
+        self.news.note_arrivals(&self.model, self.step, balls);
         let mut state = self.current();
         state.balls.extend(balls);
         self.relist(&state);
@@ -134,8 +135,7 @@ impl Reference {
         }
         let (step, walls, mut incidents) = (self.step, self.model.walls_at(self.step), Vec::new());
         let (loads, clearances) = self.contacts(Law { time_step: dt, ..self.model.law }, &walls, &mut incidents);
-        let has_sensors = !self.model.zones.sensors.is_empty();
-        let before = Vec::from_iter(self.balls.iter().take_while(|_| has_sensors).map(|ball| ball.position));
+        let before = Vec::from_iter(self.balls.iter().map(|ball| ball.position));
 
         let model = &*self.model;
         let frame_end = model.floor.as_ref().zip(model.frame_end(self.step, dt));
@@ -150,14 +150,7 @@ impl Reference {
             check(ball.id, ball.velocity, ball.spin)?;
             let mut travel = ball.velocity * dt;
             if let Some(bounce) = walls::sweep(ball, (travel, dt), clearances[index], &walls, model) {
-                let impact = Incident::of_impact(
-                    model,
-                    step,
-                    ball,
-                    Cause::WallImpact(bounce.gauge),
-                    bounce.normal,
-                    bounce.velocity,
-                );
+                let impact = Incident::of_impact(model, step, ball, (&bounce).into());
                 incidents.extend(impact.filter(|_| clearances[index] == ball.radius));
                 (ball.velocity, travel) = (bounce.rebound(ball.velocity), bounce.velocity * dt);
             }
@@ -183,28 +176,30 @@ impl Reference {
             body.seat(shape, balls, &model.space);
         }
 
-        for (ball, from) in self.balls.iter().zip(before) {
-            self.tally.follow(model, step, ball, from, &mut incidents);
-        }
-        if model.has_losses() {
-            let loss = |ball: &Ball| model.zones.loss(&model.space, ball.position).filter(|_| !ball.fixed);
-            let lost = self.lose(self.balls.iter().map(loss).collect());
-            let is_heard = self.model.least_impact.is_some();
-            incidents.extend(lost.into_iter().filter(|_| is_heard).map(|id| Incident::new(step, id, Cause::Gone)));
+        if model.has_losses() || !model.zones.sensors.is_empty() {
+            let (all, mut losses) = (model.zones.all(), vec![None; before.len()]);
+            for (index, ball) in self.balls.iter().enumerate().filter(|(_, ball)| !ball.fixed) {
+                let path = Path::new(&model.space, before[index], ball.position);
+                self.tally.follow(model, step, ball, (&path, all.sensors), &mut incidents);
+                losses[index] = model.zones.loss(&model.space, &path, all.sinks);
+            }
+            for ball in self.lose(losses) {
+                incidents.extend(Incident::of_loss(&self.model, step, &ball));
+            }
         }
         self.news.note(&self.model, incidents);
         Ok(())
     }
 
-    /// Drops each ball that has a loss, and returns their ids. A body goes with the first of its balls.
-    fn lose(&mut self, mut losses: Vec<Option<Loss>>) -> Vec<u32> {
+    /// Drops each ball that has a loss, and returns them. A body goes with the first of its balls.
+    fn lose(&mut self, mut losses: Vec<Option<Loss>>) -> Vec<Ball> {
         for (_, parts) in &self.bodies {
             let first = losses[parts.clone()].iter().find_map(|&loss| loss);
             losses[parts.clone()].fill(first);
         }
-        let lost = Vec::from_iter(self.balls.iter().zip(&losses).filter_map(|(ball, loss)| loss.map(|_| ball.id)));
+        let lost = Vec::from_iter(self.balls.iter().zip(&losses).filter_map(|(ball, loss)| loss.map(|_| *ball)));
         if !lost.is_empty() {
-            let (mut state, stays) = (self.current(), |id: &u32| lost.binary_search(id).is_err());
+            let (mut state, stays) = (self.current(), |id: &u32| lost.binary_search_by_key(id, |it| it.id).is_err());
             losses.into_iter().flatten().for_each(|loss| state.tally.lose(loss));
             state.balls.retain(|ball| stays(&ball.id));
             state.bodies.retain(|body| stays(&body.first_id));
@@ -216,6 +211,7 @@ impl Reference {
     }
 
     fn edit(&mut self, edits: &Edits) {
+        let before = self.balls.clone();
         let mut is_removed: Vec<bool> =
             self.balls.iter_mut().map(|ball| ball.body.is_none() && edits.apply(ball, &self.model)).collect();
         for (body, parts) in &mut self.bodies {
@@ -223,6 +219,15 @@ impl Reference {
             body.seat(self.model.shape(body), &mut self.balls[parts.clone()], &self.model.space);
         }
         self.lose(is_removed.into_iter().map(|is_removed| is_removed.then_some(Loss::Removed)).collect());
+        let jumps = before.iter().flat_map(|ball| {
+            let after = self.index_of(ball.id).map(|index| self.balls[index].position);
+            Incident::of_jump(&self.model, self.step, ball, [Some(ball.position), after])
+        });
+        self.news.note(&self.model, jumps.collect());
+    }
+
+    fn index_of(&self, id: u32) -> Option<usize> {
+        self.balls.binary_search_by_key(&id, |ball| ball.id).ok()
     }
 
     /// Moves every history on. Returns the load on each ball, and how near a wall may be to its centre.
@@ -255,15 +260,9 @@ impl Reference {
                     let piece = &walls[touch.piece];
                     let (push, history) = law.against_wall(ball, &touch, model.meetings.of_wall(ball, piece), before);
                     if before.is_none() {
-                        let cause = Cause::WallImpact(piece.gauge);
-                        incidents.extend(Incident::of_impact(
-                            model,
-                            step,
-                            ball,
-                            cause,
-                            touch.normal,
-                            touch.glide.velocity,
-                        ));
+                        let (cause, velocity) = (Cause::WallImpact(piece.gauge), touch.glide.velocity);
+                        let met = Met { cause, normal: touch.normal, overlap: touch.overlap, velocity };
+                        incidents.extend(Incident::of_impact(model, step, ball, met));
                     }
                     *load += push;
                     clearance = clearance.min(ball.radius - touch.overlap);
@@ -327,7 +326,7 @@ impl Stepper for Reference {
     fn change(&mut self, change: Change) -> Result<()> {
         self.finish()?;
         match change {
-            Change::Model(model) => self.restart(model, &self.current())?,
+            Change::Model(model) | Change::LiveWalls(model) => self.restart(model, &self.current())?,
             Change::Add(balls) => {
                 self.ledger.deal(balls.len() as u64)?;
                 self.tally.added += balls.len() as u64;
@@ -338,10 +337,9 @@ impl Stepper for Reference {
                 self.emit(Arc::unwrap_or_clone(burst));
             }
             Change::Edit(edits) => self.edit(&edits),
-            Change::Ask(Question::Watch(ids)) => {
-                let found = ids.iter().filter_map(|id| self.balls.binary_search_by_key(id, |ball| ball.id).ok());
-                let balls = found.map(|index| self.balls[index]).collect();
-                self.news.watched = Some((ids, balls, self.model.time_at(self.step)));
+            Change::Ask(Question::Watch { ids, time }) => {
+                let balls = ids.iter().filter_map(|&id| self.index_of(id)).map(|index| self.balls[index]).collect();
+                self.news.watched = Some(Sighting { ids, time, balls, step: self.step, model: self.model.clone() });
             }
             Change::Ask(Question::Pick { point, slack }) => {
                 self.news.note_pick(&self.model, point, Question::pick(&self.model.space, (point, slack), &self.balls))

@@ -20,8 +20,13 @@ pub const HELP: [(&str, &str); 9] = [
     ("Up, Down", "The resistance of an arcade floor"),
     ("Esc", "Drop the gesture or the selection"),
     ("H", "Hide the panels"),
-    ("Ctrl+Q", "Quit"),
+    (if cfg!(target_os = "macos") { "Cmd+Q" } else { "Ctrl+Q" }, "Quit"),
 ];
+
+/// The name of a shortcut that takes Cmd on a Mac, and Ctrl elsewhere.
+pub fn with_command(key: &str) -> String {
+    format!("{}+{key}", if cfg!(target_os = "macos") { "Cmd" } else { "Ctrl" })
+}
 
 const DIGITS: [Key; 7] = [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6, Key::Num7];
 

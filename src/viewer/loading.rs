@@ -9,7 +9,7 @@ use std::{
 use super::{probe, tools::DRAWN};
 use crate::{
     Backend, Error, Result, Scene, Simulation,
-    device::{AdapterChoice, Gpu},
+    device::{self, AdapterChoice, Gpu},
     scene::built_in::{self, BuiltIn},
     stepper::Engine,
 };
@@ -66,7 +66,11 @@ impl Machine {
     }
 
     fn start(&self, scene: &Scene) -> Result<Simulation> {
-        Simulation::start(scene, &self.engine(scene.expected_balls()))
+        let mut simulation = Simulation::start(scene, &self.engine(scene.expected_balls()))?;
+        if let Some(stepper) = simulation.stepper.as_gpu().filter(|_| self.gpu.compiles_in_background) {
+            stepper.warm_up()?;
+        }
+        Ok(simulation)
     }
 }
 
@@ -117,7 +121,7 @@ impl Order {
                     note = Some(format!("Your walls were taken away, since with them: {error}"));
                     let drawn = (0..setting.walls.len())
                         .filter(|&index| setting.walls[index].name.as_ref().is_some_and(|it| it.starts_with(DRAWN)));
-                    Vec::from_iter(drawn.rev()).into_iter().try_for_each(|index| setting.remove_wall(index))?;
+                    setting.remove_walls(&drawn.collect())?;
                     machine.start(&setting.peopled_from(&scene))
                 })?
             }
@@ -134,8 +138,7 @@ pub struct Loading {
 impl Loading {
     pub fn begin(source: Source, order: Order, machine: Machine) -> Self {
         let (wanted, (sender, outcome)) = (source.clone(), mpsc::channel());
-        // GL's one context cannot serve two threads: the one that waits for it too long panics.
-        let shares_context = machine.gpu.device.adapter_info().backend == wgpu::Backend::Gl;
+        let shares_context = !device::serves_threads(&machine.gpu.device.adapter_info());
         let fill = move || _ = sender.send(order.fill(wanted, &machine));
         if shares_context {
             fill();
@@ -149,7 +152,9 @@ impl Loading {
         match self.outcome.try_recv() {
             Ok(outcome) => Some(outcome),
             Err(mpsc::TryRecvError::Empty) => None,
-            Err(mpsc::TryRecvError::Disconnected) => Some(Err(Error::input("there is no thread to load the scene on"))),
+            Err(mpsc::TryRecvError::Disconnected) => {
+                Some(Err(Error::input("the thread that loads the scene has failed")))
+            }
         }
     }
 }

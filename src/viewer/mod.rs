@@ -65,7 +65,11 @@ impl Display {
         std::panic::set_hook(Box::new(|_| ()));
         let opened = std::panic::catch_unwind(EventLoop::new);
         std::panic::set_hook(hook);
-        let opened = opened.map_err(|_| no_display("a window library is missing (Debian: libxkbcommon-x11-0)"))?;
+        let opened = opened.map_err(|panic| {
+            let said = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            let advice = "a window library may be missing (Debian: libxkbcommon-x11-0)";
+            no_display(format!("{}; {advice}", said.unwrap_or("winit has failed")))
+        })?;
         opened.map(Self).map_err(no_display)
     }
 

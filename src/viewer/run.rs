@@ -109,10 +109,10 @@ impl Run {
 
     /// Waits too.
     pub fn ball(&mut self, id: u32) -> Result<Option<BallState>> {
-        self.simulation.latest(id);
+        self.simulation.latest_drawn(id);
         self.simulation.advance(0.0)?;
         self.simulation.stepper.finish()?;
-        Ok(self.simulation.latest(id))
+        Ok(self.simulation.latest_drawn(id))
     }
 
     pub fn select(&mut self, ball: Option<BallState>) {
@@ -122,12 +122,22 @@ impl Run {
         }
     }
 
+    /// Whether the GPU's work is held back while shaders compile. Waiting for it would hold up the window.
+    pub fn awaits_shaders(&mut self) -> bool {
+        self.simulation.stepper.as_gpu().is_some_and(|stepper| stepper.awaits_shaders())
+    }
+
     pub fn balls(&self) -> u64 {
         self.simulation.stepper.population()
     }
 
     /// Returns the simulated seconds.
     pub fn advance(&mut self, Demand { speed, measures, compares }: Demand) -> Result<f64> {
+        self.simulation.flush()?;
+        if self.awaits_shaders() {
+            self.pacing.rest();
+            return Ok(0.0);
+        }
         let may_compare = compares && self.balls() <= twin::MOST_BALLS;
         self.twin.take_if(|twin| !may_compare || !Arc::ptr_eq(&twin.model, &self.simulation.model));
         if may_compare && self.twin.is_none() {
@@ -166,7 +176,7 @@ impl Run {
             self.records.note(time, Column::Total, &[energies.iter().sum()]);
         }
         self.selection = self.selection.take().and_then(|mut selection| {
-            selection.update(simulation.latest(selection.ball.id)?, simulation);
+            selection.update(simulation.latest_drawn(selection.ball.id)?, simulation);
             let speeds = [selection.velocity().length(), selection.rim_speed(simulation.model.floor.is_some())];
             self.records.note(selection.time, Column::Speed, &speeds.map(|speed| speed / meter));
             Some(selection)

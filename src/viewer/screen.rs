@@ -31,8 +31,9 @@ pub struct Screen {
 
 impl Screen {
     pub fn open(event_loop: &ActiveEventLoop, choice: &AdapterChoice) -> Result<Self> {
-        let attributes =
-            Window::default_attributes().with_title("Trundle").with_inner_size(LogicalSize::new(1280, 720));
+        // It is shown once the first scene is ready, since until then it could not answer.
+        let attributes = Window::default_attributes().with_title("Trundle").with_visible(false);
+        let attributes = attributes.with_inner_size(LogicalSize::new(1280, 720));
         let window = Arc::new(event_loop.create_window(attributes).map_err(no_display)?);
         let display = Box::new(event_loop.owned_display_handle());
         let instance = device::instance(wgpu::InstanceDescriptor::new_with_display_handle(display));
@@ -50,7 +51,9 @@ impl Screen {
             it.is_surface_supported(&surface) && device::shortfall(&it.get_info(), &it.limits()).is_none()
         };
         let adapters = device::adapters(&instance).into_iter().filter(is_usable).map(|it| it.get_info()).collect();
-        Ok(Self { window, gpu: Gpu::open(&adapter)?, adapters, instance, surface, configuration, is_configured: false })
+        let mut gpu = Gpu::open(&adapter)?;
+        gpu.compiles_in_background = device::serves_threads(&adapter.get_info());
+        Ok(Self { window, gpu, adapters, instance, surface, configuration, is_configured: false })
     }
 
     pub fn format(&self) -> wgpu::TextureFormat {
@@ -68,7 +71,7 @@ impl Screen {
         let gpu = &self.gpu;
         if !self.is_configured || size != UVec2::new(self.configuration.width, self.configuration.height) {
             (self.configuration.width, self.configuration.height) = size.into();
-            gpu.guard(|| self.surface.configure(&gpu.device, &self.configuration))?;
+            gpu.with_no_submissions(|| self.surface.configure(&gpu.device, &self.configuration))?;
             self.is_configured = true;
         }
         let frame = match gpu.guard(|| self.surface.get_current_texture())? {

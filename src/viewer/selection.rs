@@ -20,7 +20,7 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// The ball is one that [`Simulation::latest`] has just given.
+    /// The ball is one that [`Simulation::latest_drawn`] has just given.
     pub fn of(ball: BallState, simulation: &Simulation) -> Self {
         Self {
             ball,

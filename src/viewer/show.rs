@@ -45,11 +45,14 @@ impl Show {
 
     fn of(studio: Studio, screen: Screen) -> Result<Self> {
         let millihertz = screen.window.current_monitor().and_then(|monitor| monitor.refresh_rate_millihertz());
+        let painter = Painter::new(&screen.gpu, screen.format())?;
+        painter.compile_all()?;
+        screen.window.set_visible(true);
         let now = Instant::now();
         Ok(Self {
             studio,
             panels: Panels::new(screen.adapters.clone()),
-            painter: Painter::new(&screen.gpu, screen.format())?,
+            painter,
             feed: Feed::new(&screen.window, screen.gpu.device.limits().max_texture_dimension_2d),
             screen,
             title: String::new(),
@@ -130,7 +133,7 @@ impl Show {
         stepped?;
 
         let tops = |studio: &Studio| (studio.coloring.top.value, studio.coloring.top_force.value);
-        let (in_legend, is_still) = (tops(studio), studio.is_still());
+        let (in_legend, is_still) = (tops(studio), studio.is_still() && !studio.run.awaits_shaders());
         let balls =
             studio.run.attempt(|run| self.painter.balls(&mut run.simulation, &mut studio.coloring, is_still))?;
         let (corner, camera, pixels_per_point) = (studio.view.corner, studio.view.camera, output.pixels_per_point);

@@ -24,7 +24,8 @@ impl Stopwatch {
 
     pub fn step_cost(&self, simulation: &Simulation) -> Option<f64> {
         match simulation.backend() {
-            Backend::Gpu if self.stages.is_empty() => None,
+            // With no timestamps, or ones that do not move, the frames are paced by the wall clock.
+            Backend::Gpu if self.stages.iter().all(|&(_, seconds)| seconds <= 0.0) => None,
             Backend::Gpu => Some(self.stages.iter().map(|(_, seconds)| seconds).sum::<f64>().max(self.on_host?)),
             _ => self.on_host,
         }

@@ -66,7 +66,7 @@ pub fn kick(simulation: &mut Simulation, ball: &BallState, at: DVec2, aim: DVec2
 }
 
 pub fn drag(simulation: &mut Simulation, id: u32, target: DVec2, frame_seconds: f64) -> Result<()> {
-    let Some(ball) = simulation.latest(id) else { return Ok(()) };
+    let Some(ball) = simulation.latest_drawn(id) else { return Ok(()) };
     // It is thrown up by half of what it will fall in the frame, so that it does not hang below the cursor.
     let velocity =
         (target - ball.position) / (FRAMES_TO_CURSOR * frame_seconds) - 0.5 * simulation.model.gravity * frame_seconds;
@@ -129,7 +129,7 @@ pub fn erase(run: &mut Run, [from, to]: [DVec2; 2], reach: f64) -> Result<()> {
 
 /// A ball that it cut through would be shot out, so those are erased.
 pub fn build_wall(simulation: &mut Simulation, points: &[DVec2]) -> Result<()> {
-    let name = (1..).map(|number| format!("{DRAWN}{number}")).find(|name| simulation.scene.wall_index(name).is_err());
+    let name = (1..).map(|number| format!("{DRAWN}{number}")).find(|name| !simulation.scene.has_wall(name));
     simulation.add_wall(&name.unwrap_or_default(), Wall::line(points.iter().copied()))?;
     let clear = |ends: &[DVec2]| Brush { point: ends[0], sweep: ends[1] - ends[0], reach: 0.0, stroke: Stroke::Erase };
     points.windows(2).try_for_each(|ends| simulation.brush(clear(ends)))

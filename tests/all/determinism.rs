@@ -71,6 +71,22 @@ fn frame_rate_changes_no_bit(backend: Backend) {
     assert_ne!(hash(start(backend, &BUSY.replace("gravity", "seed = 1, gravity"))).1, hash(start(backend, BUSY)).1);
 }
 
+/// The other tests leave llvmpipe one thread, on which no race between workgroups can show.
+#[test]
+fn a_software_gpu_gives_the_same_bits_on_many_threads() {
+    let busy = [include_str!("../scenes/busy.toml"), include_str!("../scenes/busy_floor.toml")].map(folder_with);
+    let built_in = ["fountain --balls 1500", "clumps --balls 1500", "drum --balls 1500"].map(|name| (name, &busy[0]));
+    for (scene, folder) in busy.iter().map(|folder| ("scene.toml", folder)).chain(built_in) {
+        let [alone, together] = ["0", "4"].map(|threads| {
+            let mut command =
+                program(&format!("run {scene} --steps 400 --backend gpu --json --series s.csv --every 0.01"));
+            let json = finish(command.current_dir(folder).env("LP_NUM_THREADS", threads)).expect(0).json();
+            (json["state_hash"].clone(), std::fs::read_to_string(folder.path().join("s.csv")).unwrap())
+        });
+        assert_eq!(alone, together, "{scene}");
+    }
+}
+
 #[test]
 fn threads_instruction_sets_and_restarts_change_no_bit_on_the_cpu() {
     for scene in [include_str!("../scenes/busy.toml"), include_str!("../scenes/busy_floor.toml")] {
@@ -83,7 +99,8 @@ fn threads_instruction_sets_and_restarts_change_no_bit_on_the_cpu() {
         };
         let plain = hash("scene.toml --steps 1500 --threads 1", "");
         assert_eq!(hash("scene.toml --steps 1500 --threads 5", ""), plain);
-        assert_ne!(hash("scene.toml --steps 700 --threads 2 --checkpoint half", "baseline"), plain);
+        let half = hash("scene.toml --steps 700 --threads 2 --checkpoint half", "baseline");
+        assert_eq!(hash("scene.toml --steps 700 --threads 1", ""), half);
         assert_eq!(hash("./half --steps 1500 --threads 1", "baseline"), plain);
     }
 }

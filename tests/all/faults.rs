@@ -15,13 +15,13 @@ use crate::{
 };
 
 /// Runs the program after some shell commands that limit it.
-fn limited(folder: &Path, limits: &str, arguments: &str) -> Outcome {
+pub fn limited(folder: &Path, limits: &str, arguments: &str) -> Outcome {
     let script = format!("{limits}; exec \"$0\" {arguments}");
     finish(Command::new("bash").args(["-c", &script, env!("CARGO_BIN_EXE_trundle")]).current_dir(folder))
 }
 
 #[track_caller]
-fn assert_says(outcome: &Outcome, words: &str) {
+pub fn assert_says(outcome: &Outcome, words: &str) {
     let errors = Vec::from_iter(outcome.errors.lines().filter(|line| line.starts_with("error: ")));
     assert!(errors.len() == 1 && errors[0].contains(words) && !outcome.errors.contains("panic"), "{outcome:#?}");
 }

@@ -193,7 +193,7 @@ fn a_bad_file_is_refused_by_its_line() {
     let data = |atoms: &str| format!("title\n2 atoms\n-1 1 xlo xhi\n\n{atoms}");
     let cases = [
         ("x,y\n0,2.5", "line 1: there is no column `radius`"),
-        ("x,y,radius,X\n0,2.5,0.1,0", "line 1: two columns"),
+        ("x,y,radius,X\n0,2.5,0.1,0.5", "line 2: two columns"),
         ("x,y,radius\r\n\r\n0,2.5,0.1\r\n\r\n0,high,0.1", "line 5: `y` is \"high\""),
         ("x,y,radius\n0,2,5,0,1", "line 2: this row has 5 values"),
         ("x,y,radius\n0,\"2,500\",0.1", "decimal or thousands"),

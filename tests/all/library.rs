@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 
 use trundle::{Backend, Ball, BallState, ErrorKind, Event, Material, Scene, Simulation, Wall, glam::DVec2};
 
-use crate::common::{G, ball_at, balls_at, start, state_at};
+use crate::common::{G, Table, ball_at, balls_at, folder_with, name_of, start, state_at, trundle_in};
 
 on_every_backend!(
     a_scene_may_start_empty,
@@ -16,6 +16,12 @@ on_every_backend!(
     gravity_tilt_and_materials_change_live,
     events_tell_of_impacts_sensors_and_losses,
     latest_follows_a_ball,
+    latest_moves_evenly_when_frames_end_between_steps,
+    a_ball_on_a_floor_can_be_stopped,
+    a_place_is_refused_as_in_a_scene,
+    balls_of_growing_and_shrinking_radii_meet_and_resume,
+    the_hash_tells_materials_fixedness_and_ids_apart,
+    eased_overlaps_store_no_energy,
     pixel_units_give_the_same_motion,
     frames_and_questions_change_no_bit,
     a_refusal_changes_nothing,
@@ -214,6 +220,107 @@ fn latest_follows_a_ball(backend: Backend) {
         let (expected, found) = frame(removes);
         assert_eq!((found, found.is_none()), (expected, removes));
     }
+}
+
+fn latest_moves_evenly_when_frames_end_between_steps(backend: Backend) {
+    let ball = "ball = [{ position = [1, 5], radius = 0.1, velocity = [3, 0], spin = 2 }]";
+    let mut simulation = start(backend, &format!("{SPACE}\nsolver = {{ stiffness = 10, time_step = 0.0125 }}\n{ball}"));
+    simulation.latest(0);
+    for _ in 0..8 {
+        simulation.advance(1.0 / 60.0).unwrap();
+        let time = simulation.snapshot().unwrap().time();
+        let seen = simulation.latest(0).unwrap();
+        assert_near!(seen.position.x, 1.0 + 3.0 * time, 1e-6, "the position");
+        assert_near!(seen.angle, 2.0 * time, 1e-6, "the angle");
+    }
+}
+
+fn a_ball_on_a_floor_can_be_stopped(backend: Backend) {
+    let ball = "ball = [{ position = [1, 5], radius = 0.05, velocity = [3, 0], spin = [0, 60, 5] }]";
+    let mut simulation =
+        start(backend, &format!("{SPACE}\nfloor.material = 'cloth'\nsolver.expected_balls = 2000\n{ball}"));
+    simulation.step(10).unwrap();
+    let before = simulation.snapshot().unwrap().ball(0).unwrap();
+    simulation.set_motion(0, [0.0, 0.0], 0.0).unwrap();
+    let after = ball_at(&mut simulation, 0.5);
+    assert_eq!((after.position, after.velocity, after.spin_xy), (before.position, DVec2::ZERO, DVec2::ZERO));
+}
+
+fn a_place_is_refused_as_in_a_scene(backend: Backend) {
+    let scene = format!(
+        "{SPACE}\nsolver.expected_balls = 2000
+         ball = [{{ position = [1, 1], radius = 0.05 }}, {{ position = [2, 1], radius = 0.3 }}]
+         body = [{{ position = [3, 1], spin = 15.707963, parts = [{{ radius = 0.05 }}, {{ at = [1, 0], radius = 0.3 }}] }}]
+         wall = [{{ circle = {{ center = [5, 5], radius = 0.2 }} }}]"
+    );
+    let mut simulation = start(backend, &scene);
+    let added = simulation.add(Ball::new([8.0, 8.0], 0.25)).unwrap();
+    // By now the body has made a quarter turn, so its large ball lies above its small one.
+    simulation.advance(0.1).unwrap();
+    for (id, position, words) in [
+        (1, [5.0, 5.0], "smaller than the ball"),
+        (added, [5.0, 5.1], "smaller than the ball"),
+        (3, [5.0, 5.0], "smaller than the ball"),
+        (2, [5.0, 4.0], "ball 3 where it lies inside a circle"),
+        (2, [5.0, 9.5], "ball 3 where it lies outside the world"),
+    ] {
+        let error = simulation.place(id, position).unwrap_err().to_string();
+        assert!(error.contains(words), "{error}");
+    }
+    for (id, position) in [(0, [5.0, 5.0]), (2, [4.0, 5.0]), (2, [9.5, 2.0])] {
+        simulation.place(id, position).unwrap();
+    }
+}
+
+fn balls_of_growing_and_shrinking_radii_meet_and_resume(backend: Backend) {
+    let mut whole = start(backend, "world = { min = [0, 0], max = [40, 4], gravity = [0, 0] }\nsolver.stiffness = 1e4");
+    for at in 0..60 {
+        // Each pair overlaps by a thousandth, which grids that were laid out for smaller balls would miss.
+        let radius = 0.1 * if at % 2 == 0 { 1.02_f64 } else { 0.99 }.powi(at);
+        let ball = |side: f64| Ball::new([1.0 + 0.65 * f64::from(at), 2.0 + side * 0.999 * radius], radius).mass(1.0);
+        whole.add_all([ball(-1.0), ball(1.0)]).unwrap();
+        whole.step(1).unwrap();
+    }
+    let folder = tempfile::tempdir().unwrap();
+    whole.save(folder.path().join("a")).unwrap();
+    let resumed = Simulation::with_backend(&Scene::from_path(folder.path().join("a")).unwrap(), backend).unwrap();
+    let [a, b] = [whole, resumed].map(|mut simulation| state_at(&mut simulation, 0.1));
+    assert_eq!(a.state_hash(), b.state_hash());
+    assert!(a.balls().all(|ball| ball.velocity.y * (ball.position.y - 2.0) > 0.0));
+}
+
+fn the_hash_tells_materials_fixedness_and_ids_apart(backend: Backend) {
+    let with = |more: &str, keys: &str| {
+        start(backend, &format!("{SPACE}\n{more}\nball = [{{ position = [1, 1], radius = 0.1{keys} }}]"))
+    };
+    let mut has_used_an_id = with("", "");
+    let id = has_used_an_id.add(Ball::new([2.0, 2.0], 0.1)).unwrap();
+    has_used_an_id.remove(id).unwrap();
+    let all = [
+        with("", ""),
+        with("", ", fixed = true"),
+        with("material.glass = {}", ", material = 'glass'"),
+        with("material.glass.friction = 0.1", ", material = 'glass'"),
+        has_used_an_id,
+    ];
+    let hashes = std::collections::BTreeSet::from(all.map(|mut it| it.snapshot().unwrap().state_hash()));
+    assert_eq!(hashes.len(), 5);
+}
+
+fn eased_overlaps_store_no_energy(backend: Backend) {
+    let ball = |x: f64| format!("{{ position = [{x}, 1], radius = 0.1 }}");
+    let scene = format!("{SPACE}\nball = [{0}, {0}, {0}, {1}]", ball(1.0), ball(0.02));
+    let folder = folder_with(&scene);
+    let arguments = format!("run scene.toml --time 0 --series s.csv --every 1 --json --backend {}", name_of(backend));
+    assert_eq!(trundle_in(folder.path(), &arguments).expect(0).json()["energy"]["elastic"], 0.0);
+    assert_eq!(Table::read(&folder.path().join("s.csv")).column("elastic"), [0.0]);
+
+    // While they part, the springs hold only what gives them their force.
+    let mut simulation = start(backend, &scene);
+    simulation.step(300).unwrap();
+    let (state, stiffness) = (simulation.snapshot().unwrap(), simulation.stiffness());
+    let of_whole_overlaps: f64 = state.contacts().iter().map(|it| 0.5 * stiffness * it.overlap.powi(2)).sum();
+    assert!(state.measure().elastic_energy < 1e-3 * of_whole_overlaps, "{:?}", state.measure());
 }
 
 fn pixel_units_give_the_same_motion(backend: Backend) {

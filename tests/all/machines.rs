@@ -15,6 +15,7 @@ on_every_backend!(
     a_gate_is_there_only_for_its_time,
     no_ball_passes_through_a_fast_piston,
     a_crushed_ball_stays_in_the_box,
+    a_crushed_body_stays_in_the_box,
     a_wall_slides_on_over_a_periodic_edge,
     the_walls_of_a_resting_pile_carry_its_weight,
     a_named_wall_feels_force_and_torque,
@@ -139,6 +140,32 @@ fn a_crushed_ball_stays_in_the_box(backend: Backend) {
         );
         let balls = balls_at(&mut start(backend, &scene), 0.6);
         assert!(balls.iter().all(|ball| (ball.position - 0.5).abs().max_element() < 0.5), "{balls:?}");
+    }
+}
+
+fn a_crushed_body_stays_in_the_box(backend: Backend) {
+    let parts = "parts = [{ at = [0, -0.02], radius = 0.02 }, { at = [0, 0.02], radius = 0.02 }]";
+    let (one, many) = (
+        format!("body = [{{ position = [0.5, 0.05], {parts} }}]"),
+        format!("fill = [{{ count = 20, max = [1, 0.2], {parts} }}]"),
+    );
+    for (bodies, speed) in [(&one, 0.3), (&many, 2.0), (&many, 50.0)] {
+        let scene = format!(
+            "world = {{ min = [0, 0], max = [1, 1] }}\nsolver.expected_balls = 2000\n{bodies}
+             wall = [{{ points = [[0, 0.2], [1, 0.2]], velocity = [0, -{speed}] }}]"
+        );
+        let mut simulation = start(backend, &scene);
+        for sample in 1..=12 {
+            let state = state_at(&mut simulation, f64::from(sample) * 0.025 / speed);
+            assert!(state.balls().all(|ball| (ball.position - 0.5).abs().max_element() < 0.5), "{scene}");
+            // No more than if every ball were pressed in to its centre from both sides, and let go.
+            let (totals, stored) =
+                (state.measure(), simulation.stiffness() * 0.02_f64.powi(2) * state.balls().len() as f64);
+            assert!(
+                totals.kinetic_energy + totals.rotational_energy < stored,
+                "{totals:?} against {stored} J in {scene}"
+            );
+        }
     }
 }
 

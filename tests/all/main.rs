@@ -18,8 +18,13 @@ mod files;
 mod floor;
 mod flows;
 mod format1;
+mod friction;
+mod imports;
 mod lammps;
 mod library;
+mod live_walls;
+#[cfg(target_os = "linux")]
+mod lost_work;
 mod machines;
 mod many_balls;
 mod pictures;
@@ -32,3 +37,4 @@ mod symptoms;
 mod walls;
 #[cfg(target_os = "linux")]
 mod window;
+mod zones;

@@ -16,7 +16,80 @@ on_every_backend!(
     materials_meet_by_the_rules,
     motion_is_the_same_far_away_and_at_any_scale,
     runaway_ball_is_an_error,
+    of_walls_that_coincide_the_last_counts,
+    a_bullet_bounces_off_the_last_of_two_walls,
+    a_period_need_only_hold_two_balls,
 );
+
+fn of_walls_that_coincide_the_last_counts(backend: Backend) {
+    let slope = "[[0, 0.2], [3, 0.5]]";
+    let wall = |name: &str, keys: &str| format!("{{ name = '{name}', {keys} }}");
+    let (on_edge, on_slope, in_bowl) = ([1.0, 0.1], [1.0, 0.401], [1.5, 0.6]);
+    let bowl = "circle = { center = [1.5, 1.5], radius = 1 }";
+    for (position, first, last) in [
+        (on_edge, "points = [[2, 2], [3, 2]]".into(), "points = [[0, 0], [3, 0]]"),
+        (on_edge, "points = [[0, 0], [3, 0]]".into(), "points = [[1.7, 0], [0.3, 0]]"),
+        // Walls that come and go are laid out after the others, whatever their order in the scene.
+        (on_edge, "points = [[0, 0], [3, 0]], until = 9".into(), "points = [[0, 0], [3, 0]]"),
+        (on_edge, "points = [[0, 0], [3, 0]]".into(), "points = [[0, 0], [3, 0]], until = 9"),
+        (on_slope, format!("points = {slope}"), "points = [[0.7, 0.27], [1.3, 0.33]]"),
+        (on_slope, "points = [[1.1, 0.31], [0.1, 0.21]]".into(), &format!("points = {slope}")),
+        (in_bowl, bowl.into(), bowl),
+    ] {
+        let scene = format!(
+            "world = {{ min = [0, 0], max = [3, 3] }}\nsolver.expected_balls = 1000\nmaterial.grippy.rolling_friction = 0.5
+             ball = [{{ position = {position:?}, radius = 0.1, mass = 1 }}]\nwall = [{}, {}]",
+            wall("first", &first),
+            wall("last", &format!("{last}, material = 'grippy'"))
+        );
+        let end = state_at(&mut start(backend, &scene), 1.0);
+        assert_near!(end.wall_load("last").unwrap().0.distance(DVec2::new(0.0, -G)), 0.0, 0.01, "{scene}");
+        assert_eq!((end.wall_load("first").unwrap().0, end.contacts().len()), (DVec2::ZERO, 1), "{scene}");
+    }
+    let belt = "world = { min = [0, 0], max = [3, 3] }\nsolver.expected_balls = 500\nmaterial.default.rolling_friction = 0
+                ball = [{ position = [1, 0.1], radius = 0.1 }]\nwall = [{ points = [[0, 0], [3, 0]], surface_speed = 0.7 }]";
+    assert_near!(
+        ball_at(&mut start(backend, belt), 0.5).velocity.x,
+        0.7 * 2.0 / 7.0,
+        0.002,
+        "on a belt along the edge"
+    );
+}
+
+fn a_bullet_bounces_off_the_last_of_two_walls(backend: Backend) {
+    let scene = "world = { min = [0, 0], max = [3, 3], gravity = [0, 0] }\nsolver = { stiffness = 10, time_step = 1e-3 }
+                 material.springy.restitution = 0.9\nball = [{ position = [1, 0.7], radius = 0.01, velocity = [0, -300] }]
+                 wall = [{ points = [[0.5, 0], [2, 0]], material = 'springy' }]";
+    assert_near!(ball_at(&mut start(backend, scene), 0.005).velocity.y, 270.0, 1e-3, "the rebound");
+}
+
+fn a_period_need_only_hold_two_balls(backend: Backend) {
+    // The second ball rattles between the first and its image. Equal masses swap their velocities at each hit.
+    for (side, radii) in [(4.2, [1.0, 1.0]), (10.3, [4.5, 0.5]), (18.5, [4.5, 0.5])] {
+        let gap = side - 2.0 * (radii[0] + radii[1]);
+        let scene = format!(
+            "world = {{ min = [0, 0], max = [{side}, {side}], edges = 'periodic', gravity = [0, 0] }}
+             material.default.restitution = 1\nsolver = {{ stiffness = 1e4, steps_per_contact = 12 }}
+             ball = [{{ position = [0.1, 0.1], radius = {}, mass = 1 }}, {{ position = [{}, 0.1], radius = {}, mass = 1, velocity = [{gap}, 0] }}]",
+            radii[0],
+            0.1 + 0.5 * side,
+            radii[1]
+        );
+        let mut simulation = start(backend, &scene);
+        for hits in 1..=3 {
+            let balls = balls_at(&mut simulation, f64::from(hits));
+            assert_near!(balls[1 - hits as usize % 2].velocity.x, gap, 0.02 * gap, "after {hits} hits in {scene}");
+        }
+    }
+    let scene = "world = { min = [0, 0], max = [9.9, 50], edges = 'periodic', gravity = [0, 0] }\nball = [{ position = [1, 1], radius = 4.5 }]";
+    let error = start(backend, scene).add(trundle::Ball::new([1.0, 20.0], 0.5)).unwrap_err().to_string();
+    assert!(error.contains("must be 10 or more"), "{error}");
+    let crowded = trundle::Scene::from_toml(&format!("{scene}\nfill = [{{ count = 1, radius = 0.5 }}]")).unwrap();
+    assert!(
+        trundle::Simulation::with_backend(&crowded, backend)
+            .is_err_and(|it| it.to_string().contains("must be 10 or more"))
+    );
+}
 
 fn joints_make_no_bump(backend: Backend) {
     let along = DVec2::from_angle(-0.2);

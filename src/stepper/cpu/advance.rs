@@ -16,7 +16,7 @@ use crate::{
     physics::{
         ball::Ball,
         floor::Floor,
-        incident::{Cause, Incident},
+        incident::Incident,
         walls::{self, GUARD},
     },
     stepper::{Fault, is_sound},
@@ -177,8 +177,7 @@ impl Outcome {
             self.blame(ball.id);
             travel = DVec2::ZERO;
         } else if let Some(bounce) = walls::sweep(&ball, (travel, dt), clearance.into(), step.walls, model) {
-            let cause = Cause::WallImpact(bounce.gauge);
-            let impact = Incident::of_impact(model, step.number, &ball, cause, bounce.normal, bounce.velocity);
+            let impact = Incident::of_impact(model, step.number, &ball, (&bounce).into());
             self.incidents.extend(impact.filter(|_| clearance == ball.radius as f32));
             (velocity, travel) = (bounce.rebound(velocity), bounce.velocity * dt);
         }

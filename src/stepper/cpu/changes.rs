@@ -7,14 +7,15 @@ use rayon::prelude::*;
 use super::{CpuStepper, params::Params};
 use crate::{
     Result, measure, memory,
-    physics::{ball::Ball, edit::Edits, emission::Burst, zones::Loss},
-    stepper::{Change, Question},
+    physics::{ball::Ball, edit::Edits, emission::Burst, incident::Incident, zones::Loss},
+    stepper::{Change, Question, Sighting},
 };
 
 impl CpuStepper {
     pub(super) fn apply(&mut self, change: Change) -> Result<()> {
         match change {
-            Change::Model(model) => {
+            Change::Model(model) | Change::LiveWalls(model) => {
+                self.lists.skin.widest = model.space.skin();
                 (self.params, self.walls) = (Params::new(&model, self.params.fault), model.walls_at(self.step));
                 (self.model, self.is_stale) = (model, true);
             }
@@ -55,6 +56,7 @@ impl CpuStepper {
 
     fn add(&mut self, balls: &[Ball]) {
         if !balls.is_empty() {
+            self.news.note_arrivals(&self.model, self.step, balls);
             self.balls.extend(balls, &self.model);
             self.is_stale = true;
         }
@@ -64,6 +66,8 @@ impl CpuStepper {
         let (model, tags) = (self.model.clone(), &self.balls.tags);
         let meant: Vec<usize> =
             self.present().filter(|&it| tags[it].body.is_none() && edits.may_touch(tags[it].id)).collect();
+        let watched =
+            if model.least_impact.is_some() && edits.upset_lists() { self.heard_by_regions(edits) } else { Vec::new() };
         let mut removed = self.bodies.edit(edits, &mut self.balls, &model);
         for index in meant {
             let mut ball = self.balls.get(index, &model.space);
@@ -77,17 +81,41 @@ impl CpuStepper {
         }
         removed.into_iter().for_each(|index| drop(self.lose(index, Loss::Removed)));
         self.is_stale |= self.bodies.seat(&mut self.balls, &model, self.lists.skin.width());
+        let jumps = watched.iter().flat_map(|(index, ball)| {
+            let after = self.balls.is_present(*index).then(|| self.balls.position(*index, &model.space));
+            Incident::of_jump(&model, self.step, ball, [Some(ball.position), after])
+        });
+        self.news.note(&model, jumps.collect());
+    }
+
+    /// The balls that some edits may put into a sensor's region or out of one, as they are before.
+    fn heard_by_regions(&self, edits: &Edits) -> Vec<(usize, Ball)> {
+        let (balls, has_sensors) = (&self.balls, !self.model.zones.sensors.is_empty());
+        let may_move =
+            |&it: &usize| has_sensors && (balls.tags[it].body.is_some() || edits.may_touch(balls.tags[it].id));
+        self.present().filter(may_move).map(|index| (index, balls.get(index, &self.model.space))).collect()
+    }
+
+    fn index_of(&mut self, id: u32) -> Option<usize> {
+        let (tags, known) = (&self.balls.tags, self.by_id.len());
+        if known < self.balls.count {
+            // Balls that have come since have higher ids, so only they need sorting.
+            self.by_id.extend((known..self.balls.count).map(|index| (tags[index].id, index as u32)));
+            self.by_id[known..].par_sort_unstable();
+        }
+        let rank = self.by_id.binary_search_by_key(&id, |&(id, _)| id).ok()?;
+        Some(self.by_id[rank].1 as usize).filter(|&index| self.balls.is_present(index))
     }
 
     fn answer(&mut self, question: Question) {
-        let (balls, space) = (&self.balls, &self.model.space);
         match question {
-            Question::Watch(ids) => {
-                let watched = self.present().filter(|&index| ids.binary_search(&balls.tags[index].id).is_ok());
-                let watched = watched.map(|index| balls.get(index, space)).collect();
-                self.news.watched = Some((ids, watched, self.model.time_at(self.step)));
+            Question::Watch { ids, time } => {
+                let found = |&id: &u32| self.index_of(id).map(|index| self.balls.get(index, &self.model.space));
+                let balls = ids.iter().filter_map(found).collect();
+                self.news.watched = Some(Sighting { ids, time, balls, step: self.step, model: self.model.clone() });
             }
             Question::Pick { point, slack } => {
+                let (balls, space) = (&self.balls, &self.model.space);
                 let ranks =
                     self.present().filter_map(|it| Question::pick_rank(space, (point, slack), &balls.get(it, space)));
                 let lowest = ranks.min().map(|(_, id)| id);

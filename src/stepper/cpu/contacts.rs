@@ -14,7 +14,7 @@ use super::{
     surroundings::Surroundings,
 };
 use crate::physics::{
-    incident::{Cause, Incident},
+    incident::{Cause, Incident, Met},
     law,
     walls::{self, WallContact, WallTouch},
 };
@@ -43,6 +43,9 @@ pub fn touch_balls<S: Simd, const RICH: bool>(
         let mut offset = [own_place[0] - other_place[0], own_place[1] - other_place[1]];
         if let Some([x, y]) = pairs.shifts.get(number) {
             offset = [offset[0] + Ints::load_array_ref(simd, x), offset[1] + Ints::load_array_ref(simd, y)];
+        }
+        if let Some([x, y]) = params.narrow_period {
+            offset = [nearest_image(offset[0], x), nearest_image(offset[1], y)];
         }
         let reach = own_place[2] + other_place[2];
         let gap = exact_square_gap(reach, offset);
@@ -95,6 +98,13 @@ pub fn touch_balls<S: Simd, const RICH: bool>(
     }
 }
 
+/// In a narrow period, the image that was nearest when a pair was listed may no longer be.
+#[inline(always)]
+fn nearest_image<S: Simd>(offset: Ints<S>, period: i32) -> Ints<S> {
+    let lowered = offset.simd_gt(period / 2).select(offset - period, offset);
+    offset.simd_lt(-(period / 2)).select(offset + period, lowered)
+}
+
 #[cold]
 fn note_impacts(step: &Step, first: usize, [owners, others]: [&Picks; 2], lanes: u64, impacts: &mut Vec<Incident>) {
     let pairs =
@@ -142,7 +152,8 @@ impl WallTouches {
                 let column = model.meetings.wall_column(step.walls[piece].material);
                 if before.is_none() && model.least_impact.is_some() {
                     let (ball, cause) = (step.ball(index as usize), Cause::WallImpact(step.walls[piece].gauge));
-                    self.impacts.extend(Incident::of_impact(model, step.number, &ball, cause, normal, glide.velocity));
+                    let met = Met { cause, normal, overlap, velocity: glide.velocity };
+                    self.impacts.extend(Incident::of_impact(model, step.number, &ball, met));
                 }
                 self.contacts.push((index, WallContact { normal, history: law::History::default() }));
                 self.rows.push([

@@ -132,15 +132,15 @@ fn respond<S: Simd, const RICH: bool>(simd: S, params: &Params, touch: Touch<S>,
     let coefficient = Vectors::new(coefficients.friction, coefficients.rolling_friction);
     let stretched = Vectors::new(before.slide, before.roll) + speed * dt;
     let trial = stretched * -params.tangential_stiffness - speed * friction_damping;
-    let cap = coefficient * normal;
-    let mut force = Vectors::new(bounded(trial.x, cap.x), bounded(trial.y, cap.y));
+    let mut cap = coefficient * normal;
     let mut lift = zero;
     if RICH {
-        let can_lift = touch.lift_mobility.simd_gt(0.0);
-        let both =
-            Vectors::new(trial.x, touch.lift_speed * -LIFT_GRIP as f32 / (touch.lift_mobility * dt)).capped(cap.x);
-        (force.x, lift) = (can_lift.select(both.x, force.x), can_lift.select(both.y, zero));
+        let slip = Vectors::new(touch.slide_speed, touch.lift_speed).length();
+        let grip = ((touch.lift_mobility * dt).recip() * LIFT_GRIP as f32).min(cap.x / slip.max(1e-18));
+        let grip = touch.lift_mobility.simd_gt(0.0).select(grip, zero);
+        (cap.x, lift) = ((cap.x - grip * (slip - touch.slide_speed.abs())).max(0.0), -grip * touch.lift_speed);
     }
+    let mut force = Vectors::new(bounded(trial.x, cap.x), bounded(trial.y, cap.y));
     let compliance = 1.0 / params.tangential_stiffness;
     let (kept, slack) = (stretched + (trial - force) * compliance, cap * compliance);
     let history = History {
@@ -177,10 +177,11 @@ pub fn between_balls<S: Simd, const RICH: bool>(
     let tangent = normal.perp();
     let velocity = first.velocity - second.velocity;
     let radius = first.radius * second.radius / (first.radius + second.radius);
+    let levers = [first.radius - overlap * 0.5, second.radius - overlap * 0.5];
     let touch = Touch {
         overlap,
         normal_speed: velocity.dot(normal),
-        slide_speed: velocity.dot(tangent) - (first.radius * first.spin + second.radius * second.spin),
+        slide_speed: velocity.dot(tangent) - (levers[0] * first.spin + levers[1] * second.spin),
         roll_speed: radius * (first.spin - second.spin),
         lift_speed: (first.roll + second.roll).dot(normal),
         mass: (first.mobility::<RICH>(tangent) + second.mobility::<RICH>(tangent)).recip(),
@@ -188,8 +189,11 @@ pub fn between_balls<S: Simd, const RICH: bool>(
     };
     let response = respond::<S, RICH>(simd, params, touch, contact);
     let force = normal * response.normal + tangent * response.slide;
-    let (rolling, sunk, tumble) = (radius * response.roll, overlap * 0.5 * response.slide, normal * response.lift);
-    let twists = [(sunk + rolling) / first.radius - response.slide, (sunk - rolling) / second.radius - response.slide];
+    let (rolling, tumble) = (radius * response.roll, normal * response.lift);
+    let twists = [
+        (rolling - levers[0] * response.slide) / first.radius,
+        (-rolling - levers[1] * response.slide) / second.radius,
+    ];
     (Push { force, twists, tumble }, response.history)
 }
 

@@ -61,6 +61,8 @@ pub struct CpuStepper {
     loads: Vec<Row>,
     bodies: Bodies,
     lists: Lists,
+    /// Each ball's id and index, in the order of the ids. It is made when a ball is first looked up.
+    by_id: Vec<(u32, u32)>,
     /// The lists may miss a neighbour, so the next step begins with a rebuild.
     is_stale: bool,
     /// The step at which they were made.
@@ -114,6 +116,7 @@ impl CpuStepper {
             walls,
             spare: Bank::default(),
             loads: Vec::new(),
+            by_id: Vec::new(),
             is_stale: false,
             listed_in: state.step,
             tally: state.tally.clone(),
@@ -136,6 +139,7 @@ impl CpuStepper {
     }
 
     fn follow_reordering(&mut self) {
+        self.by_id.clear();
         self.spare.records.resize(self.balls.bank.records.len(), Default::default());
         self.spare.seconds.resize(self.balls.bank.seconds.len(), Default::default());
         if !self.bodies.is_empty() {
@@ -161,17 +165,19 @@ impl CpuStepper {
         let frame_end = self.model.frame_end(self.step, self.model.law.time_step);
         let mut outcome = self.step_tiles(frame_end);
         std::mem::swap(&mut self.balls.bank, &mut self.spare);
-        let origins = self.origins(outcome.has_strayed);
+        let origins = self.origins(&outcome);
         let Self { model, balls, bodies, .. } = self;
         for &(index, travel) in &outcome.leaps {
             let (tag, place) = (&mut balls.tags[index], &mut balls.bank.records[index].place);
             tag.moor(tag.quanta(place) + in_quanta(travel, model.space.quantum), place, &mut balls.owns[index]);
         }
+        let mut has_body_strayed = false;
         if !bodies.is_empty() {
             outcome = outcome.merge(bodies.advance(model, &self.walls, &self.params, frame_end, &self.loads));
-            outcome.has_strayed |= bodies.seat(balls, model, self.lists.skin.width());
+            has_body_strayed = bodies.seat(balls, model, self.lists.skin.width());
         }
-        self.pass_zones(&origins, outcome.has_strayed, &mut outcome.incidents);
+        outcome.has_strayed |= has_body_strayed;
+        self.pass_zones(origins, has_body_strayed, &mut outcome.incidents);
         self.news.note(&self.model, outcome.incidents);
         self.step += 1;
         self.ball_steps += (self.balls.count - self.balls.gone) as u64;

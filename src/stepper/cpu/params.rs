@@ -21,6 +21,8 @@ pub struct Params {
     pub parting_speed: f32,
     pub gravity: [f32; 2],
     pub quantum: f32,
+    /// `Space::narrow_period` in quanta, unless it is zero.
+    pub narrow_period: Option<[i32; 2]>,
 
     /// In newtons, and a power of two.
     pub force_grain: f32,
@@ -43,6 +45,8 @@ impl Params {
             parting_speed: law.parting_speed as f32,
             gravity: model.gravity.as_vec2().to_array(),
             quantum: quantum as f32,
+            narrow_period: Some((model.space.narrow_period() / quantum).as_ivec2().to_array())
+                .filter(|&it| it != [0; 2]),
 
             force_grain: (FORCE_GRAIN * law.stiffness * quantum).log2().ceil().max(-126.0).exp2() as f32,
             one_meeting: model.cast.one_material().map(|material| meeting_row(model.meetings.get(material, material))),

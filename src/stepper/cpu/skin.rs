@@ -7,7 +7,7 @@ const WANTED_AGE: f64 = 40.0;
 const THINNEST: f64 = 1.0 / 16.0;
 
 pub struct Skin {
-    widest: f64,
+    pub widest: f64,
     share: f64,
     /// The steps that the lists have served, and whether a ball has now outrun them.
     age: f64,

@@ -5,7 +5,7 @@ use std::ops::Range;
 use glam::DVec2;
 
 use super::balls::Balls;
-use crate::physics::{floor::distance_and_size, model::Model, wall_set::Walls, walls::WallContact};
+use crate::physics::{floor::distance_and_size, model::Model, wall_set::Walls, walls::WallContact, zones::Nearby};
 
 /// Balls are named by their indices, in rising order.
 #[derive(Default)]
@@ -14,8 +14,8 @@ pub struct Surroundings {
     pub near_walls: Vec<(u32, u32)>,
     /// Those of the last step.
     pub wall_contacts: Vec<(u32, WallContact)>,
-    /// The balls that may be lost, or set off a sensor.
-    pub near_zones: Vec<u32>,
+    /// The balls that may be lost or set off a sensor, each with the zones in question.
+    pub near_zones: Vec<(u32, Nearby)>,
     /// The floor's surface under all of them, unless one may come to a patch's edge.
     pub one_surface: Option<usize>,
 }
@@ -56,9 +56,11 @@ impl Surroundings {
         }
 
         self.near_zones.clear();
-        if model.zones.may_act_within(space, low, high) {
-            let is_near = |point: DVec2| model.zones.may_act_within(space, point - leeway, point + leeway);
-            self.near_zones.extend(moving().filter(|&index| is_near(position(index))).map(|index| index as u32));
+        let of_tile = model.zones.near(space, [low, high], model.zones.all());
+        if of_tile != Nearby::default() {
+            let near = |point: DVec2| model.zones.near(space, [point - leeway, point + leeway], of_tile);
+            let all = moving().map(|index| (index as u32, near(position(index))));
+            self.near_zones.extend(all.filter(|&(_, zones)| zones != Nearby::default()));
         }
 
         let (middle, radius) = (0.5 * (low + high), 0.5 * low.distance(high));

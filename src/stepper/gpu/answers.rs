@@ -15,7 +15,7 @@ use crate::{
     },
     scene::Scope,
     state::Amount,
-    stepper::Question,
+    stepper::{Question, Sighting},
 };
 
 /// The sums of `shaders/measure.wgsl` that every ball adds to.
@@ -25,7 +25,7 @@ const TOTALS: usize = 9;
 pub fn answer_rows(batch: &[Planned]) -> usize {
     let Some(Planned { task: Task::Ask(question), after: Cursor { model, .. }, .. }) = batch.last() else { return 0 };
     match question {
-        Question::Watch(ids) => ids.len() * Widths::of(model).rows(),
+        Question::Watch { ids, .. } => ids.len() * Widths::of(model).rows(),
         Question::Pick { .. } => 1,
         Question::Measure => {
             (TOTALS + 2 * model.zones.sensors.len() + 3 * (model.walls.names.len() + 1)) * SUM_WORDS / 4
@@ -55,27 +55,32 @@ impl GpuStepper {
         self.schedule.population = self.first_population.saturating_add_signed(net(tally) - net(first));
     }
 
-    /// `count` is how many there were, and `start` where the batch began.
-    pub(super) fn read_incidents(&mut self, count: usize, rows: &[Row], start: &Cursor) {
-        let incident = |rows: &[Row]| {
-            let ([step, mut ball, kind, other], [x, y, speed, _]) = (rows[0], floats(rows[1]));
-            let cause = match kind {
-                0 => Cause::Impact(std::mem::replace(&mut ball, other.min(rows[0][1])).max(other)),
-                1 => Cause::WallImpact(other),
-                2 | 3 => Cause::Passage(other, kind == 3),
-                _ => Cause::Gone,
-            };
-            let step = start.step + u64::from(step.wrapping_sub(start.step as u32));
-            Incident { step, ball, cause, point: DVec2::new(x, y) * start.model.space.quantum, speed }
-        };
+    /// `count` is how many there were, from the ops that `ran`.
+    pub(super) fn read_incidents(&mut self, count: usize, rows: &[Row], ran: &[Planned]) {
         self.news.missed += count.saturating_sub(rows.len() / 2) as u64;
-        self.news.note(&start.model, rows.chunks(2).take(count).map(incident).collect());
+        // An op ends before the next begins, so each one's incidents lie together, under its tag.
+        let mut rest = &rows.as_chunks::<2>().0[..count.min(rows.len() / 2)];
+        for Planned { tag, before: Cursor { step, model, .. }, .. } in ran {
+            let incident = |&[[_, ball, kind, other], detail]: &[Row; 2]| {
+                let (ball, cause) = match kind {
+                    0 => (ball.min(other), Cause::Impact(ball.max(other))),
+                    1 => (ball, Cause::WallImpact(other)),
+                    2 | 3 => (ball, Cause::Passage(other, kind == 3)),
+                    _ => (ball, Cause::Gone),
+                };
+                let [x, y, speed, _] = floats(detail);
+                Incident { step: *step, ball, cause, point: DVec2::new(x, y) * model.space.quantum, speed }
+            };
+            let own;
+            (own, rest) = rest.split_at(rest.iter().take_while(|rows| rows[0][0] == *tag).count());
+            self.news.note(model, own.iter().map(incident).collect());
+        }
     }
 
     pub(super) fn read_answer(&mut self, question: &Question, rows: &[Row]) {
         let model = &*self.schedule.done.model;
         match question {
-            Question::Watch(ids) => {
+            Question::Watch { ids, time } => {
                 let widths = Widths::of(model);
                 let ball = |rows: &[Row]| {
                     let (motions, owns) = rows[1..].split_at(widths.motions);
@@ -84,7 +89,13 @@ impl GpuStepper {
                         .then(|| self.ball(place, bytemuck::cast_slice(motions), bytemuck::cast_slice(owns)))
                 };
                 let balls = rows.chunks(widths.rows()).filter_map(ball).collect();
-                self.news.watched = Some((ids.clone(), balls, model.time_at(self.schedule.done.step)));
+                self.news.watched = Some(Sighting {
+                    ids: ids.clone(),
+                    balls,
+                    step: self.schedule.done.step,
+                    time: *time,
+                    model: self.schedule.done.model.clone(),
+                });
             }
             Question::Pick { point, .. } => {
                 self.news.note_pick(model, *point, rows[0].into_iter().find(|&word| word != 0).map(|word| !word))

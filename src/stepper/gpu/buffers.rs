@@ -108,7 +108,7 @@ impl Buffers {
             let world = gpu.buffer("world", TABLES_AT + row_bytes(rows + rows / 2), STORAGE);
             let mut encoder = gpu.device.create_command_encoder(&Default::default());
             encoder.copy_buffer_to_buffer(&self.world, 0, &world, 0, TABLES_AT);
-            gpu.queue.submit([encoder.finish()]);
+            gpu.submit(encoder);
             self.world = world;
         }
         if grows_answers {

@@ -59,7 +59,7 @@ pub fn load(Planned { task, after, .. }: &Planned, rows: &mut Vec<Row>) -> usize
                 0
             }
         },
-        Task::Ask(Question::Watch(ids)) => {
+        Task::Ask(Question::Watch { ids, .. }) => {
             rows.extend(ids.iter().map(|&id| [id, 0, 0, 0]));
             ids.len()
         }

@@ -13,7 +13,10 @@ impl GpuStepper {
         self.work(Pace::Submit)?;
         self.look = look;
         self.gpu.guard(|| self.buffers.add_drawn(&self.gpu, &self.params, !look.is_plain()))?;
-        self.send_sprites()?;
+        // Otherwise the last picture stays.
+        if !self.awaits_shaders() {
+            self.send_sprites()?;
+        }
         let page = |(index, sprites): (usize, &wgpu::Buffer)| Page {
             sprites: sprites.clone(),
             readouts: (!look.is_plain()).then(|| self.buffers.readouts[index].clone()),

@@ -195,7 +195,10 @@ pub struct Params {
 
     pub deep_overlap: f32,
     pub parting_speed: f32,
-    pub padding: [u32; 2],
+    pub narrow_period: [i32; 2],
+
+    pub least_reported_overlap: f32,
+    pub padding: [u32; 3],
 
     pub classes: [SizeClass; SIZE_CLASSES],
 }

@@ -8,6 +8,7 @@ mod cargo;
 mod download;
 mod drawn;
 mod layout;
+mod pipelines;
 mod schedule;
 mod stages;
 mod submit;
@@ -16,6 +17,8 @@ mod tables;
 mod tests;
 mod timing;
 mod traffic;
+#[cfg(test)]
+mod translation;
 mod upload;
 
 use std::{collections::VecDeque, sync::Arc};
@@ -98,7 +101,10 @@ impl GpuStepper {
     /// Uploads the balls and compiles the shaders.
     pub fn new(gpu: Gpu, model: Arc<Model>, state: &State, fault: Option<Fault>) -> Result<Self> {
         let mut stepper = Self::upload(gpu, model, state, fault, (0, 1))?;
-        stepper.warm_up()?;
+        stepper.compile_ahead(&stepper.schedule.done.model.clone());
+        if !stepper.gpu.compiles_in_background {
+            stepper.warm_up()?;
+        }
         Ok(stepper)
     }
 
@@ -160,7 +166,7 @@ impl GpuStepper {
 
     /// Some drivers compile a shader at its first dispatch, and that is set-up, not stepping. So
     /// each stage is dispatched once, halted, which changes nothing.
-    fn warm_up(&mut self) -> Result<()> {
+    pub fn warm_up(&mut self) -> Result<()> {
         self.set_halt(u32::MAX)?;
         let batch = [Task::Rebuild { skin: 0.0 }, Task::Step { is_last: true }].map(|task| self.schedule.plan(task));
         self.schedule.sent = self.schedule.done.clone();
@@ -169,6 +175,18 @@ impl GpuStepper {
         self.counters = Counters::default();
         self.set_halt(0)?;
         self.work(Pace::Slice)
+    }
+
+    fn compile_ahead(&mut self, model: &Model) {
+        if self.gpu.compiles_in_background {
+            let constants = tables::constants(model, self.fault.is_some());
+            self.stages.pipelines.compile_ahead(&self.gpu, constants, !model.shapes.is_empty());
+        }
+    }
+
+    /// Whether work that need not be waited for is being held back, until its shaders are compiled.
+    pub fn awaits_shaders(&self) -> bool {
+        self.stages.pipelines.are_awaited()
     }
 
     fn set_halt(&self, halted_at: u32) -> Result<()> {
@@ -203,7 +221,7 @@ impl GpuStepper {
                 self.counters.ball_steps +=
                     self.schedule.population * (self.schedule.done.step - flight.batch[0].before.step);
                 if !incidents.is_empty() {
-                    self.read_incidents(report.incidents as usize, incidents, &flight.batch[0].before);
+                    self.read_incidents(report.incidents as usize, incidents, ran);
                 }
                 if let Some(Task::Ask(question)) = ran.last().map(|op| &op.task) {
                     self.read_answer(question, answer);
@@ -279,7 +297,7 @@ impl GpuStepper {
         self.gpu.poll(None)?;
         self.land()?;
         if pace == Pace::Submit {
-            return self.send_up_to(MOST_FLIGHTS);
+            return self.send_up_to(if self.awaits_shaders() { 0 } else { MOST_FLIGHTS });
         }
         self.send_up_to(FLIGHTS_WHEN_WAITING)?;
         if let Some(oldest) = self.flights.front() {
@@ -305,6 +323,9 @@ impl Stepper for GpuStepper {
     }
 
     fn change(&mut self, change: Change) -> Result<()> {
+        if let Change::Model(model) = &change {
+            self.compile_ahead(model);
+        }
         self.schedule.add_change(change);
         self.failure.clone().map_or(Ok(()), Err)
     }
@@ -314,6 +335,7 @@ impl Stepper for GpuStepper {
     }
 
     fn restart(&mut self, model: Arc<Model>, state: &State) -> Result<()> {
+        self.compile_ahead(&model);
         self.move_house(model, state, 0).map(drop)
     }
 
@@ -350,7 +372,7 @@ impl Stepper for GpuStepper {
     }
 
     fn costs(&self) -> Costs {
-        let seconds = |index: usize| self.timer.as_ref().map(|timer| timer.seconds[index]);
+        let seconds = |index: usize| self.timer.as_ref().and_then(|timer| Some(timer.seconds?[index]));
         let Counters { ball_steps, dispatches, rebuilds, halts, traffic } = self.counters;
         Costs {
             bytes: self.buffers.bytes(),

@@ -57,6 +57,8 @@ pub struct Cursor {
     pub step: u64,
     pub banks: Banks,
     pub model: Arc<Model>,
+    /// The model that the tables are made from. It lags only by moves of live walls, which are in no table.
+    pub tabled: Arc<Model>,
     pub ledger: Ledger,
     /// The emitters whose turn is still to come at this step.
     emitters: Range<usize>,
@@ -116,6 +118,7 @@ impl Schedule {
         let cursor = Cursor {
             step: state.step,
             banks: Banks::default(),
+            tabled: model.clone(),
             model,
             ledger: state.ledger,
             emitters: 0..0,
@@ -217,7 +220,8 @@ impl Schedule {
         let mut batch: Vec<Planned> = Vec::new();
         self.lacks = None;
         while self.has_unsent() && self.lacks.is_none() && (batch.len() as u64) < most_ops {
-            let changes_model = self.sent.emitters.is_empty() && matches!(self.due_change(), Some(Change::Model(_)));
+            let changes_model = self.sent.emitters.is_empty()
+                && matches!(self.due_change(), Some(Change::Model(_) | Change::LiveWalls(_)));
             if batch.last().is_some_and(|last| changes_model || matches!(last.task, Task::Ask(_))) {
                 break;
             }
@@ -235,6 +239,10 @@ impl Schedule {
             cursor.changes_done += 1;
             match change {
                 Change::Model(model) => {
+                    (cursor.tabled, cursor.model, cursor.listed_in) = (model.clone(), model, None);
+                    None
+                }
+                Change::LiveWalls(model) => {
                     (cursor.model, cursor.listed_in) = (model, None);
                     None
                 }

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
-use wgpu::{BindGroup, BufferBindingType, ShaderStages};
+use wgpu::BindGroup;
 
 use super::{
     buffers::{Banks, Buffers, OP_STRIDE},
     layout::{CELLS_PER_THREAD, Op, Params, WORKGROUP, WORKGROUPS_PER_ROW},
+    pipelines::{Pipelines, shared_layout},
     tables::Constants,
 };
 use crate::device::Gpu;
@@ -55,10 +56,57 @@ macro_rules! moving {
     };
 }
 
-/// A storage buffer that a stage binds, and whether it may write it.
-type Binding<'a> = (&'a wgpu::Buffer, bool);
+/// A storage buffer that a stage binds. The new ones are those of the bank that is not current before the op.
+#[derive(Clone, Copy)]
+pub enum Binding {
+    Places,
+    Motions,
+    Owns,
+    Links,
+    Histories,
+    NewPlaces,
+    NewMotions,
+    NewOwns,
+    NewLinks,
+    NewHistories,
+    Sort,
+    Bodies,
+    Answers,
+    Sprites,
+    Readouts,
+}
 
 impl Stage {
+    /// Those that every frame needs come first, up to the sprites.
+    pub const ALL: [Self; 17] = {
+        use Stage::*;
+        [
+            Step, MoveBodies, Count, ScanCells, ScanBlocks, Scatter, Link, Carry, FindParts, Sprites, Edit, Pick,
+            Watch, Block, Admit, Readouts, Measure,
+        ]
+    };
+
+    /// The buffers that it reads, and then those that it may write, in the order of its shader's group 1.
+    pub fn bindings(self) -> [&'static [Binding]; 2] {
+        use Binding::*;
+        match self {
+            Self::Step => [&[Places, Motions], &[NewPlaces, NewMotions, Owns, Links, Histories]],
+            Self::Count => [&[Places, Motions, Owns], &[Sort]],
+            Self::ScanCells | Self::ScanBlocks => [&[], &[Sort]],
+            Self::Scatter => [&[Places, Motions, Owns], &[NewPlaces, NewMotions, NewOwns, Sort]],
+            Self::Link => [&[NewPlaces, NewMotions, NewOwns, Sort], &[NewLinks]],
+            Self::Carry => [&[NewPlaces, Sort, Links, Histories], &[NewLinks, NewHistories]],
+            Self::MoveBodies => [&[], &[NewPlaces, NewMotions, Owns, Bodies]],
+            Self::FindParts => [&[NewPlaces, NewOwns], &[Bodies]],
+            Self::Edit => [&[], &[Places, Motions, Owns, Bodies]],
+            Self::Block | Self::Admit => [&[], &[Places, Motions, Owns]],
+            Self::Watch | Self::Pick => [&[Places, Motions, Owns], &[Answers]],
+            Self::Measure => [&[Places, Motions, Owns], &[Links, Histories, Bodies, Answers]],
+            Self::Sprites => [&[Places, Owns], &[Sprites]],
+            Self::Readouts => [&[Places, Motions, Owns], &[Links, Histories, Readouts]],
+        }
+    }
+
     /// Whether a scene with no rigid bodies can do without it.
     pub fn is_for_bodies(self) -> bool {
         matches!(self, Self::MoveBodies | Self::FindParts)
@@ -77,9 +125,9 @@ impl Stage {
             Self::Scatter => (sources!("common", "fixed", "grid", "scatter"), "main"),
             Self::Link => (sources!("common", "fixed", "grid", "walls", "link"), "main"),
             Self::Carry => (sources!("common", "carry"), "main"),
-            Self::Edit => (sources!("common", "fixed", "body", "edit"), "main"),
-            Self::Block => (sources!("common", "fixed", "arrive"), "block"),
-            Self::Admit => (sources!("common", "fixed", "arrive"), "admit"),
+            Self::Edit => (sources!("common", "fixed", "sums", "incidents", "zones", "body", "edit"), "main"),
+            Self::Block => (sources!("common", "fixed", "sums", "incidents", "zones", "arrive"), "block"),
+            Self::Admit => (sources!("common", "fixed", "sums", "incidents", "zones", "arrive"), "admit"),
             Self::Watch => (sources!("common", "fixed", "ask"), "watch"),
             Self::Pick => (sources!("common", "fixed", "ask"), "pick"),
             Self::Sprites => (sources!("common", "fixed", "sprites"), "main"),
@@ -99,42 +147,26 @@ impl Stage {
 }
 
 impl Dispatch {
-    /// In the order of the shader's group 1.
-    fn bindings(self, buffers: &Buffers) -> Vec<Binding<'_>> {
+    fn buffer(self, binding: Binding, buffers: &Buffers) -> &wgpu::Buffer {
         let Self { stage, banks, page, old_page } = self;
-        let (read, write) = (|buffer| (buffer, false), |buffer| (buffer, true));
-        let (places, new_places) = (&buffers.places[banks.state], &buffers.places[banks.state ^ 1]);
-        let (motions, new_motions) = (&buffers.motions[banks.state], &buffers.motions[banks.state ^ 1]);
-        let (owns, new_owns) = (&buffers.owns[banks.lists], &buffers.owns[banks.lists ^ 1]);
-        let (lists, new_lists) = (
-            &buffers.lists[banks.lists][if stage == Stage::Carry { old_page } else { page }],
-            &buffers.lists[banks.lists ^ 1][page],
-        );
-        let sort = &buffers.sort;
-        let bind = |reads: &[_], writes: &[_]| {
-            reads.iter().copied().map(read).chain(writes.iter().copied().map(write)).collect()
-        };
-        match stage {
-            Stage::Step => bind(&[places, motions], &[new_places, new_motions, owns, &lists.links, &lists.histories]),
-            Stage::Count => bind(&[places, motions, owns], &[sort]),
-            Stage::ScanCells | Stage::ScanBlocks => bind(&[], &[sort]),
-            Stage::Scatter => bind(&[places, motions, owns], &[new_places, new_motions, new_owns, sort]),
-            Stage::Link => bind(&[new_places, new_motions, new_owns, sort], &[&new_lists.links]),
-            Stage::Carry => {
-                bind(&[new_places, sort, &lists.links, &lists.histories], &[&new_lists.links, &new_lists.histories])
-            }
-            Stage::MoveBodies => bind(&[], &[new_places, new_motions, owns, &buffers.bodies]),
-            Stage::FindParts => bind(&[new_places, new_owns], &[&buffers.bodies]),
-            Stage::Edit => bind(&[], &[places, motions, owns, &buffers.bodies]),
-            Stage::Block | Stage::Admit => bind(&[], &[places, motions, owns]),
-            Stage::Watch | Stage::Pick => bind(&[places, motions, owns], &[&buffers.answers]),
-            Stage::Measure => {
-                bind(&[places, motions, owns], &[&lists.links, &lists.histories, &buffers.bodies, &buffers.answers])
-            }
-            Stage::Sprites => bind(&[places, owns], &[&buffers.sprites[page]]),
-            Stage::Readouts => {
-                bind(&[places, motions, owns], &[&lists.links, &lists.histories, &buffers.readouts[page]])
-            }
+        let lists = &buffers.lists[banks.lists][if stage == Stage::Carry { old_page } else { page }];
+        let new_lists = &buffers.lists[banks.lists ^ 1][page];
+        match binding {
+            Binding::Places => &buffers.places[banks.state],
+            Binding::Motions => &buffers.motions[banks.state],
+            Binding::Owns => &buffers.owns[banks.lists],
+            Binding::Links => &lists.links,
+            Binding::Histories => &lists.histories,
+            Binding::NewPlaces => &buffers.places[banks.state ^ 1],
+            Binding::NewMotions => &buffers.motions[banks.state ^ 1],
+            Binding::NewOwns => &buffers.owns[banks.lists ^ 1],
+            Binding::NewLinks => &new_lists.links,
+            Binding::NewHistories => &new_lists.histories,
+            Binding::Sort => &buffers.sort,
+            Binding::Bodies => &buffers.bodies,
+            Binding::Answers => &buffers.answers,
+            Binding::Sprites => &buffers.sprites[page],
+            Binding::Readouts => &buffers.readouts[page],
         }
     }
 
@@ -154,15 +186,9 @@ impl Dispatch {
 /// Pipelines and bind groups, each made when it is first needed.
 #[derive(Default)]
 pub struct Stages {
-    /// All that have been compiled, so that going back to some constants costs nothing.
-    compiled: HashMap<(Stage, Constants), wgpu::ComputePipeline>,
+    pub pipelines: Pipelines,
     shared: Option<BindGroup>,
     prepared: HashMap<Dispatch, (wgpu::ComputePipeline, BindGroup)>,
-}
-
-fn shared_layout(gpu: &Gpu) -> wgpu::BindGroupLayout {
-    use BufferBindingType::{Storage, Uniform};
-    gpu.buffer_layout(ShaderStages::COMPUTE, [(Uniform, false), (Uniform, true), (Storage { read_only: false }, false)])
 }
 
 impl Stages {
@@ -170,35 +196,6 @@ impl Stages {
     pub fn unbind(&mut self) {
         self.shared = None;
         self.prepared.clear();
-    }
-
-    fn compile(
-        gpu: &Gpu,
-        stage: Stage,
-        layout: &wgpu::BindGroupLayout,
-        constants: &Constants,
-    ) -> wgpu::ComputePipeline {
-        let (source, entry_point) = stage.source();
-        let label = format!("{stage:?}");
-        let label = Some(label.as_str());
-        let module = gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor {
-            label,
-            source: wgpu::ShaderSource::Wgsl(source.into()),
-        });
-        let constants = &constants.map(|(name, value)| (name, f64::from(value)));
-        let pipeline_layout = gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-            label,
-            bind_group_layouts: &[Some(&shared_layout(gpu)), Some(layout)],
-            immediate_size: 0,
-        });
-        gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label,
-            layout: Some(&pipeline_layout),
-            module: &module,
-            entry_point: Some(entry_point),
-            compilation_options: wgpu::PipelineCompilationOptions { constants, ..Default::default() },
-            cache: None,
-        })
     }
 
     /// Makes what [`Stages::dispatch`] needs.
@@ -212,12 +209,15 @@ impl Stages {
             )
         });
         self.prepared.entry(dispatch).or_insert_with(|| {
-            let bindings = dispatch.bindings(buffers);
-            let kinds = bindings.iter().map(|&(_, writes)| (BufferBindingType::Storage { read_only: !writes }, false));
-            let layout = gpu.buffer_layout(ShaderStages::COMPUTE, kinds);
-            let compile = || Self::compile(gpu, dispatch.stage, &layout, constants);
-            let pipeline = self.compiled.entry((dispatch.stage, *constants)).or_insert_with(compile).clone();
-            (pipeline, gpu.bind_group(&layout, bindings.iter().map(|(buffer, _)| buffer.as_entire_binding())))
+            let pipeline = self.pipelines.get(gpu, dispatch.stage, constants);
+            let bound = dispatch
+                .stage
+                .bindings()
+                .concat()
+                .into_iter()
+                .map(|it| dispatch.buffer(it, buffers).as_entire_binding());
+            let group = gpu.bind_group(&pipeline.get_bind_group_layout(1), bound);
+            (pipeline, group)
         });
     }
 
@@ -229,47 +229,5 @@ impl Stages {
         pass.set_bind_group(0, self.shared.as_ref(), &[(op * OP_STRIDE) as u32]);
         pass.set_bind_group(1, group, &[]);
         pass.dispatch_workgroups(workgroups.min(WORKGROUPS_PER_ROW), workgroups.div_ceil(WORKGROUPS_PER_ROW), 1);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use naga::back::{hlsl, msl, pipeline_constants::process_overrides};
-
-    use super::Stage;
-
-    /// No software adapter runs Metal or Direct3D, so this is the nearest check.
-    #[test]
-    fn every_stage_translates_to_msl_and_hlsl() {
-        use Stage::*;
-        let of_rebuild = [Count, ScanCells, ScanBlocks, Scatter, Link, Carry, FindParts];
-        for stage in [Step, MoveBodies, Edit, Block, Admit, Watch, Pick, Measure, Sprites, Readouts]
-            .into_iter()
-            .chain(of_rebuild)
-        {
-            let (source, entry_point) = stage.source();
-            let module =
-                naga::front::wgsl::parse_str(source).unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
-            let mut validator = naga::valid::Validator::new(naga::valid::ValidationFlags::all(), Default::default());
-            let info = validator.validate(&module).unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
-            let constants = module.overrides.iter().map(|(_, it)| it.name.clone().unwrap());
-            let value = |name: &str| match name {
-                "RECORDS" => 2.0,
-                "OWNS" => 3.0,
-                "IS_ARCADE" | "ONE_MATERIAL" => 0.0,
-                _ => 1.0,
-            };
-            let constants = constants.map(|name| (name.clone(), value(&name))).collect();
-            let entry = Some((naga::ShaderStage::Compute, entry_point));
-            let (module, info) = process_overrides(&module, &info, entry, &constants).unwrap();
-
-            let options = msl::Options { lang_version: (2, 0), ..Default::default() };
-            let (metal, _) = msl::write_string(&module, &info, &options, &Default::default()).unwrap();
-            assert!(metal.contains("kernel void"), "{stage:?}");
-
-            let (mut direct3d, options, pipeline) = (String::new(), Default::default(), Default::default());
-            hlsl::Writer::new(&mut direct3d, &options, &pipeline).write(&module, &info, None).unwrap();
-            assert!(direct3d.contains("[numthreads(64, 1, 1)]"), "{stage:?}");
-        }
     }
 }

@@ -37,7 +37,7 @@ impl GpuStepper {
             Task::Emit(_) => &[Stage::Block, Stage::Admit],
             Task::Add(_) => &[Stage::Admit],
             Task::Edit(_) => &[Stage::Edit],
-            Task::Ask(Question::Watch(_)) => &[Stage::Watch],
+            Task::Ask(Question::Watch { .. }) => &[Stage::Watch],
             Task::Ask(Question::Pick { .. }) => &[Stage::Pick],
             Task::Ask(Question::Measure) => &[Stage::Measure],
             Task::Sprites => &[Stage::Sprites],
@@ -87,7 +87,7 @@ impl GpuStepper {
 
     /// Writes the tables, the cargo and the records that a batch needs. Returns its dispatches, each with its record.
     fn write_ops(&mut self, batch: &[Planned]) -> Vec<(Dispatch, usize)> {
-        let model = &batch[0].before.model;
+        let model = &batch[0].before.tabled;
         if !self.written.as_ref().is_some_and(|written| Arc::ptr_eq(written, model)) {
             self.write_tables(model);
         }
@@ -145,7 +145,8 @@ impl GpuStepper {
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         encoder.clear_buffer(&self.buffers.world, offset_of!(Report, top_speed) as u64, Some(4));
         let (has_listener, answer) = (self.params.cargo_at > self.params.incidents_at, answer_rows(&batch));
-        let takes_steps = batch.iter().any(|planned| matches!(planned.task, Task::Step { .. }));
+        let moves_balls =
+            batch.iter().any(|it| matches!(it.task, Task::Step { .. } | Task::Emit(_) | Task::Add(_) | Task::Edit(_)));
         if has_listener {
             encoder.clear_buffer(&self.buffers.world, offset_of!(Report, incidents) as u64, Some(4));
         }
@@ -172,7 +173,7 @@ impl GpuStepper {
         let sections = [
             size_of::<Report>() / size_of::<Row>(),
             self.params.sensor_count as usize * CROSSING_WORDS / 4,
-            if has_listener && takes_steps { 2 * MOST_INCIDENTS } else { 0 },
+            if has_listener && moves_balls { 2 * MOST_INCIDENTS } else { 0 },
             answer,
         ];
         let (head, end) = (row_bytes(sections[0] + sections[1]), row_bytes(sections.iter().sum()));
@@ -194,7 +195,7 @@ impl GpuStepper {
             Some(timer) => timer.copy_out(&mut encoder, phases.len(), &report, end),
             None => phases.clear(),
         }
-        let submission = self.gpu.queue.submit([encoder.finish()]);
+        let submission = self.gpu.submit(encoder);
         Flight { batch, phases, sections, report: Readback::start(report, submission), is_void: false }
     }
 }

@@ -25,11 +25,11 @@ pub struct Tables {
 }
 
 /// The values of the shaders' overrides. They follow from the model alone, so a restart compiles the same code.
-pub type Constants = [(&'static str, u32); 16];
+pub type Constants = [(&'static str, u32); 17];
 
 /// `bodies` is how many there are.
 pub fn build(model: &Model, census: &Census, [bodies, page_length]: [u32; 2], has_fault: bool) -> Tables {
-    let (space, law, grid, walls) = (&model.space, &model.law, &model.walls.grid, model.walls_at(0));
+    let (space, law, grid) = (&model.space, &model.law, &model.walls.grid);
     let in_quanta = |length: f64| (length / space.quantum) as f32;
 
     let mut rows: Vec<Row> = Vec::new();
@@ -58,8 +58,7 @@ pub fn build(model: &Model, census: &Census, [bodies, page_length]: [u32; 2], ha
         Scope::Region(region) => [corners(&region)[0], corners(&region)[1], [0; 4]],
         Scope::Line(ends) => {
             let normal = (line_normal(ends) * NORMAL_UNIT).as_ivec2().as_uvec2();
-            let half = bits(0.5 * ends[0].distance(ends[1]) / space.quantum);
-            [Fixed::row(ends[0].midpoint(ends[1]), space.quantum), [normal.x, normal.y, half, 0], [1; 4]]
+            [Fixed::row(ends[0], space.quantum), Fixed::row(ends[1], space.quantum), [1, normal.x, normal.y, 0]]
         }
     });
     let sensors_at = append(sensors.collect());
@@ -74,8 +73,6 @@ pub fn build(model: &Model, census: &Census, [bodies, page_length]: [u32; 2], ha
     let patches_at = append(patch_rows);
 
     let material = model.cast.one_material().unwrap_or_default();
-    let meets = |column: usize| model.meetings.get(material, column);
-    let is_same = |piece: &Piece| meets(model.meetings.wall_column(piece.material)) == meets(material);
     let mut params = Params {
         size: Fixed::new(space.size, space.quantum),
         one_material: rows[material],
@@ -99,6 +96,8 @@ pub fn build(model: &Model, census: &Census, [bodies, page_length]: [u32; 2], ha
         creep_share: law.creep()[1] as f32,
         deep_overlap: law.deep_overlap as f32,
         parting_speed: law.parting_speed as f32,
+        narrow_period: (space.narrow_period() / space.quantum).as_ivec2().to_array(),
+        least_reported_overlap: model.least_reported_overlap() as f32,
         meetings_at,
         meeting_columns: model.meetings.columns() as u32,
         pieces_at,
@@ -124,12 +123,20 @@ pub fn build(model: &Model, census: &Census, [bodies, page_length]: [u32; 2], ha
         ..Params::default()
     };
     lay_out_grids(&mut params, space, census);
-    let widths = Widths::of(model);
-    let constants = [
+    Tables { params, rows, shape_rows, constants: constants(model, has_fault) }
+}
+
+pub fn constants(model: &Model, has_fault: bool) -> Constants {
+    let (space, walls, widths) = (&model.space, model.walls_at(0), Widths::of(model));
+    let material = model.cast.one_material().unwrap_or_default();
+    let meets = |column: usize| model.meetings.get(material, column);
+    let is_same = |piece: &Piece| meets(model.meetings.wall_column(piece.material)) == meets(material);
+    [
         ("HAS_WALLS", (walls.len() > 0).into()),
         ("HAS_LIVE_WALLS", (!walls.live.is_empty()).into()),
         ("HAS_DRIVEN_WALLS", model.walls.is_driven().into()),
-        ("HAS_PERIODIC_EDGE", (params.periodic_axes != [0; 2]).into()),
+        ("HAS_PERIODIC_EDGE", (space.period() != DVec2::ZERO).into()),
+        ("HAS_NARROW_PERIOD", (space.narrow_period() != DVec2::ZERO).into()),
         ("HAS_LOSSES", model.has_losses().into()),
         ("HAS_AIR", (model.air_density > 0.0).into()),
         ("ONE_MATERIAL", (model.cast.one_material().is_some() && walls.iter().all(is_same)).into()),
@@ -137,13 +144,12 @@ pub fn build(model: &Model, census: &Census, [bodies, page_length]: [u32; 2], ha
         ("IS_ARCADE", model.floor.as_ref().is_some_and(|floor| floor.arcade.is_some()).into()),
         ("HAS_BODIES", (!model.shapes.is_empty()).into()),
         ("SINKS", model.zones.sinks.len() as u32),
-        ("SENSORS", params.sensor_count),
+        ("SENSORS", model.zones.sensors.len() as u32),
         ("HAS_LISTENER", model.least_impact.is_some().into()),
         ("HAS_FAULT", has_fault.into()),
         ("RECORDS", widths.motions as u32),
         ("OWNS", widths.owns as u32),
-    ];
-    Tables { params, rows, shape_rows, constants }
+    ]
 }
 
 /// `shaders/body.wgsl` reads these.
@@ -191,7 +197,7 @@ pub fn piece_rows(piece: &Piece, model: &Model) -> [Row; 5] {
         [whole.x as i32 as u32, whole.y as i32 as u32, rest.x.to_bits(), rest.y.to_bits()],
         [far_x, far_y, ((extent / quantum) as f32).to_bits(), column | kind],
         [velocity.x, velocity.y, piece.spin, piece.surface_speed].map(bits),
-        [bits(arm.x), bits(arm.y), piece.gauge, 0],
+        [bits(arm.x), bits(arm.y), piece.gauge, piece.layer],
     ]
 }
 

@@ -30,7 +30,7 @@ fn pages_change_no_bit() {
             stepper.state().unwrap()
         });
         assert!(whole.pairs.len() > 100 && !whole.walls.is_empty());
-        assert_eq!(whole.hash(), paged.hash());
+        assert_eq!(whole.hash(&model), paged.hash(&model));
     }
 }
 

@@ -23,7 +23,8 @@ pub fn phase(stage: Stage) -> usize {
 pub struct Timer {
     queries: wgpu::QuerySet,
     resolved: wgpu::Buffer,
-    pub seconds: [f64; PHASES.len()],
+    /// `None` once the device has given a timestamp that cannot be true.
+    pub seconds: Option<[f64; PHASES.len()]>,
 }
 
 impl Timer {
@@ -33,7 +34,7 @@ impl Timer {
         gpu.device.features().contains(wgpu::Features::TIMESTAMP_QUERY).then(|| Self {
             queries: gpu.device.create_query_set(&descriptor),
             resolved: gpu.buffer("timestamps", 8 * u64::from(QUERIES), Usage::QUERY_RESOLVE | Usage::COPY_SRC),
-            seconds: Default::default(),
+            seconds: Some(Default::default()),
         })
     }
 
@@ -53,8 +54,29 @@ impl Timer {
 
     pub fn add(&mut self, gpu: &Gpu, phases: &[usize], stamps: &[u64]) {
         let tick = 1e-9 * f64::from(gpu.queue.get_timestamp_period());
-        for (&phase, ends) in phases.iter().zip(stamps.chunks_exact(2)) {
-            self.seconds[phase] += ends[1].saturating_sub(ends[0]) as f64 * tick;
-        }
+        self.seconds = self.seconds.and_then(|seconds| with_passes(seconds, phases, stamps, tick));
     }
+}
+
+/// Metal may leave a timestamp at zero, or mark it as failed with all bits set.
+fn with_passes(
+    mut seconds: [f64; PHASES.len()],
+    phases: &[usize],
+    stamps: &[u64],
+    tick: f64,
+) -> Option<[f64; PHASES.len()]> {
+    for (&phase, &[start, end]) in phases.iter().zip(stamps.as_chunks().0) {
+        if [start, end].iter().any(|stamp| [0, u64::MAX].contains(stamp)) {
+            return None;
+        }
+        seconds[phase] += end.saturating_sub(start) as f64 * tick;
+    }
+    Some(seconds)
+}
+
+#[test]
+fn timestamps_of_zero_are_not_trusted() {
+    let times = |stamps: [u64; 4]| with_passes([1.0; 4], &[0, 2], &stamps, 0.5);
+    assert_eq!(times([10, 14, 14, 20]), Some([3.0, 1.0, 4.0, 1.0]));
+    assert_eq!([[0; 4], [10, 14, 0, 20], [10, u64::MAX, 14, 20]].map(times), [None; 3]);
 }

@@ -164,7 +164,7 @@ impl Studio {
                 self.is_paused = true;
                 self.run.attempt(|run| run.simulation.step(1))?;
             }
-            Command::Set(scene) => self.run.edit().take_setting((*scene)?)?,
+            Command::Set(scene) => self.run.edit().change_setting(|_| *scene)?,
             Command::UseBackend(backend) => {
                 let balls = self.run.scene.expected_balls().max(self.run.balls() as usize);
                 self.run.move_to(&Machine { backend, ..self.machine() }.engine(balls))?;

@@ -8,7 +8,10 @@ use crate::{
     formats::numbers::{brief, count},
     picture::COLOR_MODES,
     scene::{built_in, limits},
-    viewer::studio::{Command, Studio},
+    viewer::{
+        keys::with_command,
+        studio::{Command, Studio},
+    },
 };
 
 const SCENE_COLUMNS: usize = 4;
@@ -19,10 +22,10 @@ impl Panels {
         scenes(ui, studio);
         self.ball_count(ui, studio);
         ui.horizontal(|ui| {
-            if keyed(ui, "Open", "Ctrl+O", false).clicked() {
+            if keyed(ui, "Open", &with_command("O"), false).clicked() {
                 self.dialog = Some(Dialog::open(studio));
             }
-            if keyed(ui, "Save", "Ctrl+S", false).clicked() {
+            if keyed(ui, "Save", &with_command("S"), false).clicked() {
                 self.dialog = Some(Dialog::save(studio, "toml"));
             }
             studio.wants_screenshot |=

@@ -1,0 +1,108 @@
+//! A run that goes on from a checkpoint begins its recording or series with the old file's frames from before that.
+//! A kill can tear only the end of that file, which lies after the checkpoint. Damage anywhere else is refused.
+
+use std::{
+    fs::File,
+    io::{BufRead, BufReader, ErrorKind, Write},
+    path::Path,
+};
+
+use crate::{
+    Error, Result,
+    formats::{input::error_at, staged_file::write_error},
+};
+
+fn open(path: &Path, before: f64) -> Result<Option<BufReader<File>>> {
+    match File::open(path) {
+        _ if before <= 0.0 => Ok(None),
+        Ok(file) => Ok(Some(BufReader::new(file))),
+        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
+        Err(cause) => Err(unreadable(path, cause)),
+    }
+}
+
+fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Error {
+    Error::input(format!("{}: its rows from before the checkpoint cannot be read: {cause}", path.display()))
+}
+
+fn damaged(path: &Path, line: u64) -> Error {
+    let cause = "this is damaged, and lies before the checkpoint; mend it, or give another name";
+    error_at(&path.display().to_string(), line as usize, cause)
+}
+
+fn number<T: std::str::FromStr>(bytes: &[u8]) -> Option<T> {
+    str::from_utf8(bytes).ok()?.trim().parse().ok()
+}
+
+/// Copies the rows of a CSV file whose time lies `before` another. Returns the last of those times.
+pub fn copy_rows(
+    path: &Path,
+    header: &[String],
+    before: f64,
+    new: &mut csv::Writer<impl Write>,
+) -> Result<Option<f64>> {
+    let Some(old) = open(path, before)? else { return Ok(None) };
+    let mut old = csv::ReaderBuilder::new().flexible(true).from_reader(old);
+    let has_same_columns = old.byte_headers().is_ok_and(|old| old.iter().eq(header.iter().map(String::as_bytes)));
+    let (mut rows, mut last_time) = (old.into_byte_records().peekable(), None);
+    while let Some(row) = rows.next() {
+        let row = row.map_err(|cause| unreadable(path, cause))?;
+        // A torn row may end within its time, which then reads as an earlier one.
+        let time: Option<f64> = number(&row[0]).filter(|_| row.len() > 1);
+        if time.is_some_and(|time| time >= before) {
+            break;
+        }
+        if !has_same_columns {
+            let cause = "it has rows from before the checkpoint, but other columns; give another name";
+            return Err(Error::input(format!("{}: {cause}", path.display())));
+        }
+        if time.is_none() && rows.peek().is_none() {
+            break;
+        }
+        if time.is_none() || row.len() != header.len() {
+            return Err(damaged(path, row.position().map_or(0, csv::Position::line)));
+        }
+        new.write_byte_record(&row).map_err(|cause| write_error(path, cause))?;
+        last_time = time;
+    }
+    Ok(last_time)
+}
+
+/// The same for the frames of a LAMMPS dump that Trundle has written.
+pub fn copy_dump(path: &Path, before: f64, new: &mut impl Write) -> Result<Option<f64>> {
+    /// From `ITEM: TIME` to `ITEM: ATOMS`.
+    const HEADING_LINES: usize = 11;
+    let Some(mut old) = open(path, before)? else { return Ok(None) };
+    let (mut lines_read, mut last_time) = (0, None);
+    // `None` at the end of the file, and for a last line that is torn.
+    let mut next_line = || {
+        let mut line = Vec::new();
+        old.read_until(b'\n', &mut line).map_err(|cause| unreadable(path, cause))?;
+        lines_read += 1;
+        Ok::<_, Error>((lines_read, line.ends_with(b"\n").then_some(line)))
+    };
+    let mut write = |line: &[u8]| new.write_all(line).map_err(|cause| write_error(path, cause));
+    while let [(start, Some(item)), (_, Some(time))] = [next_line()?, next_line()?] {
+        let seconds: Option<f64> = number(&time).filter(|_| item.trim_ascii() == b"ITEM: TIME");
+        if seconds.ok_or_else(|| damaged(path, start))? >= before {
+            break;
+        }
+        write(&[item, time].concat())?;
+        let (mut length, mut words, mut rank) = (HEADING_LINES, 0, 2);
+        while rank < length {
+            let (at, line) = next_line()?;
+            let line = line.ok_or_else(|| damaged(path, at))?;
+            let count = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).count();
+            match rank {
+                5 => length = length.saturating_add(number(&line).ok_or_else(|| damaged(path, at))?),
+                10 if line.starts_with(b"ITEM: ATOMS") => words = count - 2,
+                10.. if count != words => return Err(damaged(path, at)),
+                _ => {}
+            }
+            write(&line)?;
+            rank += 1;
+        }
+        last_time = seconds;
+    }
+    Ok(last_time)
+}
