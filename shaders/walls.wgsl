@@ -69,8 +69,11 @@ fn glide_of(piece: Piece, offset: vec2<f32>, normal: vec2<f32>, radius: f32) -> 
     }
     let drive = table(piece.row + 3u);
     let forward = select(-perp(segment_normal(piece)), perp(offset), piece.is_circle);
-    let belt = select(drive.w, -drive.w, dot(forward, perp(normal)) < 0.0) * perp(normal);
-    return vec3(drive.xy + drive.z * params.quantum * perp(offset - radius * normal) + belt, drive.z);
+    let rim = (offset - radius * normal) * params.quantum;
+    let tangent = perp(normal);
+    let belt = select(drive.w, -drive.w, dot(forward, tangent) < 0.0);
+    let lag = 0.5 * params.time_step * drive.z * drive.z * dot(table(piece.row + 4u).xy + rim, tangent);
+    return vec3(drive.xy + drive.z * perp(rim) + (belt + lag) * tangent, drive.z);
 }
 
 fn outline_velocity(piece: Piece, offset: vec2<f32>) -> vec2<f32> {

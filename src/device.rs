@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, OnceLock, RwLock},
 };
 
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, memory};
 
 /// The step binds this many storage buffers, which is wgpu's default limit.
 pub const STORAGE_BUFFERS: u32 = 8;
@@ -30,12 +30,13 @@ pub struct Gpu {
     pub compiles_in_background: bool,
 }
 
-pub fn instance(descriptor: wgpu::InstanceDescriptor) -> wgpu::Instance {
+pub fn instance(descriptor: wgpu::InstanceDescriptor) -> Result<wgpu::Instance> {
+    memory::check_room_for_driver()?;
     // Validation layers only when `WGPU_VALIDATION` asks, in a debug build too: they are very slow.
-    wgpu::Instance::new(wgpu::InstanceDescriptor { flags: wgpu::InstanceFlags::empty(), ..descriptor }.with_env())
+    Ok(wgpu::Instance::new(wgpu::InstanceDescriptor { flags: wgpu::InstanceFlags::empty(), ..descriptor }.with_env()))
 }
 
-pub fn headless_instance() -> wgpu::Instance {
+pub fn headless_instance() -> Result<wgpu::Instance> {
     instance(wgpu::InstanceDescriptor::new_without_display_handle())
 }
 
@@ -342,7 +343,7 @@ impl Readback {
 
 #[test]
 fn a_panic_is_taken_for_a_lost_device_only_if_the_device_is_lost() {
-    let own = Gpu::open(&AdapterChoice::default().pick(&headless_instance(), None).unwrap()).unwrap();
+    let own = Gpu::open(&AdapterChoice::default().pick(&headless_instance().unwrap(), None).unwrap()).unwrap();
     let gpu = Gpu::borrow(&own.device, &own.queue);
     let guarded = || catch_unwind(AssertUnwindSafe(|| gpu.guard(|| resume_unwind(Box::new("a bug")))));
     assert_eq!(guarded().unwrap_err().downcast_ref(), Some(&"a bug"));

@@ -26,17 +26,30 @@ pub fn is_probing() -> bool {
 }
 
 /// The pages are never touched, so asking costs nothing.
-pub fn can_have(bytes: u64) -> bool {
-    if bytes < TRIFLE {
-        return true;
-    }
-    let mut probe = Vec::<u8>::new();
+fn reserve(bytes: u64) -> Option<Vec<u8>> {
+    let mut probe = Vec::new();
     IS_PROBING.set(true);
     let is_granted = usize::try_from(bytes).is_ok_and(|bytes| probe.try_reserve_exact(bytes).is_ok());
     IS_PROBING.set(false);
     // Or the compiler would take out an allocation that nothing uses.
-    std::hint::black_box(probe);
-    is_granted && container_room().is_none_or(|room| bytes <= room)
+    is_granted.then_some(std::hint::black_box(probe))
+}
+
+pub fn can_have(bytes: u64) -> bool {
+    bytes < TRIFLE || (reserve(bytes).is_some() && container_room().is_none_or(|room| bytes <= room))
+}
+
+/// A graphics driver maps a great deal of memory, and under a limit such as `ulimit -v` it may crash for want of that.
+pub fn check_room_for_driver() -> Result<()> {
+    // In blocks, so that only a limit on the process can refuse it, and not the size of the machine.
+    const BLOCK: u64 = 100_000_000;
+    const BLOCKS: usize = 15;
+    // Windows has no such limit, and would set all of this aside in its page file.
+    if cfg!(windows) || (0..BLOCKS).map(|_| reserve(BLOCK)).collect::<Option<Vec<_>>>().is_some() {
+        return Ok(());
+    }
+    let cause = "a GPU's driver needs room to map 1.5 GB of memory, and this process can have less";
+    Err(Error::new(ErrorKind::Device, format!("{cause}; raise the limit, or use the cpu backend")))
 }
 
 pub fn check_room(balls: u64, bytes_each: u64) -> Result<()> {

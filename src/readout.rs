@@ -57,6 +57,13 @@ impl Readout {
     pub fn strongest_force(&self) -> f32 {
         f32::from_bits(self.spokes[0] & !DIRECTION_MASK)
     }
+
+    /// The sum of the spokes, each as long as its force.
+    pub fn resultant(&self) -> DVec2 {
+        let direction =
+            |spoke: u32| DVec2::from_angle(TAU * f64::from(spoke & DIRECTION_MASK) / f64::from(DIRECTION_MASK + 1));
+        self.spokes.iter().map(|&spoke| f64::from(f32::from_bits(spoke & !DIRECTION_MASK)) * direction(spoke)).sum()
+    }
 }
 
 /// Vertex buffers with a record for each of some balls.

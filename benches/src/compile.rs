@@ -5,7 +5,7 @@ use std::{
     process::{Command, Stdio},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use crate::process;
@@ -26,7 +26,12 @@ pub fn game_engines() -> Result<PathBuf> {
     if has_avx2() {
         cargo.args(["--features", "avx2"]).env("RUSTFLAGS", "-Ctarget-feature=+avx2,+fma");
     }
-    executable(&mut cargo, "game-engines")
+    let program = executable(&mut cargo, "game-engines")?;
+    // Each of Box2D's assertions holds the name of its source file.
+    let (bytes, name) = (std::fs::read(&program)?, b"contact_solver.c\0");
+    let path_end = [b"/", &name[..]].concat();
+    ensure!(!bytes.windows(path_end.len()).any(|it| it == path_end), "Box2D was built with its assertions on");
+    Ok(program)
 }
 
 fn has_avx2() -> bool {

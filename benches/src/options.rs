@@ -19,7 +19,11 @@ pub struct Options {
     #[arg(long, value_delimiter = ',', default_value = "pile,gas,mix")]
     pub scenes: Vec<Scene>,
     /// The engines, in every part
-    #[arg(long, value_delimiter = ',', default_value = "cpu,gpu,box2d,box2d-sleep,rapier,rapier-sleep,lammps")]
+    #[arg(
+        long,
+        value_delimiter = ',',
+        default_value = "cpu,gpu,box2d,box2d-sleep,rapier,rapier-sleep,lammps,lammps-granular"
+    )]
     pub engines: Vec<Engine>,
     /// Threads, or MPI ranks, for every engine [default: all cores]
     #[arg(long, value_name = "N")]

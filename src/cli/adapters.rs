@@ -2,12 +2,13 @@
 
 use super::report::{Report, adapter_json};
 use crate::{
+    Result,
     device::{self, AdapterChoice},
     stepper::gpu::most_balls,
 };
 
-pub fn execute() -> Report {
-    let instance = device::headless_instance();
+pub fn execute() -> Result<Report> {
+    let instance = device::headless_instance()?;
     let (mut text, mut entries) = (String::new(), Vec::new());
     for adapter in device::adapters(&instance) {
         let (info, limits) = (adapter.get_info(), adapter.limits());
@@ -30,10 +31,8 @@ pub fn execute() -> Report {
         entry["max_balls"] = balls.into();
         entries.push(entry);
     }
-    if entries.is_empty()
-        && let Err(error) = AdapterChoice::default().pick(&instance, None)
-    {
-        return Report::of_failure(error);
+    if entries.is_empty() {
+        AdapterChoice::default().pick(&instance, None)?;
     }
-    Report::new(text, entries.into())
+    Ok(Report::new(text, entries.into()))
 }

@@ -80,7 +80,7 @@ pub fn main() -> ExitCode {
             Some(Command::Compare(arguments)) => compare::execute(&arguments),
             Some(Command::Render(arguments)) => render::execute(&arguments),
             Some(Command::Scenes(arguments)) => scenes::execute(&arguments),
-            Some(Command::Adapters) => Ok(adapters::execute()),
+            Some(Command::Adapters) => adapters::execute(),
         },
     };
     let Report { text, mut json, failure } = outcome.unwrap_or_else(Report::of_failure);

@@ -175,7 +175,7 @@ pub fn execute(arguments: &Arguments) -> Result<Report> {
     check_spared(&scene, "out", &arguments.out)?;
     let mut output = Output::create(arguments)?;
     let choice = arguments.backend.choice();
-    let gpu = Gpu::open(&choice.pick(&device::headless_instance(), None)?)?;
+    let gpu = Gpu::open(&choice.pick(&device::headless_instance()?, None)?)?;
     flags::note_if_software(&gpu);
     arguments.backend.start_threads()?;
     let mut photographer = Photographer::new(&gpu, arguments, &scene)?;

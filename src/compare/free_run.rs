@@ -1,15 +1,15 @@
 //! Lets the tested side, the reference, and a copy of the reference that is nudged by `f32`
 //! rounding all run on by themselves. The copy shows how much difference chaos alone makes.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use glam::DVec2;
 
 use super::{Check, worse};
 use crate::{
     Result,
-    measure::{Measurements, measure},
-    physics::model::Model,
+    measure::{Measurements, contacts, measure},
+    physics::{ball::Ball, model::Model},
     random::Random,
     state::State,
     stepper::reference::Reference,
@@ -20,7 +20,7 @@ const DRIFT_LIMIT: f64 = 10.0;
 /// A statistic may always differ by this share of its scale.
 const STATISTIC_LIMIT: f64 = 0.01;
 /// It may also differ by so many times what chaos explains: the copy's own difference, and the
-/// scatter of a mean over the balls.
+/// scatter that the differences in its terms would give if their signs were random.
 const CHAOS_LIMIT: f64 = 3.0;
 const STATISTICS: [&str; 4] = ["energy", "momentum", "overlap", "shape"];
 
@@ -70,13 +70,9 @@ impl FreeRun {
         let (expected, nudged) = (self.reference.current(), self.nudged.current());
         let chaos = self.drift(&expected, &nudged);
         self.drift_ratios.push(self.drift(&expected, tested) - chaos);
-        // From 0 while the runs are still the same to 1 once the balls have parted by a radius.
-        let parted = (chaos.exp() / self.model.space.smallest_radius).min(1.0);
-        let balls = expected.balls.len();
         let [expected, tested, nudged] = [&expected, tested, &nudged].map(|state| Summary::of(&self.model, state));
-        let (scale, of_copy) = (expected.scale(), nudged.difference(&expected));
-        let terms = [balls, balls, expected.totals.contacts, balls].map(|terms| terms.max(1) as f64);
-        let explained = std::array::from_fn(|index| of_copy[index] + parted * scale[index] / terms[index].sqrt());
+        let (scale, of_copy, scatter) = (expected.scale(), nudged.difference(&expected), tested.scatter(&expected));
+        let explained = std::array::from_fn(|index| of_copy[index] + scatter[index]);
         let found = [tested.difference(&expected), explained, scale];
         for (statistic, largest) in self.largest.iter_mut().enumerate() {
             *largest = std::array::from_fn(|kind| worse(largest[kind], found[kind][statistic]));
@@ -124,14 +120,41 @@ struct Summary {
     gravity: DVec2,
     /// The summed overlap of all pairs, which unlike the mean does not jump with each collision.
     overlap: f64,
+    /// What each of [`STATISTICS`] is a sum of, by the id of a ball or the two of a pair.
+    terms: [BTreeMap<[u32; 2], DVec2>; 4],
 }
 
 impl Summary {
     fn of(model: &Model, state: &State) -> Self {
         let totals = measure(model, state);
         let center = totals.center_of_mass - model.space.origin;
-        let moving = state.balls.iter().filter(|ball| !ball.fixed);
-        let square: DVec2 = moving.map(|ball| ball.mass / totals.mass * (ball.position - center).powf(2.0)).sum();
+        let moving = || state.balls.iter().filter(|ball| !ball.fixed);
+        let of_balls = |term: &dyn Fn(&Ball) -> DVec2| {
+            // The parts of a body move as one, and so make one term.
+            let mut terms = BTreeMap::new();
+            for ball in moving() {
+                *terms.entry(ball.body.map_or([ball.id, 0], |number| [number, 1])).or_default() +=
+                    ball.mass * term(ball);
+            }
+            terms
+        };
+        let energy = |ball: &Ball| {
+            let spinning = ball.moment_of_inertia(model) / ball.mass * ball.angular_velocity().length_squared();
+            0.5 * (ball.velocity.length_squared() + spinning) - model.gravity.dot(model.space.origin + ball.position)
+        };
+        let radius = |id: u32| state.index_of(id).map_or(0.0, |index| state.balls[index].radius);
+        let overlaps = contacts(model, state).into_iter().filter_map(|it| {
+            let other = it.other?;
+            Some(([it.ball, other], DVec2::X * it.overlap / (radius(it.ball) + radius(other))))
+        });
+        let terms = [
+            of_balls(&|ball| DVec2::X * energy(ball)),
+            of_balls(&|ball| ball.velocity),
+            overlaps.collect(),
+            // A ball that is elsewhere moves both the centre and the spread.
+            of_balls(&|ball| 2.0 * (ball.position - 0.5 * model.space.size) / totals.mass),
+        ];
+        let square: DVec2 = moving().map(|ball| ball.mass / totals.mass * (ball.position - center).powf(2.0)).sum();
         let overlap = totals.mean_overlap * totals.contacts as f64;
         Self {
             totals,
@@ -139,6 +162,7 @@ impl Summary {
             radius: model.space.largest_radius,
             gravity: model.gravity,
             overlap,
+            terms,
         }
     }
 
@@ -154,6 +178,16 @@ impl Summary {
             (self.overlap - other.overlap).abs(),
             a.center_of_mass.distance(b.center_of_mass) + self.spread.distance(other.spread),
         ]
+    }
+
+    /// Chaos makes the terms differ either way, so that the differences add up as a random walk does, to
+    /// about this. A wrong law makes them differ one way, which among many terms adds up to far more.
+    fn scatter(&self, other: &Self) -> [f64; 4] {
+        std::array::from_fn(|index| {
+            let mut differences = self.terms[index].clone();
+            other.terms[index].iter().for_each(|(&key, term)| *differences.entry(key).or_default() -= term);
+            differences.values().map(|difference| difference.length_squared()).sum::<f64>().sqrt()
+        })
     }
 
     fn scale(&self) -> [f64; 4] {

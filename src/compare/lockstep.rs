@@ -44,7 +44,7 @@ fn overlap_slack(model: &Model, steps_taken: u64) -> f64 {
 }
 
 /// The GPU works out where a body's parts are in `f32`.
-fn arm_slack(model: &Model) -> f64 {
+pub fn arm_slack(model: &Model) -> f64 {
     0.25 * ROUNDINGS * model.shapes.iter().map(|shape| shape.extent).fold(0.0, f64::max)
 }
 
@@ -223,7 +223,7 @@ fn errors(model: &Model, before: &State, expected: &State, tested: &State, allow
 /// The ids of the balls that have felt a contact that was within rounding of
 /// beginning, ending or growing old, or was as near to a patch's edge or the arcade rule's stop.
 /// There the law jumps, and either side of the jump is right.
-fn on_a_threshold(model: &Model, states: &[State]) -> HashSet<u32> {
+pub fn on_a_threshold(model: &Model, states: &[State]) -> HashSet<u32> {
     let (first, mut marked) = (&states[0], HashSet::new());
     let is_ageing = |history: Option<History>, mass: f64| {
         history.is_some_and(|it| it.creep < 0.0 && (model.law.maturity(1.0 - it.creep, mass) - 1.0).abs() < ROUNDINGS)

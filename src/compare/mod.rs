@@ -1,13 +1,16 @@
 //! Holds a stepper to the reference. Piles are chaotic, so no one subtraction can do that: there
-//! are three checks, in [`lockstep`] and [`free_run`].
+//! are three checks of the steps, in [`lockstep`] and [`free_run`], and one of all else, in [`live`].
 
 mod free_run;
+mod live;
 mod lockstep;
 mod readings;
+mod readouts;
 
 use std::{collections::BTreeSet, sync::Arc};
 
 use free_run::FreeRun;
+use live::Live;
 use lockstep::Lockstep;
 
 use crate::{
@@ -64,15 +67,16 @@ pub fn compare(
     steps: u64,
     progress: &mut dyn FnMut(u64) -> Result<()>,
 ) -> Result<Comparison> {
-    let (mut lockstep, mut free_run) = (Lockstep::default(), None);
-    let objection = match run(model, tested, steps, progress, &mut lockstep, &mut free_run) {
+    let (mut lockstep, mut free_run, mut live) = (Lockstep::default(), None, Live::UNTRIED);
+    let ran = run(model, tested, steps, progress, &mut lockstep, &mut free_run);
+    let objection = match ran.and_then(|busiest| Live::of(model, tested, busiest)).map(|found| live = found) {
         Err(error) if error.kind() == ErrorKind::Simulation => Some(format!("one side did not finish: {error}")),
         Err(error) => return Err(error),
         Ok(()) if lockstep.contacts == 0 => Some("nothing touched, or moved on a floor, in the time given".into()),
         Ok(()) => None,
     };
     Ok(Comparison {
-        checks: lockstep.checks().into_iter().chain(FreeRun::checks(free_run.as_ref())).collect(),
+        checks: lockstep.checks().into_iter().chain(FreeRun::checks(free_run.as_ref())).chain(live.checks()).collect(),
         contacts_checked: lockstep.contacts,
         balls_checked: lockstep.balls,
         balls_skipped: lockstep.skipped,
@@ -80,6 +84,7 @@ pub fn compare(
     })
 }
 
+/// Returns the state with the most contacts among those that it has looked at.
 fn run(
     model: &Arc<Model>,
     tested: &mut dyn Stepper,
@@ -87,7 +92,7 @@ fn run(
     progress: &mut dyn FnMut(u64) -> Result<()>,
     lockstep: &mut Lockstep,
     free_run: &mut Option<FreeRun>,
-) -> Result<()> {
+) -> Result<State> {
     let mut state = tested.state()?;
     let (first, last) = (state.step, state.step + steps);
     let to_come = if model.emitters.is_empty() { 0 } else { model.cast.counts[0] };
@@ -112,7 +117,7 @@ fn run(
         samples.extend((3..12).map(|power| first + (1 << power)).filter(|&step| step < last));
     }
 
-    let mut may_scout = true;
+    let (mut may_scout, mut busiest) = (true, state.clone());
     while let Some(mut sample) = samples.pop_first() {
         if std::mem::take(&mut may_scout)
             && let Some(event) = next_event(model, &state, sample)?
@@ -143,8 +148,12 @@ fn run(
             lockstep.sample(model, &state, window, &after)?;
             state = after;
         }
+        if state.pairs.len() + state.walls.len() >= busiest.pairs.len() + busiest.walls.len() && !state.balls.is_empty()
+        {
+            busiest = state.clone();
+        }
     }
-    Ok(())
+    Ok(busiest)
 }
 
 /// A step from `state`'s on, and before `limit`, in which something happens that evenly spread samples

@@ -26,6 +26,12 @@ pub fn tally_error(model: &Model, expected: &Tally, found: &Tally) -> f64 {
     }
 }
 
+/// The most that any contact has relaxed. What its spring carries is the overlap less that, and so is only as sure as that.
+pub fn deepest_relaxed(state: &State) -> f64 {
+    let histories = state.pairs.iter().map(|(_, it)| it).chain(state.walls.iter().map(|(_, it)| &it.history));
+    histories.map(|history| history.creep).fold(0.0, f64::max)
+}
+
 /// As a share of what rounding allows.
 pub fn error(model: &Model, state: &State, found: &Reading) -> f64 {
     let (expected, space, stiffness) = (measure::read(model, state), &model.space, model.law.stiffness);
@@ -42,14 +48,15 @@ pub fn error(model: &Model, state: &State, found: &Reading) -> f64 {
         ROUNDINGS * 16.0 * (2.0 * stiffness * stirred * count).sqrt() + stiffness * space.quantum * count
     };
     let contacts = (state.pairs.len() + state.walls.len() + 1) as f64;
+    let unsure_overlap = space.quantum + ROUNDINGS * deepest_relaxed(state);
     let allowed = [
         ROUNDINGS * kinetic,
         ROUNDINGS * rotational,
         ROUNDINGS * mass * model.gravity.abs().dot(space.size + space.origin.abs()),
         ROUNDINGS * elastic
-            + space.quantum
+            + unsure_overlap
                 * ((2.0 * stiffness * elastic * contacts).sqrt()
-                    + stiffness * space.quantum * state.balls.len() as f64),
+                    + stiffness * unsure_overlap * state.balls.len() as f64),
     ];
     let share =
         |difference: f64, allowed: f64| if difference == 0.0 { 0.0 } else { difference.abs() / (allowed + 1e-30) };

@@ -286,7 +286,7 @@ impl Model {
 
     /// As they are in the step that follows a number of steps.
     pub fn walls_at(&self, step: u64) -> Walls {
-        self.walls.at(self.time_at(step), &self.space)
+        self.walls.at(self.time_at(step), self.law.time_step, &self.space)
     }
 
     /// Whether the walls may have moved by more than their half of a skin between two steps.

@@ -43,6 +43,8 @@ pub struct Walls {
     pub live: Vec<Piece>,
     /// No outline moves faster.
     pub top_speed: f64,
+    /// Of the step that they are there for.
+    pub time_step: f64,
 }
 
 impl Drive {
@@ -123,10 +125,10 @@ impl DrivenWall {
 }
 
 impl WallSet {
-    pub fn at(&self, time: f64, space: &Space) -> Walls {
+    pub fn at(&self, time: f64, time_step: f64, space: &Space) -> Walls {
         let mut live = Vec::new();
         self.live.iter().for_each(|wall| wall.add_pieces(time, space, &mut live));
-        Walls { still: self.still.clone(), grid: self.grid.clone(), live, top_speed: self.top_speed(time) }
+        Walls { still: self.still.clone(), grid: self.grid.clone(), live, top_speed: self.top_speed(time), time_step }
     }
 
     pub fn live_pieces(&self, space: &Space) -> usize {

@@ -60,13 +60,16 @@ impl Piece {
 
     /// For a ball that it pushes along `normal`. The wall's velocity is taken at the ball's rim, where
     /// friction acts. Otherwise a ball that turns with the wall would seem to slip.
-    pub fn glide(&self, center: DVec2, normal: DVec2, radius: f64) -> Glide {
+    pub fn glide(&self, center: DVec2, normal: DVec2, radius: f64, time_step: f64) -> Glide {
         let forward = match self.shape {
             Shape::Segment { start, end } => end - start,
             Shape::Circle { center: middle, .. } => (center - middle).perp(),
         };
-        let belt = self.surface_speed * forward.dot(normal.perp()).signum() * normal.perp();
-        Glide { velocity: self.velocity_at(center - radius * normal) + belt, spin: self.spin }
+        let (rim, tangent) = (center - radius * normal, normal.perp());
+        let belt = self.surface_speed * forward.dot(tangent).signum();
+        // A ball's velocity is that of half a step ago, when a turning wall moved in a slightly other direction.
+        let lag = 0.5 * time_step * self.spin * self.spin * (rim - self.pivot).dot(tangent);
+        Glide { velocity: self.velocity_at(rim) + (belt + lag) * tangent, spin: self.spin }
     }
 
     /// No point of its surface moves faster.
@@ -172,7 +175,7 @@ pub fn find_touches(
             piece,
             normal,
             overlap: radius - distance,
-            glide: walls[piece].glide(center, normal, radius),
+            glide: walls[piece].glide(center, normal, radius, walls.time_step),
         })
     };
     found.clear();
@@ -190,7 +193,8 @@ pub fn find_touches(
             let shown = *touch;
             for other in all.iter().filter(|it| hides(&shown, it) && shown.overlap - it.overlap <= COPLANAR * radius) {
                 if walls[other.piece].layer > walls[touch.piece].layer {
-                    (touch.piece, touch.glide) = (other.piece, walls[other.piece].glide(center, shown.normal, radius));
+                    (touch.piece, touch.glide) =
+                        (other.piece, walls[other.piece].glide(center, shown.normal, radius, walls.time_step));
                 }
             }
         }

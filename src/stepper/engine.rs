@@ -61,7 +61,7 @@ pub enum Engine {
 impl Engine {
     /// Opens a GPU if the backend calls for one.
     pub fn choose(backend: Backend, choice: &AdapterChoice, balls: usize) -> Result<Self> {
-        let pick = || choice.pick(&device::headless_instance(), None);
+        let pick = || choice.pick(&device::headless_instance()?, None);
         let adapter = match backend {
             Backend::Reference => return Ok(Self::Reference),
             Backend::Cpu => None,

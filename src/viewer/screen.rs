@@ -36,7 +36,7 @@ impl Screen {
         let attributes = attributes.with_inner_size(LogicalSize::new(1280, 720));
         let window = Arc::new(event_loop.create_window(attributes).map_err(no_display)?);
         let display = Box::new(event_loop.owned_display_handle());
-        let instance = device::instance(wgpu::InstanceDescriptor::new_with_display_handle(display));
+        let instance = device::instance(wgpu::InstanceDescriptor::new_with_display_handle(display))?;
         // With no adapter at all there is no surface either, and the adapter is the cause to name.
         let surface = instance.create_surface(window.clone());
         let adapter = choice.pick(&instance, surface.as_ref().ok())?;

@@ -119,10 +119,19 @@ pub fn name_of(backend: Backend) -> String {
     format!("{backend:?}").to_lowercase()
 }
 
-/// Runs LAMMPS, which must be installed.
+/// Runs the system's LAMMPS, which must be installed.
 pub fn lammps(folder: &Path, input: &str) {
+    lammps_at("lmp", folder, input);
+}
+
+/// The system's LAMMPS may be years old, so `scripts/test` installs a current one beside it.
+pub fn every_lammps() -> Vec<String> {
+    ["lmp".into()].into_iter().chain(std::env::var("TRUNDLE_CURRENT_LAMMPS")).collect()
+}
+
+pub fn lammps_at(program: &str, folder: &Path, input: &str) {
     std::fs::write(folder.join("input"), format!("{input}\n")).unwrap();
-    finish(Command::new("lmp").args(["-in", "input"]).current_dir(folder)).expect(0);
+    finish(Command::new(program).args(["-in", "input"]).current_dir(folder)).expect(0);
 }
 
 /// A CSV file, with its header as the first row.

@@ -12,6 +12,7 @@ on_every_backend!(
     a_cut_throws_the_struck_ball,
     billiard_shots_end_as_mathavan_has_them,
     balls_that_turn_as_one_with_their_box_feel_no_friction,
+    a_wedged_ball_does_not_creep_along_a_turning_channel,
 );
 
 const SLICK: &str = "world = { min = [0, 0], max = [2, 2] }
@@ -117,6 +118,21 @@ fn billiard_shots_end_as_mathavan_has_them(backend: Backend) {
             );
         }
     }
+}
+
+fn a_wedged_ball_does_not_creep_along_a_turning_channel(backend: Backend) {
+    let scene = "world = { min = [-1, -1], max = [1, 1], gravity = [0, 0] }
+                 solver = { stiffness = 1e5, time_step = 1e-3 }
+                 wall = [{ points = [[-0.098, 0.7], [-0.098, 0.1], [0.098, 0.1], [0.098, 0.7]], spin = 2, pivot = [0, 0] }]
+                 ball = [{ position = [0, 0.4], radius = 0.1, mass = 1, velocity = [-0.8, 0], spin = 2 }]";
+    // Friction holds it against 1.6 N, which stretches its two springs.
+    let stretch = 1.6 / (2.0 * 1e5 * 2.0 / 7.0);
+    assert_near!(
+        ball_at(&mut start(backend, scene), 3.0).position.length(),
+        0.4 + stretch,
+        1e-5,
+        "its distance from the pivot"
+    );
 }
 
 fn balls_that_turn_as_one_with_their_box_feel_no_friction(backend: Backend) {

@@ -152,7 +152,7 @@ fn molecules_that_lammps_writes_keep_its_centres_and_momenta() {
     let input = "units si\ndimension 2\natom_style sphere\nfix mol all property/atom mol ghost yes\nregion box block 0 10 0 10 -0.5 0.5
         create_box 1 box\ncreate_atoms 1 single 9 2 0\ncreate_atoms 1 single 9.6 2.3 0\ncreate_atoms 1 single 9.1 2.8 0
         set group all mol 1 diameter 0.6 density 50 vx 1 vy 0.5\nset atom 2 vy 2
-        pair_style zero 1\npair_coeff * *\nfix rigid all rigid molecule\nfix flat all enforce2d\ntimestep 0.001\nrun 800
+        pair_style zero 1\npair_coeff * *\nfix rigid all rigid molecule\nfix flat all enforce2d\ntimestep 0.001\nthermo_style custom step\nrun 800
         write_dump all custom a.dump id mol x y radius mass vx vy omegaz ix iy modify format float %.15g
         write_data a.data nocoeff\nprint \"$(f_rigid[1][1]) $(f_rigid[1][2]) $(f_rigid[1][4]) $(f_rigid[1][5])\" file body.txt";
     lammps(folder.path(), input);

@@ -2,23 +2,28 @@
 
 use std::fmt::Write;
 
-use trundle::{Backend, BallState, glam::DVec2};
+use trundle::{
+    Backend, BallState,
+    glam::{DVec2, DVec3},
+};
 
-use crate::common::{G, balls_at, folder_with, lammps, start, trundle_in};
+use crate::common::{G, balls_at, every_lammps, folder_with, lammps, lammps_at, start, trundle_in};
 
 on_every_backend!(
     a_few_balls_take_the_same_paths,
+    a_crowd_takes_the_same_paths_until_chaos_parts_them,
     #[ignore = "slow on a software adapter"]
     a_pour_has_the_same_height_and_energy,
     #[ignore = "slow on a software adapter"]
     a_drum_has_the_same_slope
 );
 
-/// Each is a LAMMPS atom type, since its rolling dashpot is not scaled by the mass as ours is.
+/// Each is a LAMMPS atom type, since its dashpots are not scaled by the mass as ours are.
 const RADII: [f64; 2] = [0.04, 0.055];
 const STIFFNESS: f64 = 5e4;
 const TANGENTIAL_RATIO: f64 = 0.3;
 
+#[derive(Clone, Copy)]
 struct Case {
     size: DVec2,
     /// At least 0.2, above which Trundle's friction dashpots are the same throughout a contact.
@@ -50,17 +55,10 @@ impl Case {
 
     /// The arguments of `pair_coeff`, or of `fix wall/gran`, for a reduced mass.
     fn law(&self, mass: f64) -> String {
-        // Tsuji's polynomial in LAMMPS's parameter falls from 1.27, and must come to 2ζ.
-        let polynomial =
-            |e: f64| [4.8218, -18.022, 27.467, -22.348, 11.087, -4.2783, 1.2728].iter().fold(0.0, |sum, c| sum * e + c);
-        let (mut low, mut high) = (0.0, 1.0);
-        for _ in 0..50 {
-            let middle = 0.5 * (low + high);
-            *(if polynomial(middle) > 2.0 * self.damping_ratio { &mut low } else { &mut high }) = middle;
-        }
+        let normal_rate = 2.0 * self.damping_ratio * (STIFFNESS / mass).sqrt();
         let (spring, rolling_dashpot) = (TANGENTIAL_RATIO * STIFFNESS, 0.2 * (STIFFNESS * mass).sqrt());
         format!(
-            "hooke {STIFFNESS} {low} tangential linear_history {spring} {} {} damping tsuji \
+            "hooke {STIFFNESS} {normal_rate} tangential linear_history {spring} {} {} damping mass_velocity \
              rolling sds {spring} {rolling_dashpot} {} limit_damping",
             0.1 / self.damping_ratio,
             self.friction,
@@ -76,8 +74,9 @@ impl Case {
         format!("pair_style granular\n{}", [(0, 0), (0, 1), (1, 1)].map(command).concat())
     }
 
-    /// LAMMPS's balls, in the order of their ids, after each of `samples` runs of `steps`.
-    fn run_lammps(&self, balls: &[BallState], steps: u64, samples: usize) -> Vec<Vec<Motion>> {
+    /// LAMMPS's balls, in the order of their ids, at so many `samples` a time apart.
+    fn run_lammps(&self, program: &str, balls: &[BallState], every: f64, samples: usize) -> Vec<Vec<Motion>> {
+        let steps = (every / self.time_step).round() as u64;
         let Self { size: DVec2 { x: width, y: height }, time_step, .. } = *self;
         let mut input = format!(
             "units si\ndimension 2\natom_style sphere\nboundary f f p\nnewton off\ncomm_modify vel yes\n\
@@ -112,7 +111,7 @@ impl Case {
         .unwrap();
 
         let folder = tempfile::tempdir().unwrap();
-        lammps(folder.path(), &input);
+        lammps_at(program, folder.path(), &input);
         let dump = std::fs::read_to_string(folder.path().join("balls.dump")).unwrap();
         let row = |line: &str| {
             let numbers: Vec<f64> = line.split(' ').map(|word| word.parse().unwrap()).collect();
@@ -125,21 +124,20 @@ impl Case {
         frames
     }
 
-    /// The balls at the start, and the samples of Trundle and of LAMMPS.
-    fn run_both(
+    /// The balls at the start, and the same samples of Trundle's.
+    fn run_ours(
         &self,
         backend: Backend,
         balls: &str,
         every: f64,
         samples: usize,
-    ) -> (Vec<BallState>, [Vec<Vec<Motion>>; 2]) {
+    ) -> (Vec<BallState>, Vec<Vec<Motion>>) {
         let mut simulation = start(backend, &self.scene(balls));
         let first = balls_at(&mut simulation, 0.0);
         let ours = (1..=samples).map(|sample| {
             balls_at(&mut simulation, every * sample as f64).iter().map(|ball| [ball.position, ball.velocity]).collect()
         });
-        let both = [ours.collect(), self.run_lammps(&first, (every / self.time_step).round() as u64, samples)];
-        (first, both)
+        (first, ours.collect())
     }
 }
 
@@ -149,43 +147,66 @@ fn a_few_balls_take_the_same_paths(backend: Backend) {
                          { position = [0.7, 0.056], radius = 0.055, velocity = [-1, 0] }]";
     for (damping_ratio, friction, rolling_friction) in [(0.25, 0.5, 0.05), (0.5, 0.1, 0.0), (0.3, 0.8, 0.2)] {
         let case = Case { size: DVec2::new(0.9, 0.6), damping_ratio, friction, rolling_friction, time_step: 5e-6 };
-        let (first, [ours, theirs]) = case.run_both(backend, balls, 0.02, 35);
-        for (index, ball) in first.iter().enumerate() {
-            let path = || [ball.position].into_iter().chain(theirs.iter().map(|frame| frame[index][0]));
-            let length: f64 = path().zip(path().skip(1)).map(|(from, to)| from.distance(to)).sum();
-            let apart = ours.iter().zip(&theirs).map(|(a, b)| a[index][0].distance(b[index][0])).fold(0.0, f64::max);
-            println!("ball {index}, friction {friction}: {:.3}% of its path", 100.0 * apart / length);
-            assert_near!(apart, 0.0, 0.005 * length, "ball {index} with friction {friction}");
+        let (first, ours) = case.run_ours(backend, balls, 0.02, 35);
+        for program in every_lammps() {
+            let theirs = case.run_lammps(&program, &first, 0.02, 35);
+            for (index, ball) in first.iter().enumerate() {
+                let path = || [ball.position].into_iter().chain(theirs.iter().map(|frame| frame[index][0]));
+                let length: f64 = path().zip(path().skip(1)).map(|(from, to)| from.distance(to)).sum();
+                let apart =
+                    ours.iter().zip(&theirs).map(|(a, b)| a[index][0].distance(b[index][0])).fold(0.0, f64::max);
+                println!("{program}, ball {index}, friction {friction}: {:.3}% of its path", 100.0 * apart / length);
+                assert_near!(apart, 0.0, 0.005 * length, "ball {index} with friction {friction}, against {program}");
+            }
         }
     }
 }
 
+fn two_fills(count: u32, speed: f64) -> String {
+    let fills =
+        RADII.map(|radius| format!("{{ count = {count}, radius = {radius}, pattern = 'random', speed = {speed} }}"));
+    format!("fill = [{}, {}]", fills[1], fills[0])
+}
+
+/// Each ball has a few collisions. A tenth more friction or damping must show, or the test would prove little.
+fn a_crowd_takes_the_same_paths_until_chaos_parts_them(backend: Backend) {
+    const LIMIT: f64 = 0.005;
+    let case =
+        Case { size: DVec2::splat(1.4), damping_ratio: 0.3, friction: 0.15, rolling_friction: 0.05, time_step: 2e-5 };
+    let run = |case: Case| case.run_ours(backend, &two_fills(55, 1.0), 0.1, 1);
+    let (first, ours) = run(case);
+    let wrong = [Case { friction: 0.165, ..case }, Case { damping_ratio: 0.33, ..case }].map(|case| run(case).1);
+    for program in every_lammps() {
+        let theirs = case.run_lammps(&program, &first, 0.1, 1);
+        // In m/s, of balls that began at 1 m/s.
+        let mean_error = |ours: &Vec<Vec<Motion>>| {
+            ours[0].iter().zip(&theirs[0]).map(|(a, b)| a[1].distance(b[1])).sum::<f64>() / first.len() as f64
+        };
+        let (error, of_wrong) = (mean_error(&ours), wrong.each_ref().map(mean_error));
+        println!("{program}: {error} m/s, and {of_wrong:?} with a wrong law");
+        assert!(error < LIMIT && of_wrong.iter().all(|&it| it > LIMIT), "{program}: {error}, {of_wrong:?}");
+    }
+}
+
 fn a_pour_has_the_same_height_and_energy(backend: Backend) {
-    const SEEDS: usize = 5;
+    const SEEDS: usize = 8;
     let case =
         Case { size: DVec2::new(1.5, 3.0), damping_ratio: 0.3, friction: 0.5, rolling_friction: 0.05, time_step: 2e-4 };
-    // For each side and seed: the kinetic energy in mid-pour, and the mean height then and at rest.
-    let mut results = [Vec::new(), Vec::new()];
-    for seed in 0..SEEDS {
-        let fills = RADII.map(|radius| format!("{{ count = 100, radius = {radius}, pattern = 'random', speed = 1 }}"));
-        let (first, both) =
-            case.run_both(backend, &format!("world.seed = {seed}\nfill = [{}, {}]", fills[1], fills[0]), 0.5, 4);
-        let mean = |frame: &[Motion], of: fn(&Motion) -> f64| {
+    // For each seed, ours over LAMMPS's less one: the kinetic energy in mid-pour, and the mean height then and at rest.
+    let differences = Vec::from_iter((0..SEEDS).map(|seed| {
+        let (first, ours) = case.run_ours(backend, &format!("world.seed = {seed}\n{}", two_fills(100, 1.0)), 0.5, 4);
+        let sum = |frame: &[Motion], of: fn(&Motion) -> f64| {
             first.iter().zip(frame).map(|(ball, motion)| ball.mass * of(motion)).sum::<f64>()
-                / first.iter().map(|ball| ball.mass).sum::<f64>()
         };
-        for (results, frames) in results.iter_mut().zip(both) {
-            let (energy, height) = (|motion: &Motion| 0.5 * motion[1].length_squared(), |motion: &Motion| motion[0].y);
-            results.push([mean(&frames[0], energy), mean(&frames[0], height), mean(&frames[3], height)]);
-        }
-    }
-    for (index, name) in ["kinetic energy", "height in mid-pour", "height at rest"].into_iter().enumerate() {
-        let [ours, theirs] = results.each_ref().map(|seeds| seeds.iter().map(|seed| seed[index]).collect::<Vec<f64>>());
-        let scatter = theirs.iter().copied().fold(f64::MIN, f64::max) - theirs.iter().copied().fold(f64::MAX, f64::min);
-        let [ours, theirs] = [ours, theirs].map(|values| values.iter().sum::<f64>() / SEEDS as f64);
-        println!("{name}: {ours} against {theirs}, whose seeds span {scatter}");
-        assert_near!(ours, theirs, scatter, "{name}");
-    }
+        let (energy, height) = (|motion: &Motion| motion[1].length_squared(), |motion: &Motion| motion[0].y);
+        let [ours, theirs] = [ours, case.run_lammps("lmp", &first, 0.5, 4)]
+            .map(|frames| DVec3::new(sum(&frames[0], energy), sum(&frames[0], height), sum(&frames[3], height)));
+        ours / theirs - 1.0
+    }));
+    let mean = differences.iter().sum::<DVec3>() / SEEDS as f64;
+    println!("{differences:.4?} give {mean:.4}");
+    // Chaos scatters one seed by about 6%, 0.6% and 1%, so these are three standard errors of the mean.
+    assert!(mean.abs().cmplt(DVec3::new(0.06, 0.006, 0.011)).all(), "{mean}");
 }
 
 /// The slope of a flat surface is the angle by which the balls' centre is turned from straight below the axis.

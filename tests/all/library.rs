@@ -250,7 +250,7 @@ fn a_place_is_refused_as_in_a_scene(backend: Backend) {
     let scene = format!(
         "{SPACE}\nsolver.expected_balls = 2000
          ball = [{{ position = [1, 1], radius = 0.05 }}, {{ position = [2, 1], radius = 0.3 }}]
-         body = [{{ position = [3, 1], spin = 15.707963, parts = [{{ radius = 0.05 }}, {{ at = [1, 0], radius = 0.3 }}] }}]
+         body = [{{ position = [3, 3], spin = 15.707963, parts = [{{ radius = 0.05 }}, {{ at = [1, 0], radius = 0.3 }}] }}]
          wall = [{{ circle = {{ center = [5, 5], radius = 0.2 }} }}]"
     );
     let mut simulation = start(backend, &scene);

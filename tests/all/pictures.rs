@@ -69,25 +69,49 @@ impl Host {
     }
 
     fn picture(&self, draw: impl FnOnce(&mut wgpu::RenderPass)) -> Picture {
-        let texture = self.device.create_texture(&wgpu::TextureDescriptor {
+        self.picture_with(1, None, draw)
+    }
+
+    fn texture(&self, format: wgpu::TextureFormat, sample_count: u32, usage: wgpu::TextureUsages) -> wgpu::Texture {
+        self.device.create_texture(&wgpu::TextureDescriptor {
             label: None,
             size: wgpu::Extent3d { width: SIDE, height: SIDE, depth_or_array_layers: 1 },
             mip_level_count: 1,
-            sample_count: 1,
+            sample_count,
             dimension: wgpu::TextureDimension::D2,
-            format: FORMAT,
-            usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC,
+            format,
+            usage: wgpu::TextureUsages::RENDER_ATTACHMENT | usage,
             view_formats: &[],
-        });
+        })
+    }
+
+    fn picture_with(
+        &self,
+        samples: u32,
+        depth: Option<wgpu::TextureFormat>,
+        draw: impl FnOnce(&mut wgpu::RenderPass),
+    ) -> Picture {
+        let texture = self.texture(FORMAT, 1, wgpu::TextureUsages::COPY_SRC);
+        let attachment =
+            |format| self.texture(format, samples, wgpu::TextureUsages::empty()).create_view(&Default::default());
+        let (resolved, sampled, depth) =
+            (texture.create_view(&Default::default()), attachment(FORMAT), depth.map(attachment));
         let target = wgpu::RenderPassColorAttachment {
-            view: &texture.create_view(&Default::default()),
+            view: if samples > 1 { &sampled } else { &resolved },
             depth_slice: None,
-            resolve_target: None,
+            resolve_target: (samples > 1).then_some(&resolved),
             ops: wgpu::Operations { load: wgpu::LoadOp::Clear(wgpu::Color::GREEN), store: wgpu::StoreOp::Store },
         };
+        // With the nearest depth everywhere, a depth test would hide all that is drawn.
+        let depth_ops = Some(wgpu::Operations { load: wgpu::LoadOp::Clear(0.0), store: wgpu::StoreOp::Store });
         let mut encoder = self.device.create_command_encoder(&Default::default());
         let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             color_attachments: &[Some(target)],
+            depth_stencil_attachment: depth.as_ref().map(|view| wgpu::RenderPassDepthStencilAttachment {
+                view,
+                depth_ops,
+                stencil_ops: None,
+            }),
             ..Default::default()
         });
         draw(&mut pass);
@@ -321,4 +345,19 @@ fn a_host_draws_the_instances_with_its_own_shader(backend: Backend) {
     });
     assert_eq!(picture.find(|pixel| pixel == [0, 0, 255]), (DVec2::new(10.5, 55.5), 1));
     assert_eq!(picture.find(|pixel| pixel == [255, 0, 0]), (DVec2::new(100.5, 235.5), 1));
+}
+
+#[test]
+fn a_pass_with_many_samples_and_a_depth_buffer_shows_the_ball_whole() {
+    let host = Host::new();
+    let scene =
+        "world = { min = [-9, -9], max = [9, 9], gravity = [0, 0] }\nball = [{ position = [0.25, 0], radius = 0.5 }]";
+    let (mut simulation, depth) = (host.start(Backend::Gpu, scene), Some(wgpu::TextureFormat::Depth32Float));
+    let renderer = Renderer::for_pass(&host.device, &host.queue, FORMAT, 4, depth).unwrap();
+    let camera = Camera::fitting(DVec2::NEG_ONE, DVec2::ONE, UVec2::splat(SIDE));
+    let picture = host.picture_with(4, depth, |pass| renderer.draw(&mut simulation, &camera, pass).unwrap());
+    // A metre is 128 pixels, and the rim is blended over about one.
+    let (center, pixels) = picture.find(|pixel| pixel != [0, 255, 0]);
+    assert_near!(center.distance(DVec2::new(160.0, 128.0)), 0.0, 0.1, "the centre");
+    assert_near!((pixels as f64 / PI).sqrt(), 64.0, 1.0, "the radius");
 }

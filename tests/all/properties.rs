@@ -109,6 +109,31 @@ fn gain_no_energy(backend: Backend, seed: u64) {
     }
 }
 
+/// With fine steps, the errors of single bounces no longer hide a law that makes or loses energy.
+fn balance_energy(backend: Backend, seed: u64) {
+    let mut dice = Dice::new(seed);
+    let (gravity, walls) = (dice.gravity(), dice.walls(""));
+    let rough = dice.scene(&gravity, &format!("solver.steps_per_contact = 40\nsolver.creep = false\n{walls}"));
+    let meeting =
+        |pair: &str| format!("{{ materials = [{pair}], restitution = 1, friction = 0, rolling_friction = 0 }}");
+    let pairs = ["'default', 'default'", "'default', 'other'", "'other', 'other'"].map(meeting).join(", ");
+    let fence = "{ points = [[0, 0], [2, 0], [2, 2], [0, 2]], closed = true }, ";
+    // A wall that names a material meets the balls by the same table.
+    let smooth_walls = walls.replacen('[', &format!("[{fence}"), 1).replace("{ points", "{ material = 'other', points");
+    let smooth = format!(
+        "{}\npair = [{pairs}]",
+        rough.replace(&walls, &smooth_walls.replace("{ circle", "{ material = 'other', circle"))
+    );
+    let moving = |it: &Measurements| it.kinetic_energy + it.rotational_energy + it.elastic_energy;
+    for (scene, most_lost) in [(rough, f64::INFINITY), (smooth, 0.002)] {
+        for [before, after] in follow(backend, &scene, 6000).array_windows() {
+            let gain =
+                (moving(after) - moving(before) + after.potential_energy - before.potential_energy) / moving(before);
+            assert!((-most_lost..0.002).contains(&gain), "{gain} of the energy from {before:?} in\n{scene}");
+        }
+    }
+}
+
 fn stay_in_the_box(backend: Backend, seed: u64) {
     let mut dice = Dice::new(seed);
     let fence = "{ points = [[0, 0], [2, 0], [2, 2], [0, 2]], closed = true }";
@@ -131,7 +156,9 @@ fn stay_in_the_box(backend: Backend, seed: u64) {
 
 pub fn all_hold(seeds: Range<u64>) {
     for (seed, backend) in seeds.flat_map(|seed| BACKENDS.map(|backend| (seed, backend))) {
-        [keep_momentum, gain_no_energy, stay_in_the_box].into_iter().for_each(|property| property(backend, seed));
+        [keep_momentum, gain_no_energy, balance_energy, stay_in_the_box]
+            .into_iter()
+            .for_each(|property| property(backend, seed));
         if backend != Backend::Reference {
             agree_in_lockstep(backend, seed);
         }
@@ -150,7 +177,72 @@ fn no_ball_leaves_a_closed_box(backend: Backend) {
     SEEDS.for_each(|seed| stay_in_the_box(backend, seed));
 }
 
-on_every_backend!(momentum_is_kept, energy_never_grows, no_ball_leaves_a_closed_box);
+fn smooth_elastic_balls_keep_their_energy_and_others_gain_none(backend: Backend) {
+    SEEDS.for_each(|seed| balance_energy(backend, seed));
+}
+
+/// Few balls part from the reference's in leaps, which a check that is made for many can take for a fault.
+pub fn compare_gives_no_false_alarm(backend: Backend, seeds: Range<u64>) {
+    for seed in seeds {
+        let mut dice = Dice::new(seed);
+        let (count, radius) = (dice.roll(1.0, 7.0).exp2().round(), dice.roll(0.02, 0.05));
+        let side = radius * (count.sqrt() * dice.roll(4.0, 7.0) + 10.0);
+        let floor = dice.pick(&[
+            "",
+            "",
+            "",
+            "floor.material = 'cloth'",
+            "floor = { material = 'ice', tilt_degrees = 8 }",
+            "floor.model = 'arcade'",
+        ]);
+        let edges = dice.pick(&[
+            "edges = 'wall'",
+            "edges = 'periodic', gravity = [0, 0]",
+            "edges = ['periodic', 'wall']",
+            "edges = ['open', 'wall']",
+        ]);
+        let solver = dice.pick(&[
+            "",
+            "solver.expected_balls = 500",
+            "solver.expected_balls = 2000",
+            "solver.expected_balls = 2000",
+        ]);
+        let [low, high] = [[0.3, 0.4], [0.7, 0.5]].map(|share| side * DVec2::from(share));
+        let drive = dice.pick(&["", "spin = 2", "surface_speed = 1"]);
+        let (wall, zones) = (
+            format!("wall = [{{ points = [{low}, {high}], {drive} }}]"),
+            format!("sensor = [{{ line = [{low}, {high}] }}]\nsink = [{{ min = [0, 0], max = {} }}]", 0.3 * low),
+        );
+        let bodies = format!(
+            "{{ count = 2, speed = 1, parts = [{{ radius = {radius} }}, {{ at = [{radius}, 0], radius = {radius} }}] }},"
+        );
+        let scene = format!(
+            "{floor}\n{solver}\n{}\nworld = {{ min = [0, 0], max = [{side}, {side}], seed = {seed}, {edges} }}\nmaterial.default = {}
+             fill = [{} {{ count = {count}, radius = [{}, {radius}], speed = {}, pattern = 'random' }}]",
+            dice.pick(&["", &wall, &zones]),
+            dice.material(),
+            dice.pick(&["", "", &bodies]),
+            radius * dice.roll(0.4, 1.0),
+            dice.roll(0.2, 4.0)
+        );
+        let arguments = format!("compare scene.toml --steps 5000 --backend {} --json", name_of(backend));
+        let json = trundle_in(folder_with(&scene).path(), &arguments).json();
+        let checks = json["checks"].as_array().unwrap_or_else(|| panic!("{json}\n{scene}"));
+        assert!(checks.iter().all(|check| check["pass"] == true), "{scene}\n{json:#}");
+    }
+}
+
+#[test]
+fn compare_agrees_on_small_random_scenes() {
+    compare_gives_no_false_alarm(Backend::Cpu, 0..60);
+}
+
+on_every_backend!(
+    momentum_is_kept,
+    energy_never_grows,
+    smooth_elastic_balls_keep_their_energy_and_others_gain_none,
+    no_ball_leaves_a_closed_box
+);
 
 #[test]
 fn the_backends_agree_in_lockstep() {

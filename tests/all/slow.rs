@@ -18,6 +18,8 @@ macro_rules! slow {
 }
 
 slow! {
+    compare_agrees_on_500_small_scenes_on_the_cpu: properties::compare_gives_no_false_alarm(Backend::Cpu, 60..560);
+    compare_agrees_on_100_small_scenes_on_the_gpu: properties::compare_gives_no_false_alarm(Backend::Gpu, 0..100);
     the_last_of_4_300_000_balls_falls_on_the_gpu: the_last_of_4_300_000_balls_falls(Backend::Gpu);
     the_last_of_4_300_000_balls_falls_on_the_cpu: the_last_of_4_300_000_balls_falls(Backend::Cpu);
     the_last_of_4_300_000_balls_falls_on_the_reference: the_last_of_4_300_000_balls_falls(Backend::Reference);

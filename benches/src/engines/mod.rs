@@ -34,7 +34,10 @@ pub enum Engine {
     Box2dSleep,
     Rapier,
     RapierSleep,
+    /// With `gran/hooke/history`, its fastest pair style that has friction.
     Lammps,
+    /// With `pair_style granular`, which has all of Trundle's law.
+    LammpsGranular,
 }
 
 impl Engine {
@@ -90,14 +93,10 @@ impl Engines {
         let (run, end) = if let Some((engine, sleeping)) = task.engine.game() {
             let program = self.game_program.as_ref().map_err(|error| anyhow!("{error:#}"))?;
             games::run(program, &games::job(engine, sleeping, task.threads, seconds, &start.case), &self.work, machine)?
-        } else if task.engine == Engine::Lammps {
-            lammps::run(
-                start,
-                seconds,
-                task.threads,
-                &self.work.join(format!("lammps-{}", task.scene.name())),
-                machine,
-            )?
+        } else if matches!(task.engine, Engine::Lammps | Engine::LammpsGranular) {
+            let is_granular = task.engine == Engine::LammpsGranular;
+            let folder = format!("lammps-{}{}", task.scene.name(), if is_granular { "-granular" } else { "" });
+            lammps::run(start, seconds, is_granular, task.threads, &self.work.join(folder), machine)?
         } else {
             self.trundle.run(task, start, machine)?
         };

@@ -25,22 +25,24 @@ pub fn section(results: &Results) -> Option<String> {
 
 fn against_peers(entries: &[&Entry], machine: &Machine) -> Vec<Vec<String>> {
     let find = |engine| entries.iter().copied().find(|entry| entry.task.engine == engine);
-    let faster_game_engine = [Engine::Box2d, Engine::Rapier]
-        .into_iter()
-        .filter_map(|engine| Some((find(engine)?.median(Run::seconds_per_simulated_second)?, engine)))
-        .min_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|(_, engine)| engine);
+    let faster = |engines: [Engine; 2]| {
+        let timed =
+            engines.into_iter().filter_map(|it| Some((find(it)?.median(Run::seconds_per_simulated_second)?, it)));
+        timed.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, engine)| engine)
+    };
     let compare = |name, figure: fn(&Run) -> Option<f64>, ours, theirs, better| {
         let what = format!("{name}: {} over {}", label(ours, machine), label(theirs, machine));
         Some(row(find(ours)?, what, quotient(find(ours)?, find(theirs)?, figure), better))
     };
     let mut rows = Vec::new();
-    if let Some(game) = faster_game_engine {
+    if let Some(game) = faster([Engine::Box2d, Engine::Rapier]) {
         rows.extend(compare("Time per simulated second", Run::seconds_per_simulated_second, Engine::Cpu, game, LOWER));
         rows.extend(compare("Mean overlap", Run::mean_overlap, Engine::Cpu, game, LOWER));
     }
-    for ours in [Engine::Cpu, Engine::Gpu] {
-        rows.extend(compare("Ball-steps a second", Run::ball_steps, ours, Engine::Lammps, HIGHER));
+    if let Some(lammps) = faster([Engine::Lammps, Engine::LammpsGranular]) {
+        for ours in [Engine::Cpu, Engine::Gpu] {
+            rows.extend(compare("Ball-steps a second", Run::ball_steps, ours, lammps, HIGHER));
+        }
     }
     rows
 }

@@ -17,7 +17,8 @@ pub fn label(engine: Engine, machine: &Machine) -> &'static str {
         Engine::Box2dSleep => "Box2D, sleeping on",
         Engine::Rapier => "Rapier, sleeping off",
         Engine::RapierSleep => "Rapier, sleeping on",
-        Engine::Lammps => "LAMMPS",
+        Engine::Lammps => "LAMMPS, gran/hooke/history",
+        Engine::LammpsGranular => "LAMMPS, granular",
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::f64::consts::PI;
 
-use anyhow::Result;
 use trundle_bench::{Ball, Case};
 
 use super::law;
@@ -11,7 +10,7 @@ use crate::scene::Start;
 pub const DATA_FILE: &str = "start.data";
 pub const DUMP_FILE: &str = "end.dump";
 
-/// Balls within a factor of two in radius share an atom type, and with it a rolling dashpot.
+/// Balls within a factor of two in radius share an atom type, and with it their dashpots.
 struct AtomTypes {
     /// The smallest radius of each.
     thresholds: Vec<f64>,
@@ -57,7 +56,7 @@ pub fn data(case: &Case) -> String {
     )
 }
 
-pub fn script(Start { case, solver, .. }: &Start, steps: u64, ranks: usize) -> Result<String> {
+pub fn script(Start { case, solver, .. }: &Start, steps: u64, is_granular: bool, ranks: usize) -> String {
     let types = AtomTypes::new(&case.balls).with_mean_masses(&case.balls);
     let has_mixed_sizes = types.len() > 1;
     // Balls that settle seldom need a new list, so a thinner skin pays.
@@ -72,13 +71,16 @@ pub fn script(Start { case, solver, .. }: &Start, steps: u64, ranks: usize) -> R
         "neigh_modify delay 0 every 1 check yes".into(),
         format!("comm_modify vel yes{}", if has_mixed_sizes { " mode multi reduce/multi" } else { "" }),
     ];
-    lines.extend(pair_commands(case, solver.stiffness, &types)?);
+    lines.extend(pair_commands(case, solver.stiffness, &types, is_granular));
     for &(kind, mass) in &types {
         lines.push(format!("group type{kind} type {kind}"));
-        let law = law::granular(case.material, solver.stiffness, mass)?;
+        let law = match is_granular {
+            true => format!("granular {}", law::granular(case.material, solver.stiffness, mass)),
+            false => format!("hooke/history {}", law::hooke_history(case.material, solver.stiffness, mass)),
+        };
         for (axis, name) in ["x", "y"].into_iter().enumerate() {
             let planes = format!("{name}plane {} {}", case.min[axis], case.max[axis]);
-            lines.push(format!("fix {name}{kind} type{kind} wall/gran granular {law} {planes}"));
+            lines.push(format!("fix {name}{kind} type{kind} wall/gran {law} {planes}"));
         }
     }
     if case.has_gravity() {
@@ -88,30 +90,27 @@ pub fn script(Start { case, solver, .. }: &Start, steps: u64, ranks: usize) -> R
     lines.extend([
         // No force has a part along z, so `fix enforce2d` would only cost time.
         "fix move all nve/sphere".into(),
-        // Not the `balance` command: after its extra set-up, `wall/gran` has the wrong Tsuji damping.
         "fix even all balance 1000 1.05 shift x 20 1.01".into(),
         // Lost balls are counted afterwards, as for every engine.
         "thermo_style custom step atoms\nthermo_modify lost ignore".into(),
         format!("timestep {}\nrun {steps}", solver.time_step),
         format!("write_dump all custom {DUMP_FILE} x y vx vy radius modify format float %.17g\n"),
     ]);
-    Ok(lines.join("\n"))
+    lines.join("\n")
 }
 
-fn pair_commands(case: &Case, stiffness: f64, types: &[(usize, f64)]) -> Result<Vec<String>> {
-    if let [(_, mass)] = types
-        && case.material.rolling_friction == 0.0
-        && case.balls.windows(2).all(|pair| pair[0].mass == pair[1].mass)
-    {
-        let law = law::hooke_history(case.material, stiffness, 0.5 * mass);
-        return Ok(vec![format!("pair_style gran/hooke/history {law}\npair_coeff * *")]);
+fn pair_commands(case: &Case, stiffness: f64, types: &[(usize, f64)], is_granular: bool) -> Vec<String> {
+    if !is_granular {
+        // It has one dashpot rate for all, so that suits the smallest balls, which are most.
+        let law = law::hooke_history(case.material, stiffness, 0.5 * types[0].1);
+        return vec![format!("pair_style gran/hooke/history {law}\npair_coeff * *")];
     }
     let mut lines = vec!["pair_style granular".into()];
     for (index, &(kind, mass)) in types.iter().enumerate() {
         for &(other, other_mass) in &types[index..] {
-            let law = law::granular(case.material, stiffness, mass * other_mass / (mass + other_mass))?;
+            let law = law::granular(case.material, stiffness, mass * other_mass / (mass + other_mass));
             lines.push(format!("pair_coeff {kind} {other} {law}"));
         }
     }
-    Ok(lines)
+    lines
 }

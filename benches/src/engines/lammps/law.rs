@@ -1,19 +1,14 @@
 //! Trundle's contact law in LAMMPS's terms; see `docs/physics.md`.
 
-use anyhow::{Result, ensure};
 use trundle_bench::Material;
 
 const TANGENTIAL_RATIO: f64 = 2.0 / 7.0;
-/// LAMMPS's fit of 2ζ to its restitution parameter, from the highest power down.
-const TSUJI_POLYNOMIAL: [f64; 7] = [4.8218, -18.022, 27.467, -22.348, 11.087, -4.2783, 1.2728];
 
 /// The arguments of `pair_coeff`, or of `fix wall/gran granular`, for contacts of one reduced mass.
-pub fn granular(material: Material, stiffness: f64, reduced_mass: f64) -> Result<String> {
+pub fn granular(material: Material, stiffness: f64, reduced_mass: f64) -> String {
     let Material { restitution, friction, rolling_friction } = material;
     let (ratio, dashpot_share) = damping(restitution);
-    let tsuji = |parameter: f64| TSUJI_POLYNOMIAL.iter().fold(0.0, |sum, coefficient| sum * parameter + coefficient);
-    ensure!(2.0 * ratio < tsuji(0.0), "LAMMPS's Tsuji damping cannot give a restitution as low as {restitution}");
-    let parameter = solve_falling(tsuji, 2.0 * ratio);
+    let normal_rate = 2.0 * ratio * (stiffness / reduced_mass).sqrt();
 
     let spring = TANGENTIAL_RATIO * stiffness;
     let rolling = if rolling_friction > 0.0 {
@@ -22,10 +17,10 @@ pub fn granular(material: Material, stiffness: f64, reduced_mass: f64) -> Result
     } else {
         "none".into()
     };
-    Ok(format!(
-        "hooke {stiffness} {parameter} tangential linear_history {spring} {dashpot_share} {friction} \
-         damping tsuji rolling {rolling} limit_damping"
-    ))
+    format!(
+        "hooke {stiffness} {normal_rate} tangential linear_history {spring} {dashpot_share} {friction} \
+         damping mass_velocity rolling {rolling} limit_damping"
+    )
 }
 
 /// The arguments of `gran/hooke/history`: faster, and the same law for equal masses with no rolling friction.

@@ -17,6 +17,7 @@ use crate::{
 pub fn run(
     start: &Start,
     seconds: f64,
+    is_granular: bool,
     ranks: usize,
     folder: &Path,
     machine: &mut Machine,
@@ -26,7 +27,7 @@ pub fn run(
     let steps = ((seconds / start.solver.time_step).round() as u64).max(1);
     files::create_folder(folder)?;
     files::write(&folder.join(input::DATA_FILE), &input::data(&start.case))?;
-    files::write(&folder.join("input"), &input::script(start, steps, ranks)?)?;
+    files::write(&folder.join("input"), &input::script(start, steps, is_granular, ranks))?;
 
     let screen = process::output(
         Command::new("mpirun")

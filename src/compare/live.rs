@@ -1,0 +1,170 @@
+//! Holds what a host does to a running simulation, and hears from it, to the reference: edits, events and
+//! readouts. These need other shaders than a plain run, so they are tried afterwards, on a state from that run.
+
+use std::sync::Arc;
+
+use glam::DVec2;
+
+use super::{
+    Check,
+    lockstep::{ROUNDINGS, arm_slack, on_a_threshold},
+    readouts, worse,
+};
+use crate::{
+    Event, Result,
+    physics::{
+        ball::Ball,
+        edit::{Brush, Edit, Edits, Stroke},
+        model::Model,
+    },
+    random::Random,
+    scene::{Region, Scope, Sensor, limits},
+    state::State,
+    stepper::{Change, Stepper, reference::Reference},
+};
+
+/// Each is one change and one step.
+const ROUNDS: usize = 10;
+
+/// The worst errors, as shares of what rounding allows. Until they are measured they are NaN, which fails.
+pub struct Live {
+    edits: f64,
+    events: f64,
+    /// Only a GPU works these out by itself.
+    readouts: Option<f64>,
+}
+
+impl Live {
+    pub const UNTRIED: Self = Self { edits: f64::NAN, events: f64::NAN, readouts: None };
+
+    pub fn checks(&self) -> impl Iterator<Item = Check> {
+        let errors = [("edits", self.edits), ("events", self.events)]
+            .into_iter()
+            .chain(self.readouts.map(|it| ("readouts", it)));
+        errors.map(|(name, error)| Check { group: "live", name, error, limit: 1.0, unit: "of what rounding allows" })
+    }
+
+    pub fn of(model: &Model, tested: &mut dyn Stepper, mut state: State) -> Result<Self> {
+        let model = Arc::new(ready_for_a_host(model));
+        state.restore_sizes(&model);
+        state.tally.crossings.resize(model.zones.sensors.len(), Default::default());
+        tested.restart(model.clone(), &state)?;
+        state = tested.state()?;
+        let readouts = tested.as_gpu().map(|stepper| readouts::error(&model, &state, stepper)).transpose()?;
+        let (mut live, mut random) = (Self { edits: 0.0, events: 0.0, readouts }, Random::new(0, 1));
+        for round in 0..ROUNDS {
+            let Some(change) = change(round, &model, &state, &mut random) else { break };
+            let mut reference = Reference::new(model.clone(), &state);
+            reference.change(change.clone())?;
+            tested.change(change)?;
+            let changed = tested.state()?;
+            live.edits = worse(live.edits, edits_error(&model, &state, &reference.current(), &changed));
+            live.note_events(&model, [reference.news(), tested.news()], |_| false);
+
+            let mut reference = Reference::new(model.clone(), &changed);
+            reference.step()?;
+            tested.queue(1);
+            state = tested.state()?;
+            let unsure = on_a_threshold(&model, &[changed, reference.current()]);
+            live.note_events(&model, [reference.news(), tested.news()], |id| unsure.contains(&id));
+        }
+        Ok(live)
+    }
+
+    /// The impacts of a ball that `is_unsure` may begin a step sooner or later.
+    fn note_events(&mut self, model: &Model, news: [&mut crate::stepper::News; 2], is_unsure: impl Fn(u32) -> bool) {
+        let has_missed = news.iter().any(|it| it.missed > 0);
+        let is_sure = |event: &Event| !matches!(*event, Event::Impact { ball, .. } | Event::WallImpact { ball, .. } if is_unsure(ball));
+        let [expected, found] = news.map(|it| Vec::from_iter(std::mem::take(it).events.into_iter().filter(is_sure)));
+        if has_missed {
+            return;
+        }
+        let length = ROUNDINGS * (model.space.size.length() + model.space.largest_radius);
+        let error = |(a, b): (&Event, &Event)| {
+            let [(a, a_point, a_speed), (b, b_point, b_speed)] = [a, b].map(without_measures);
+            let of_speed = (a_speed - b_speed).abs() / (ROUNDINGS * 16.0 * (model.top_speed + a_speed));
+            if a == b { worse(model.space.offset(a_point, b_point).length() / length, of_speed) } else { f64::INFINITY }
+        };
+        let of_count = if expected.len() == found.len() { 0.0 } else { f64::INFINITY };
+        self.events = expected.iter().zip(&found).map(error).fold(worse(self.events, of_count), worse);
+    }
+}
+
+/// An event with its point and its speed taken out, and those.
+fn without_measures(event: &Event) -> (Event, DVec2, f64) {
+    let (mut event, mut measures) = (event.clone(), (DVec2::ZERO, 0.0));
+    if let Event::Impact { point, speed, .. } | Event::WallImpact { point, speed, .. } = &mut event {
+        measures = (std::mem::take(point), std::mem::take(speed));
+    }
+    (event, measures.0, measures.1)
+}
+
+/// With a listener, room for forces, colours and newcomers, and one more region to enter and leave.
+fn ready_for_a_host(model: &Model) -> Model {
+    let (mut model, space) = (Model { least_impact: Some(0.0), ..model.clone() }, model.space);
+    (model.cast.has_extras, model.cast.newcomers) = (true, Some([space.smallest_radius, space.largest_radius]));
+    if model.zones.sensors.len() < limits::ZONES {
+        let region = Region { min: DVec2::ZERO, max: space.snap(space.size * DVec2::new(0.47, 1.0)) };
+        model.zones.sensors.push(Sensor { name: "left".into(), scope: Scope::Region(region) });
+    }
+    model
+}
+
+/// Each round tries another kind, on balls that are picked at random.
+fn change(round: usize, model: &Model, state: &State, random: &mut Random) -> Option<Change> {
+    let moving = Vec::from_iter(state.balls.iter().filter(|ball| !ball.fixed));
+    let mut pick = || moving.get(random.between(0.0, moving.len() as f64) as usize).copied();
+    let (ball, other) = (pick()?, pick()?);
+    let (velocity, aside) = (0.1 * model.top_speed * random.direction(), 0.3 * other.radius * random.direction());
+    let (spin, point) =
+        (velocity.x / model.space.largest_radius, model.space.wrap(model.space.snap(other.position + aside)));
+    let by_id =
+        |edits: &[Edit]| Change::Edit(Arc::new(Edits::ById(edits.iter().map(|&edit| (ball.id, edit)).collect())));
+    let brush = |stroke| {
+        Change::Edit(Arc::new(Edits::Brush(Brush { point, sweep: aside.perp(), reach: 0.8 * other.radius, stroke })))
+    };
+    Some(match round {
+        0 => by_id(&[Edit::Kick { impulse: velocity / ball.inverse_mass, at: aside * ball.radius / other.radius }]),
+        1 => by_id(&[Edit::Launch { velocity, spin, rolls: false }]),
+        2 => by_id(&[Edit::Launch { velocity, spin, rolls: true }, Edit::Color(Some([1, 2, 3]))]),
+        3 => by_id(&[Edit::Force(velocity * model.top_speed / (ball.inverse_mass * model.space.size.length()))]),
+        4 => brush(Stroke::Blow { velocity, outward: true }),
+        5 => brush(Stroke::Stir { velocity, share: 0.3 }),
+        6 => {
+            let (id, Ball { radius, mass, material, .. }) = (u32::try_from(state.ledger.next_id).ok()?, *other);
+            Change::Add(
+                [model.newcomer(Ball { id, position: point, velocity, radius, mass, material, ..Ball::default() })]
+                    .into(),
+            )
+        }
+        7 => by_id(&[Edit::Place(point)]),
+        8 => by_id(&[Edit::Remove]),
+        _ => brush(Stroke::Erase),
+    })
+}
+
+fn edits_error(model: &Model, before: &State, expected: &State, found: &State) -> f64 {
+    let counts = |it: &State| (it.balls.len(), it.bodies.len(), it.tally.added, it.tally.removed, it.ledger.next_id);
+    if counts(expected) != counts(found) {
+        return f64::INFINITY;
+    }
+    let extent = model.shapes.iter().map(|shape| shape.extent).fold(0.0, f64::max);
+    let error = |(a, b): (&Ball, &Ball)| {
+        if (a.id, a.color, a.material, a.body) != (b.id, b.color, b.material, b.body) {
+            return f64::INFINITY;
+        }
+        let reach = if a.body.is_some() { extent } else { a.radius };
+        let speed = |ball: &Ball| ball.velocity.length() + reach * ball.spin.abs() + ball.roll.length();
+        let old_speed = before.index_of(a.id).map_or(0.0, |index| speed(&before.balls[index]));
+        let apart = a.velocity.distance(b.velocity) + reach * (a.spin - b.spin).abs() + a.roll.distance(b.roll);
+        // A blow's direction is as unsure as the ball's place, over its distance from the brush.
+        let unsure = ROUNDINGS + 8.0 * (model.space.quantum + arm_slack(model)) / a.radius;
+        let of_motion = apart / (4.0 * unsure * (speed(a) + old_speed) + 1e-30);
+        let of_place =
+            model.space.offset(a.position, b.position).length() / (2.0 * (model.space.quantum + arm_slack(model)));
+        [of_place, a.force.distance(b.force) / (ROUNDINGS * a.force.length() + 1e-30)]
+            .into_iter()
+            .fold(of_motion, worse)
+    };
+    expected.balls.iter().zip(&found.balls).map(error).fold(0.0, worse)
+}

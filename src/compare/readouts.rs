@@ -1,0 +1,58 @@
+//! Holds the values and the force chains that a GPU works out for a picture to those of its state.
+
+use std::f64::consts::PI;
+
+use super::{lockstep::ROUNDINGS, readings::deepest_relaxed, worse};
+use crate::{
+    Instance, Result,
+    physics::model::Model,
+    readout::{self, Look, Quantity, Readout},
+    state::State,
+    stepper::{Stepper, gpu::GpuStepper},
+};
+
+/// A spoke keeps 13 bits of its force, and its direction to a 1,024th of a turn.
+const SPOKE_ROUNDING: f64 = 0.01;
+/// The share of the balls whose contacts may lie on the border between resting, rolling and slipping.
+const MOST_BORDERLINE: f64 = 0.001;
+
+/// As a share of what rounding allows.
+pub fn error(model: &Model, state: &State, stepper: &mut GpuStepper) -> Result<f64> {
+    let (space, mut worst) = (&model.space, 0.0);
+    let of_one_contact = model.law.stiffness * (space.quantum + ROUNDINGS * deepest_relaxed(state));
+    for quantity in [Quantity::Speed, Quantity::Spin, Quantity::Pressure, Quantity::Slip] {
+        let look = Look { quantity: Some(quantity), has_chains: true };
+        let (expected, pages) = (readout::readouts(model, state, look), stepper.pages_to_draw(look)?);
+        stepper.finish()?;
+        let (mut seen, mut misgraded) = (0, 0.0);
+        for page in pages {
+            let sprites: Vec<Instance> = stepper.gpu().read(&page.sprites)?;
+            let readouts: Vec<Readout> = page.readouts.map_or(Ok(Vec::new()), |it| stepper.gpu().read(&it))?;
+            for (sprite, found) in sprites.iter().zip(readouts).filter(|(sprite, _)| sprite.radius > 0.0) {
+                let Some(index) = state.index_of(sprite.id) else { return Ok(f64::INFINITY) };
+                let (radius, expected) = (state.balls[index].radius, expected[index]);
+                let unsure_force = 6.0 * radius / space.smallest_radius * of_one_contact;
+                let (strongest, apart) =
+                    (f64::from(expected.strongest_force()), f64::from((expected.value - found.value).abs()));
+                let unsure =
+                    if quantity == Quantity::Pressure { unsure_force / (4.0 * PI * radius * radius) } else { 1e-18 };
+                match quantity {
+                    Quantity::Slip => {
+                        misgraded +=
+                            f64::from(apart > 0.0 && (model.floor.is_some() || strongest > 100.0 * unsure_force))
+                    }
+                    _ => worst = worse(worst, apart / (ROUNDINGS * f64::from(expected.value.abs()) + unsure)),
+                }
+                // Past six contacts, which of two that are as strong is left out is up to rounding.
+                if expected.spokes[5] == 0 {
+                    let allowed = 6.0 * SPOKE_ROUNDING * strongest + unsure_force;
+                    worst = worse(worst, expected.resultant().distance(found.resultant()) / allowed);
+                }
+                seen += 1;
+            }
+        }
+        let of_grades = misgraded / (1.0 + MOST_BORDERLINE * state.balls.len() as f64);
+        worst = worse(worst, if seen == state.balls.len() { of_grades } else { f64::INFINITY });
+    }
+    Ok(worst)
+}
