@@ -34,7 +34,9 @@ pub enum Column {
 
 /// What every ball needs: its name, the columns that give it, and other names that those go by. Such a
 /// name counts only if no column has the full one, since `r` or `d` can also mean much else.
-const NEEDS: [(&str, [Column; 2], [&[&str]; 2]); 3] = [
+type Need = (&'static str, [Column; 2], [&'static [&'static str]; 2]);
+
+const NEEDS: [Need; 3] = [
     ("x", [Column::Position(0), Column::Scaled(0)], [&["pos_x", "posx", "position_x", "position.x", "center_x"], &[]]),
     ("y", [Column::Position(1), Column::Scaled(1)], [&["pos_y", "posy", "position_y", "position.y", "center_y"], &[]]),
     ("radius", [Column::Radius, Column::Diameter], [&["r", "rad", "radii"], &["d", "dia", "diam"]]),

@@ -177,6 +177,20 @@ fn scenes_change_resize_and_move_to_another_adapter() {
     desktop.quit();
 }
 
+/// The thread that loads a scene submits work to the GPU, which a surface cannot be configured beside.
+#[test]
+fn the_window_can_be_resized_while_scenes_load() {
+    let desktop = Desktop::open("", "view incline --backend gpu --paused", &[("LP_NUM_THREADS", "2")]);
+    for scene in ["galton", "kick", "surfaces"] {
+        desktop.xdotool("key Next");
+        for width in (0..25).map(|turn| 900 + 7 * turn) {
+            desktop.xdotool(&format!("getwindowfocus windowsize {width} 600"));
+        }
+        desktop.wait_for_title(&format!("Trundle: {scene}"));
+    }
+    desktop.quit();
+}
+
 #[test]
 fn what_is_saved_opens_again_and_a_file_is_watched() {
     let machine = "

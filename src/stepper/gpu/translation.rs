@@ -87,10 +87,23 @@ fn casts_of_packed_vectors(metal: &str) -> Vec<&str> {
     arguments.filter(|argument| members.iter().any(|member| argument.ends_with(member))).collect()
 }
 
+/// Drops the two kinds of starting value that naga writes for every program and that glslang cannot take:
+/// 0 cast to an array, and a call that sets a constant.
+fn for_glslang(direct3d: &str) -> String {
+    let line = |line: &str| match line.split_once(" = ") {
+        Some((array, value)) if value.ends_with("])0;") => format!("{array};\n"),
+        Some((constant, value)) if line.starts_with("static const") && value.starts_with("Construct") => {
+            format!("{};\n", constant.replace("const ", ""))
+        }
+        _ => format!("{line}\n"),
+    };
+    direct3d.lines().map(line).collect()
+}
+
 /// Returns glslang's complaint, if it has one.
 fn compile_hlsl(direct3d: &str, stage: ShaderStage, entry_point: &str) -> Option<String> {
     let mut file = tempfile::NamedTempFile::new().unwrap();
-    file.write_all(direct3d.as_bytes()).unwrap();
+    file.write_all(for_glslang(direct3d).as_bytes()).unwrap();
     let stage = match stage {
         ShaderStage::Vertex => "vert",
         ShaderStage::Fragment => "frag",
@@ -101,15 +114,16 @@ fn compile_hlsl(direct3d: &str, stage: ShaderStage, entry_point: &str) -> Option
     command.args(["-D", "-V", "-Od", "-S", stage, "-e", entry_point, "-o"]).args([spirv.path(), file.path()]);
     let output = command.output().expect("glslangValidator must be installed (Debian: glslang-tools)");
     let said = String::from_utf8_lossy(&output.stdout);
-    (!output.status.success() || said.contains("not found")).then(|| said.into())
+    (!output.status.success() || said.contains("not found")).then(|| format!("{}: {said}", output.status))
 }
 
 fn check(source: &str, entry_point: (ShaderStage, &str), more: &BTreeSet<Variant>) {
     for [metal, direct3d, name] in translations(source, entry_point, more) {
         assert_eq!(casts_of_packed_vectors(&metal), [""; 0], "in {entry_point:?}");
         if let Some(complaint) = compile_hlsl(&direct3d, entry_point.0, &name) {
-            let numbered = String::from_iter(direct3d.lines().zip(1..).map(|(line, at)| format!("{at}: {line}\n")));
-            panic!("{numbered}\n{complaint}");
+            let numbered = direct3d.lines().zip(1..).filter(|(_, at)| complaint.contains(&format!(":{at}:")));
+            let lines = String::from_iter(numbered.map(|(line, at)| format!("{at}: {line}\n")));
+            panic!("in {entry_point:?}: {complaint}{lines}");
         }
     }
 }
