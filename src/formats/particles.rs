@@ -101,8 +101,11 @@ pub fn read(text: &str, source: &str, frame: Option<u64>, units_per_meter: f64) 
     if let Some([first, second]) = list.array_windows().find(|[a, b]| a.id.is_some() && a.id == b.id) {
         return Err(error_at(source, second.line, format!("this id is also that of line {}", first.line)));
     }
-    let leaves_plane =
-        |it: &&Particle| (it.position.z - list[0].position.z).abs() > 1e-9 * it.radius.abs() || it.velocity.z != 0.0;
+    // LAMMPS leaves rounding errors in z and vz when it turns a rigid body, even in 2D.
+    let fastest = list.iter().map(|it| it.velocity.length()).fold(0.0, f64::max);
+    let leaves_plane = |it: &&Particle| {
+        (it.position.z - list[0].position.z).abs() > 1e-9 * it.radius.abs() || it.velocity.z.abs() > 1e-9 * fastest
+    };
     if let Some(stray) = list.iter().find(leaves_plane) {
         let cause =
             "this ball lies or moves out of the others' plane, so the file is 3D; Trundle simulates a plane only";
