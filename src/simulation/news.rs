@@ -1,6 +1,6 @@
 //! What comes back from a simulation with no wait: chosen balls, and events.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use glam::DVec2;
 
@@ -25,10 +25,14 @@ pub struct Watched {
     time: f64,
 }
 
-#[derive(Clone, Copy)]
-struct Seen {
-    after_whole_step: BallState,
-    at_time: BallState,
+/// The balls of one answer, and which of them is meant. Sharing them keeps the map small, and so quick.
+type Seen = (Arc<Sighted>, usize);
+
+struct Sighted {
+    model: Arc<Model>,
+    after_whole_step: Vec<Ball>,
+    /// Empty if the time was that of the step.
+    at_time: Vec<Ball>,
 }
 
 impl Simulation {
@@ -37,15 +41,16 @@ impl Simulation {
     ///
     /// Between two steps, the ball is carried on by its velocity and spin, so that it moves evenly from frame to frame.
     pub fn latest(&mut self, id: u32) -> Option<BallState> {
-        self.watch(id).map(|seen| seen.at_time)
+        let (seen, index) = self.watch(id)?;
+        Some(BallState::of(seen.at_time.get(*index).unwrap_or(&seen.after_whole_step[*index]), &seen.model))
     }
 
     /// As [`Simulation::latest`], but after the last whole step, which is where the ball is drawn.
     pub(crate) fn latest_drawn(&mut self, id: u32) -> Option<BallState> {
-        self.watch(id).map(|seen| seen.after_whole_step)
+        self.watch(id).map(|(seen, index)| BallState::of(&seen.after_whole_step[*index], &seen.model))
     }
 
-    fn watch(&mut self, id: u32) -> Option<Seen> {
+    fn watch(&mut self, id: u32) -> Option<&Seen> {
         self.collect_watched();
         let is_new = !self.watched.balls.contains_key(&id);
         self.watched.balls.entry(id).or_default().0 = self.watched.advances;
@@ -54,7 +59,7 @@ impl Simulation {
             self.ask(Question::Watch { ids: [id].into(), time: self.time }).ok()?;
             self.collect_watched();
         }
-        self.watched.balls[&id].1
+        self.watched.balls[&id].1.as_ref()
     }
 
     /// Waits for one ball, and returns it unless it has gone.
@@ -87,7 +92,7 @@ impl Simulation {
         let Watched { balls, advances, .. } = &mut self.watched;
         *advances += 1;
         balls.retain(|_, (asked, _)| *asked + PATIENCE >= *advances);
-        let ids: std::sync::Arc<[u32]> = balls.keys().copied().collect();
+        let ids: Arc<[u32]> = balls.keys().copied().collect();
         if ids.is_empty() { Ok(()) } else { self.ask(Question::Watch { ids, time: self.time }) }
     }
 
@@ -95,16 +100,16 @@ impl Simulation {
         let Some(Sighting { ids, time, balls, step, model }) = self.stepper.news().watched.take() else { return };
         self.watched.time = model.time_at(step);
         let lead = time - self.watched.time;
-        let walls = (lead > WHOLE_STEP * model.law.time_step).then(|| model.walls_at(step));
-        let states = balls.iter().map(|ball| {
-            let later = walls.as_ref().map_or(*ball, |walls| ball.coasted(lead, walls, &model));
-            (
-                ball.id,
-                Some(Seen { after_whole_step: BallState::of(ball, &model), at_time: BallState::of(&later, &model) }),
-            )
-        });
-        for (id, state) in ids.iter().map(|&id| (id, None)).chain(states) {
-            self.watched.balls.entry(id).and_modify(|(_, known)| *known = state);
+        let mut at_time = Vec::new();
+        if lead > WHOLE_STEP * model.law.time_step {
+            let walls = model.walls_at(step);
+            at_time.extend(balls.iter().map(|ball| ball.coasted(lead, &walls, &model)));
+        }
+        let sighted = Arc::new(Sighted { model, after_whole_step: balls, at_time });
+        let mut present = sighted.after_whole_step.iter().enumerate().peekable();
+        for id in ids.iter() {
+            let seen = present.next_if(|(_, ball)| ball.id == *id).map(|(index, _)| (sighted.clone(), index));
+            self.watched.balls.entry(*id).and_modify(|(_, known)| *known = seen);
         }
     }
 

@@ -36,7 +36,7 @@ pub enum Question {
 pub struct Sighting {
     pub ids: Arc<[u32]>,
     pub time: f64,
-    /// Those that were present after the last whole `step`, under that step's `model`.
+    /// Those that were present after the last whole `step`, under that step's `model`, in the order of `ids`.
     pub balls: Vec<Ball>,
     pub step: u64,
     pub model: Arc<Model>,
