@@ -121,10 +121,12 @@ fn main() -> Result<()> {
     ];
     println!("| Job | Count | ms | Ten times as many, ms | Ratio |\n| --- | --- | --- | --- | --- |");
     for (name, job, count) in jobs {
-        // The least of some rounds, since whatever else the machine does can only add time.
+        // The least of some rounds, since whatever else the machine does can only add time. The small job is
+        // the mean of ten, because a short run finds a quiet moment more easily than a long one.
         let mut least = [f64::INFINITY; 2];
         for _ in 0..ROUNDS {
-            least = [least[0].min(job(backend, count)?), least[1].min(job(backend, 10 * count)?)];
+            let few = (0..10).map(|_| job(backend, count)).sum::<Result<f64>>()? / 10.0;
+            least = [least[0].min(few), least[1].min(job(backend, 10 * count)?)];
         }
         let [few, many] = least.map(|seconds| 1e3 * seconds);
         println!("| {name} | {count} | {few:.1} | {many:.1} | {:.1} |", many / few);

@@ -42,24 +42,27 @@ impl Simulation {
     /// Between two steps, the ball is carried on by its velocity and spin, so that it moves evenly from frame to frame.
     pub fn latest(&mut self, id: u32) -> Option<BallState> {
         let (seen, index) = self.watch(id)?;
-        Some(BallState::of(seen.at_time.get(*index).unwrap_or(&seen.after_whole_step[*index]), &seen.model))
+        Some(BallState::of(seen.at_time.get(index).unwrap_or(&seen.after_whole_step[index]), &seen.model))
     }
 
     /// As [`Simulation::latest`], but after the last whole step, which is where the ball is drawn.
     pub(crate) fn latest_drawn(&mut self, id: u32) -> Option<BallState> {
-        self.watch(id).map(|(seen, index)| BallState::of(&seen.after_whole_step[*index], &seen.model))
+        self.watch(id).map(|(seen, index)| BallState::of(&seen.after_whole_step[index], &seen.model))
     }
 
-    fn watch(&mut self, id: u32) -> Option<&Seen> {
+    fn watch(&mut self, id: u32) -> Option<Seen> {
         self.collect_watched();
-        let is_new = !self.watched.balls.contains_key(&id);
-        self.watched.balls.entry(id).or_default().0 = self.watched.advances;
-        if is_new && self.backend() != Backend::Gpu {
+        if let Some((asked, seen)) = self.watched.balls.get_mut(&id) {
+            *asked = self.watched.advances;
+            return seen.clone();
+        }
+        self.watched.balls.insert(id, (self.watched.advances, None));
+        if self.backend() != Backend::Gpu {
             // A failure comes back from the next advance.
             self.ask(Question::Watch { ids: [id].into(), time: self.time }).ok()?;
             self.collect_watched();
         }
-        self.watched.balls[&id].1.as_ref()
+        self.watched.balls[&id].1.clone()
     }
 
     /// Waits for one ball, and returns it unless it has gone.
