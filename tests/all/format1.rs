@@ -4,7 +4,7 @@ use trundle::{Backend, Scene, Simulation, Snapshot, glam::DVec2};
 
 use crate::common::state_at;
 
-on_every_backend!(a_side_view_of_format_1_opens_whole, a_floor_of_format_1_opens_whole);
+on_every_backend!(a_side_view_of_format_1_opens_whole, a_floor_of_format_1_opens_whole, a_belt_of_format_1_opens_whole);
 
 /// A scene, and its checkpoint of 0.25 s, each run on to 0.5 s.
 fn both(name: &str, backend: Backend) -> [Snapshot; 2] {
@@ -45,5 +45,13 @@ fn a_floor_of_format_1_opens_whole(backend: Backend) {
     }
     for end in both("arcade", backend) {
         assert_near!(end.ball(0).unwrap().velocity.x, 2.0 * 0.9f64.powi(10), 1e-5, "ten frames");
+    }
+}
+
+fn a_belt_of_format_1_opens_whole(backend: Backend) {
+    for end in both("belt", backend) {
+        assert_eq!((end.balls().len(), end.bodies().len()), (5, 1));
+        // The belt brings the ball to 2/7 of its own speed. Once it has stopped, friction takes μg a second off that.
+        assert_near!(end.ball(0).unwrap().velocity.x, 2.0 * 2.0 / 7.0 - 0.3 * 10.0 * 0.1, 0.005, "the ball");
     }
 }
