@@ -4,6 +4,7 @@
 const COPLANAR = 1e-5;
 const SAME_CONTACT = 0.94;
 const PARALLEL = 0.9999;
+const NEARLY_STILL = 1e-3;
 const GUARD = 0.015625;
 
 const IS_CIRCLE = 0x80000000u;
@@ -242,7 +243,16 @@ fn crush(position: Fixed, velocity: vec2<f32>, radius: f32) -> Hit {
     if !HAS_LIVE_WALLS || all(velocity == vec2(0.0)) {
         return NO_HIT;
     }
-    return first_still_hit(position, velocity * params.time_step * params.quanta_per_meter, radius);
+    let travel = velocity * params.time_step * params.quanta_per_meter;
+    var hit = first_still_hit(position, travel, radius);
+    // A gate, or a belt that starts later, is a live piece that stands still.
+    for (var live = 0u; live < live_pieces(); live++) {
+        let earlier = earlier_hit(hit, params.still_pieces + live, position, travel, radius);
+        if length(earlier.velocity) <= NEARLY_STILL * length(velocity) {
+            hit = earlier;
+        }
+    }
+    return hit;
 }
 
 // No wall is nearer to the centre than `clearance`.

@@ -10,6 +10,8 @@ const COPLANAR: f64 = 1e-5;
 const SAME_CONTACT: f64 = 0.94;
 /// The swept test takes two walls for one if the cosine between their normals is above this.
 const PARALLEL: f64 = 0.9999;
+/// A wall that is slower than this share of one that crushes a ball against it counts as still.
+const NEARLY_STILL: f64 = 1e-3;
 /// In radii: how close to a wall the swept test lets a centre come.
 pub const GUARD: f64 = 1.0 / 64.0;
 
@@ -218,27 +220,23 @@ pub fn sweep(ball: &Ball, (step, dt): (DVec2, f64), clearance: f64, walls: &Wall
     if step.length() + walls.top_speed * dt + 4.0 * GUARD * ball.radius <= clearance {
         return None;
     }
-    let bounce = first_hit(ball, (step, dt), walls, model, walls.len())?;
+    let bounce = first_hit(ball, (step, dt), walls, model, f64::INFINITY)?;
     crush(ball, (bounce.velocity * dt, dt), walls, model).or(Some(bounce))
 }
 
 /// The still wall that a ball would be pushed through, if a moving wall `carried` it along for a step.
 /// Such a ball goes through the moving wall instead, and so never out of a closed box.
 pub fn crush(ball: &Ball, (carried, dt): (DVec2, f64), walls: &Walls, model: &Model) -> Option<Bounce> {
-    let still_pieces = walls.len() - walls.live.len();
-    (carried != DVec2::ZERO).then(|| first_hit(ball, (carried, dt), walls, model, still_pieces)).flatten()
+    let fastest = NEARLY_STILL * carried.length() / dt;
+    (carried != DVec2::ZERO).then(|| first_hit(ball, (carried, dt), walls, model, fastest)).flatten()
 }
 
-/// Among the first so many `pieces`.
-fn first_hit(ball: &Ball, (step, dt): (DVec2, f64), walls: &Walls, model: &Model, pieces: usize) -> Option<Bounce> {
+/// Among the pieces whose outlines are no faster than `fastest`.
+fn first_hit(ball: &Ball, (step, dt): (DVec2, f64), walls: &Walls, model: &Model, fastest: f64) -> Option<Bounce> {
     let is_short = step.length() < model.space.largest_radius;
-    let pieces: Vec<usize> = if is_short {
-        walls.near(ball.position).filter(|&piece| piece < pieces).collect()
-    } else {
-        (0..pieces).collect()
-    };
+    let pieces: Vec<usize> = if is_short { walls.near(ball.position).collect() } else { (0..walls.len()).collect() };
     let hits = pieces.into_iter().map(|piece| &walls[piece]).filter(|piece| !piece.is_absent).filter_map(|piece| {
-        let velocity = piece.outline_velocity(ball.position);
+        let velocity = Some(piece.outline_velocity(ball.position)).filter(|it| it.length() <= fastest)?;
         let (when, normal) = piece.shape.crossing(ball.position, step - velocity * dt, GUARD * ball.radius)?;
         let restitution = model.meetings.of_wall(ball, piece).restitution;
         Some((when, piece.layer, Bounce { normal, restitution, velocity, gauge: piece.gauge }))

@@ -15,6 +15,7 @@ on_every_backend!(
     a_gate_is_there_only_for_its_time,
     no_ball_passes_through_a_fast_piston,
     a_crushed_ball_stays_in_the_box,
+    a_wall_that_stands_still_holds_a_crushed_ball_whatever_its_times,
     a_crushed_body_stays_in_the_box,
     a_wall_slides_on_over_a_periodic_edge,
     the_walls_of_a_resting_pile_carry_its_weight,
@@ -140,6 +141,27 @@ fn a_crushed_ball_stays_in_the_box(backend: Backend) {
         );
         let balls = balls_at(&mut start(backend, &scene), 0.6);
         assert!(balls.iter().all(|ball| (ball.position - 0.5).abs().max_element() < 0.5), "{balls:?}");
+    }
+}
+
+fn a_wall_that_stands_still_holds_a_crushed_ball_whatever_its_times(backend: Backend) {
+    let shelf = "points = [[0, 0.3], [1, 0.3]]";
+    let drum = "circle = { center = [0.5, 0.6], radius = 0.3 }, spin = 1, start = 0.01";
+    for wall in [&format!("{shelf}, until = 100"), &format!("{shelf}, surface_speed = 0.1, surface_start = 0.01"), drum]
+    {
+        for thing in [
+            "ball = [{ position = [0.5, 0.32], radius = 0.02 }]",
+            "body = [{ position = [0.49, 0.325], parts = [{ radius = 0.02 }, { at = [0.02, 0], radius = 0.02 }] }]",
+        ] {
+            let scene = format!(
+                "world = {{ min = [0, 0], max = [1, 1] }}
+                 solver.expected_balls = 2000
+                 wall = [{{ {wall} }}, {{ points = [[0, 0.5], [1, 0.5]], velocity = [0, -1], stop = 0.3 }}]
+                 {thing}"
+            );
+            let balls = balls_at(&mut start(backend, &scene), 0.5);
+            assert!(balls.iter().all(|ball| ball.position.y > 0.3), "{scene}\n{balls:?}");
+        }
     }
 }
 
