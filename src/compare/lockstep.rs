@@ -22,6 +22,8 @@ use crate::{
 /// A step's result passes through about this many roundings.
 pub const ROUNDINGS: f64 = 16.0 * f32::EPSILON as f64;
 const MOST_SKIPPED: f64 = 0.001;
+/// Balls that a scene places just touching, as in a lattice, can stay so in every sample. They may be skipped too, up to this share of all.
+const MOST_SKIPPED_OF_TOUCHING: f64 = 0.5;
 const QUANTITIES: [&str; 6] = ["velocity", "spin", "position", "angle", "orientation", "history"];
 
 #[derive(Default)]
@@ -31,6 +33,8 @@ pub struct Lockstep {
     /// The same for the balls that have come, gone and crossed, and for the measurements.
     worst_tally: f64,
     worst_reading: f64,
+    /// The share of the balls that were on a threshold in the first sample.
+    placed_touching: f64,
     pub contacts: usize,
     pub balls: usize,
     pub skipped: usize,
@@ -60,6 +64,9 @@ impl Lockstep {
         let allowed = allowances(model, &states);
         let errors = errors(model, before, expected, tested, &allowed);
 
+        if self.balls == 0 {
+            self.placed_touching = on_a_threshold(model, &states).len() as f64 / before.balls.len().max(1) as f64;
+        }
         let fails = |errors: &[f64; 6]| errors.iter().any(|&error| error > 1.0);
         let excused = if errors.iter().any(fails) { on_a_threshold(model, &states) } else { HashSet::new() };
         for (index, errors) in errors.iter().enumerate() {
@@ -89,7 +96,12 @@ impl Lockstep {
         let skipped = self.skipped as f64 / self.balls.max(1) as f64;
         errors
             .map(|(name, error)| check(name, error, 1.0, "of what rounding allows"))
-            .chain([check("skipped", skipped, MOST_SKIPPED, "of the balls")])
+            .chain([check(
+                "skipped",
+                skipped,
+                MOST_SKIPPED + self.placed_touching.min(MOST_SKIPPED_OF_TOUCHING),
+                "of the balls",
+            )])
             .collect()
     }
 }

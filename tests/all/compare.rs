@@ -28,6 +28,7 @@ on_gpu_and_cpu!(
     a_fault_in_the_floor_under_a_body_is_caught,
     one_brief_collision_is_found_and_checked,
     balls_that_are_eased_apart_do_not_drift,
+    balls_that_start_just_touching_agree,
     awkward_scenes_agree
 );
 
@@ -165,6 +166,16 @@ fn balls_that_are_eased_apart_do_not_drift(backend: &str) {
 }
 
 /// What the built-in scenes leave out.
+fn balls_that_start_just_touching_agree(backend: &str) {
+    let row = String::from_iter([0.8, 0.9, 1.0, 1.1].map(|x| format!(", {{ position = [{x}, 0.5], radius = 0.05 }}")));
+    let cradle =
+        format!("world.gravity = [0, 0]\nball = [{{ position = [0.69, 0.5], radius = 0.05, velocity = [1, 0] }}{row}]");
+    for balls in [&cradle, "fill = [{ count = 25, radius = 0.05, pattern = 'hex' }]"] {
+        let folder = folder_with(format!("world.min = [0, 0]\nworld.max = [2, 1]\n{balls}"));
+        trundle_in(folder.path(), &format!("compare scene.toml --time 0.03 --backend {backend}")).expect(0);
+    }
+}
+
 fn awkward_scenes_agree(backend: &str) {
     let wide_sizes = "
         world = { min = [0, 0], max = [6, 6], edges = 'periodic', gravity = [0, 0], air_density = 50 }
