@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{flags, progress::Progress, report::tell};
 use crate::{
     Error, ErrorKind, Result, Scene, Simulation, Snapshot,
-    export::{BallFile, CsvFile, SeriesFile, write_contacts},
+    export::{BallFile, CsvFile, SeriesFile, extension, write_contacts},
     formats::{numbers::brief, staged_file::StagedFile},
 };
 
@@ -42,6 +42,21 @@ impl Files {
     /// Whether a run that is stopped has anything to write.
     pub fn outlast_interrupts(&self) -> bool {
         self.checkpoint.is_some() || self.every.is_some()
+    }
+
+    /// Says so if the `times` of a file's frames leave some out.
+    fn warn_of_gap(&self, path: &Path, times: &[f64], [every, end]: [f64; 2]) {
+        let due = [0.0].into_iter().chain(times.iter().map(|time| time + every));
+        if let Some((from, to)) = due.zip(times.iter().chain([&end])).find(|&(due, &next)| due < next - 1e-6 * every) {
+            // A frame with no balls leaves no row in a CSV file.
+            let is_csv_record =
+                self.record.as_ref().is_some_and(|it| resolved(it) == resolved(path)) && extension(path) == "csv";
+            let doubt = if is_csv_record { ", unless there was no ball then" } else { "" };
+            let (name, [from, to]) = (path.display(), [from, *to].map(brief));
+            tell(format!(
+                "warning: {name} will lack the rows from {from} s until {to} s{doubt}: no old file of that name has them"
+            ));
+        }
     }
 }
 
@@ -159,19 +174,13 @@ impl<'a> Outputs<'a> {
 
     /// Begins each file of frames with the old file's from `before` a time, and says if some are missing.
     fn keep_earlier_frames(&mut self, simulation: &Simulation, before: f64) -> Result<()> {
-        let last_times = [
+        let kept = [
             self.record.as_mut().map(|file| file.begin(&simulation.model, before)).transpose()?,
             self.series.as_mut().map(|file| file.begin(before)).transpose()?,
         ];
         let every = self.files.every.unwrap_or_default();
-        for (file, last_time) in self.frame_files().zip(last_times.into_iter().flatten()) {
-            let first_missing = last_time.map_or(0.0, |time| time + every);
-            if first_missing < before - 1e-6 * every {
-                let (name, [from, to]) = (file.path().display(), [first_missing, before].map(brief));
-                tell(format!(
-                    "warning: {name} will lack the rows from {from} s until the checkpoint's {to} s, since no old file of that name has them"
-                ));
-            }
+        for (file, times) in self.frame_files().zip(kept.into_iter().flatten()) {
+            self.files.warn_of_gap(file.path(), &times, [every, before]);
         }
         Ok(())
     }

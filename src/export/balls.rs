@@ -39,8 +39,8 @@ impl BallFile {
         }
     }
 
-    /// Keeps the frames that an old file has from before this time, and returns the last one's. Call this first.
-    pub fn begin(&mut self, model: &Model, time: f64) -> Result<Option<f64>> {
+    /// Keeps the frames that an old file has from before this time, and returns their times. Call this first.
+    pub fn begin(&mut self, model: &Model, time: f64) -> Result<Vec<f64>> {
         match self {
             Self::Csv(file) => {
                 let more = FLOOR_COLUMNS.into_iter().filter(|_| model.floor.is_some());
@@ -48,8 +48,8 @@ impl BallFile {
                 file.begin(&Vec::from_iter(columns.map(String::from)), time)
             }
             Self::Lammps { path, file, .. } => {
-                let last_time = earlier_frames::copy_dump(path, time, file)?;
-                end_frame(file).map(|()| last_time).map_err(|cause| write_error(path, cause))
+                let times = earlier_frames::copy_dump(path, time, file)?;
+                end_frame(file).map(|()| times).map_err(|cause| write_error(path, cause))
             }
         }
     }

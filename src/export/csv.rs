@@ -35,11 +35,11 @@ impl CsvFile {
         row(&mut self.writer).map_err(|cause| write_error(&self.path, cause))
     }
 
-    /// Writes the header, and then the rows of the old file whose time lies `before` a checkpoint's. Returns the last such time.
-    pub(super) fn begin(&mut self, header: &[String], before: f64) -> Result<Option<f64>> {
+    /// Writes the header, and then the rows of the old file whose time lies `before` a checkpoint's. Returns their times.
+    pub(super) fn begin(&mut self, header: &[String], before: f64) -> Result<Vec<f64>> {
         self.write(|writer| writer.write_record(header))?;
-        let last_time = earlier_frames::copy_rows(&self.path, header, before, &mut self.writer)?;
-        self.end_frame().map(|()| last_time)
+        let times = earlier_frames::copy_rows(&self.path, header, before, &mut self.writer)?;
+        self.end_frame().map(|()| times)
     }
 
     pub(super) fn end_frame(&mut self) -> Result<()> {

@@ -34,23 +34,21 @@ fn number<T: std::str::FromStr>(bytes: &[u8]) -> Option<T> {
     str::from_utf8(bytes).ok()?.trim().parse().ok()
 }
 
-/// Copies the rows of a CSV file whose time lies `before` another. Returns the last of those times.
-pub fn copy_rows(
-    path: &Path,
-    header: &[String],
-    before: f64,
-    new: &mut csv::Writer<impl Write>,
-) -> Result<Option<f64>> {
-    let Some(old) = open(path, before)? else { return Ok(None) };
+/// Copies the rows of a CSV file whose time lies `before` another. Returns the times of their frames.
+pub fn copy_rows(path: &Path, header: &[String], before: f64, new: &mut csv::Writer<impl Write>) -> Result<Vec<f64>> {
+    let Some(old) = open(path, before)? else { return Ok(Vec::new()) };
     let mut old = csv::ReaderBuilder::new().flexible(true).from_reader(old);
     let has_same_columns = old.byte_headers().is_ok_and(|old| old.iter().eq(header.iter().map(String::as_bytes)));
-    let (mut rows, mut last_time) = (old.into_byte_records().peekable(), None);
+    let (mut rows, mut times) = (old.into_byte_records().peekable(), Vec::new());
     while let Some(row) = rows.next() {
         let row = row.map_err(|cause| unreadable(path, cause))?;
         // A torn row may end within its time, which then reads as an earlier one.
-        let time: Option<f64> = number(&row[0]).filter(|_| row.len() > 1);
+        let time_of = |row: &csv::ByteRecord| number::<f64>(&row[0]).filter(|_| row.len() > 1);
+        let (time, damage) = (time_of(&row), || damaged(path, row.position().map_or(0, csv::Position::line)));
         if time.is_some_and(|time| time >= before) {
-            break;
+            // If earlier rows follow, it is this one's time that is wrong.
+            let is_misdated = rows.flatten().any(|row| time_of(&row).is_some_and(|time| time < before));
+            return if is_misdated { Err(damage()) } else { Ok(times) };
         }
         if !has_same_columns {
             let cause = "it has rows from before the checkpoint, but other columns; give another name";
@@ -59,21 +57,26 @@ pub fn copy_rows(
         if time.is_none() && rows.peek().is_none() {
             break;
         }
-        if time.is_none() || row.len() != header.len() {
-            return Err(damaged(path, row.position().map_or(0, csv::Position::line)));
+        let is_sound =
+            |(cell, name): (&[u8], &String)| name == "material" || cell.is_empty() || number::<f64>(cell).is_some();
+        if time < times.last().copied().or(Some(0.0))
+            || row.len() != header.len()
+            || !row.iter().zip(header).all(is_sound)
+        {
+            return Err(damage());
         }
         new.write_byte_record(&row).map_err(|cause| write_error(path, cause))?;
-        last_time = time;
+        times.extend(time.filter(|time| times.last() != Some(time)));
     }
-    Ok(last_time)
+    Ok(times)
 }
 
 /// The same for the frames of a LAMMPS dump that Trundle has written.
-pub fn copy_dump(path: &Path, before: f64, new: &mut impl Write) -> Result<Option<f64>> {
+pub fn copy_dump(path: &Path, before: f64, new: &mut impl Write) -> Result<Vec<f64>> {
     /// From `ITEM: TIME` to `ITEM: ATOMS`.
     const HEADING_LINES: usize = 11;
-    let Some(mut old) = open(path, before)? else { return Ok(None) };
-    let (mut lines_read, mut last_time) = (0, None);
+    let Some(mut old) = open(path, before)? else { return Ok(Vec::new()) };
+    let (mut lines_read, mut times) = (0, Vec::new());
     // `None` at the end of the file, and for a last line that is torn.
     let mut next_line = || {
         let mut line = Vec::new();
@@ -85,6 +88,15 @@ pub fn copy_dump(path: &Path, before: f64, new: &mut impl Write) -> Result<Optio
     while let [(start, Some(item)), (_, Some(time))] = [next_line()?, next_line()?] {
         let seconds: Option<f64> = number(&time).filter(|_| item.trim_ascii() == b"ITEM: TIME");
         if seconds.ok_or_else(|| damaged(path, start))? >= before {
+            // If earlier frames follow, it is this one's time that is wrong.
+            let mut is_time = false;
+            while let (_, Some(line)) = next_line()? {
+                if std::mem::replace(&mut is_time, line.trim_ascii() == b"ITEM: TIME")
+                    && number(&line).is_some_and(|time: f64| time < before)
+                {
+                    return Err(damaged(path, start));
+                }
+            }
             break;
         }
         write(&[item, time].concat())?;
@@ -96,13 +108,17 @@ pub fn copy_dump(path: &Path, before: f64, new: &mut impl Write) -> Result<Optio
             match rank {
                 5 => length = length.saturating_add(number(&line).ok_or_else(|| damaged(path, at))?),
                 10 if line.starts_with(b"ITEM: ATOMS") => words = count - 2,
-                10.. if count != words => return Err(damaged(path, at)),
+                10.. if count != words
+                    || !line.split(u8::is_ascii_whitespace).all(|it| it.is_empty() || number::<f64>(it).is_some()) =>
+                {
+                    return Err(damaged(path, at));
+                }
                 _ => {}
             }
             write(&line)?;
             rank += 1;
         }
-        last_time = seconds;
+        times.extend(seconds);
     }
-    Ok(last_time)
+    Ok(times)
 }

@@ -38,8 +38,8 @@ impl SeriesFile {
         Self { file, header: TOTALS.map(String::from).into_iter().chain(named).collect() }
     }
 
-    /// Keeps the rows that an old file has from before this time, and returns the last one's. Call this first.
-    pub fn begin(&mut self, time: f64) -> Result<Option<f64>> {
+    /// Keeps the rows that an old file has from before this time, and returns their times. Call this first.
+    pub fn begin(&mut self, time: f64) -> Result<Vec<f64>> {
         self.file.begin(&self.header, time)
     }
 

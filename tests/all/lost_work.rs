@@ -123,10 +123,19 @@ fn a_torn_end_is_dropped_and_earlier_damage_is_refused_by_its_line() {
             fs::write(&path, &damaged).unwrap();
             assert_says(&run(folder.path(), 0.2).expect(2), &format!("{name}, line 12"));
             assert_eq!(fs::read_to_string(&path).unwrap(), damaged);
+            let misdated = sound.replacen("\n0.0", "\n9.0", 1);
+            for damaged in [misdated, sound.replacen(".0\n", ".0#REF!\n", 1)].iter().filter(|it| **it != sound) {
+                fs::write(&path, damaged).unwrap();
+                assert_says(&run(folder.path(), 0.2).expect(2), "this is damaged");
+            }
             fs::write(&path, sound + if name == "r.dump" { "ITEM: TIME\n0." } else { "0." }).unwrap();
         }
         run(folder.path(), 0.2).expect(0);
         assert_same_files(folder.path(), whole.path(), "a torn end");
+        let series = fs::read_to_string(folder.path().join("s.csv")).unwrap();
+        let gapped = series.split_inclusive('\n').enumerate().filter(|&(line, _)| line != 2).map(|(_, row)| row);
+        fs::write(folder.path().join("s.csv"), String::from_iter(gapped)).unwrap();
+        assert!(run(folder.path(), 0.25).expect(0).errors.contains("s.csv will lack the rows from 0.0"));
         fs::remove_file(folder.path().join("s.csv")).unwrap();
         assert!(run(folder.path(), 0.3).expect(0).errors.contains("s.csv will lack the rows from 0 s until"));
     }
