@@ -63,6 +63,7 @@ impl Column {
             "diameter" => Self::Diameter,
             "mass" => Self::Mass,
             "density" => Self::Density,
+            "pos_z" | "posz" | "position_z" | "position.z" | "center_z" => Self::Position(2),
             "" | "proc" => Self::Idle,
             _ => (in_space(&["#", "#u"]).map(Self::Position))
                 .or(in_space(&["#s", "#su"]).map(Self::Scaled))
@@ -176,8 +177,13 @@ impl Header {
                     .then_some(value as u64)
                     .ok_or(format!("`{name}` must be a whole number, not {cell}"))
             };
+            particle.is_unwrapped |= matches!(column, Column::Image(_)) || name == "xu" || name == "xsu";
             match column {
                 Column::Id => particle.id = Some(whole(value()?)?),
+                // With `dump_modify types labels`, LAMMPS writes a type's name.
+                Column::Kind if cell.starts_with(char::is_alphabetic) => {
+                    _ = particle.material.get_or_insert(cell.into())
+                }
                 Column::Kind => particle.kind = Some(whole(value()?)?),
                 // LAMMPS gives 0 to an atom that is in no molecule.
                 Column::Molecule => particle.molecule = Some(whole(value()?)?).filter(|&number| number > 0),

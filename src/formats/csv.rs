@@ -38,15 +38,18 @@ fn words(cell: &str) -> impl Iterator<Item = &str> {
     cell.split('\t').filter(|word| !word.is_empty())
 }
 
-/// NumPy puts `# ` before its header and its footer. A spreadsheet's `#N/A` is no comment.
-fn is_comment(row: &StringRecord) -> bool {
-    row.get(0).is_some_and(|first| first == "#" || first.starts_with("# "))
+/// NumPy puts `# ` before its header and its footer. A spreadsheet's errors, such as `#N/A`, are in capitals and no comments.
+fn is_comment(cell: &str) -> bool {
+    cell.strip_prefix('#')
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with(' ') || rest.contains(char::is_lowercase))
 }
 
 pub fn read(text: &str, source: &str, frame: Option<u64>, units_per_meter: f64) -> Result<Particles> {
     let candidates = DELIMITERS.into_iter().flat_map(|delimiter| {
-        rows(text, delimiter).take(MOST_TITLE_ROWS).map(move |(line, row)| {
-            let names = row.iter().skip(usize::from(delimiter == b' ' && is_comment(&row)));
+        let is_split =
+            move |(_, row): &(usize, StringRecord)| delimiter != b' ' || !row.as_slice().contains([',', ';']);
+        rows(text, delimiter).take(MOST_TITLE_ROWS).filter(is_split).map(move |(line, row)| {
+            let names = row.iter().skip(usize::from(delimiter == b' ' && row.get(0) == Some("#")));
             (line, delimiter, Header::new(names, None))
         })
     });
@@ -57,15 +60,23 @@ pub fn read(text: &str, source: &str, frame: Option<u64>, units_per_meter: f64) 
     };
     header.check().map_err(|cause| error_at(source, header_line, cause))?;
 
+    // NumPy's rows have spaces, whatever its user has put between the names.
+    let first_row = rows(text, delimiter).find(|(line, row)| *line > header_line && !is_comment(&row[0]));
+    let has_spaces =
+        first_row.is_some_and(|(_, row)| row.len() == 1 && row[0].split_whitespace().count() == header.columns.len());
+    let delimiter = if has_spaces { b' ' } else { delimiter };
     header.density_length = units_per_meter;
     // A name or a note may well begin with `#`.
     let has_comments = !matches!(header.columns[0], Column::Material | Column::Idle | Column::Unknown);
     let time = header.columns.iter().position(|&column| column == Column::Time);
     let (mut frames, mut current, mut last_time, mut decimal_mark) =
         (Frames::new(frame), Vec::new(), None, DecimalMark::default());
-    for (line, row) in
-        rows(text, delimiter).filter(|(line, row)| *line > header_line && !(has_comments && is_comment(row)))
+    for (line, mut row) in
+        rows(text, delimiter).filter(|(line, row)| *line > header_line && !(has_comments && is_comment(&row[0])))
     {
+        if row.get(header.columns.len()).is_some_and(is_comment) {
+            row.truncate(header.columns.len());
+        }
         let holds_rows =
             |cell: &str| cell.split_once(['\n', '\r']).is_some_and(|(_, rest)| rest.contains(char::from(delimiter)));
         if row.iter().any(holds_rows) {

@@ -69,7 +69,7 @@ fn corners(form: &str, numbers: &[f64]) -> std::result::Result<[DVec3; 2], &'sta
 
 pub fn read_dump(text: &str, source: &str, frame: Option<u64>) -> Result<Particles> {
     let (mut rest, mut frames, mut count, mut bounds) = (lines(text), Frames::new(frame), None, None);
-    let (mut open_frame, mut file_units) = (None, None);
+    let (mut open_frame, mut file_units, mut period) = (None, None, DVec3::ZERO);
     while let Some((line, item, _)) = rest.next() {
         let wrong = |cause: &str| error_at(source, line, cause);
         open_frame = open_frame.or(Some(line));
@@ -83,7 +83,9 @@ pub fn read_dump(text: &str, source: &str, frame: Option<u64>) -> Result<Particl
             ["ITEM:", "BOX", "BOUNDS", form @ ..] => {
                 let numbers = rest.by_ref().take(3).flat_map(|(_, text, _)| text.split_whitespace().map(plain_number));
                 let numbers: Vec<f64> = numbers.collect::<std::result::Result<_, _>>().unwrap_or_default();
-                bounds = Some(corners(form.first().unwrap_or(&""), &numbers).map_err(wrong)?);
+                let [low, high] = *bounds.insert(corners(form.first().unwrap_or(&""), &numbers).map_err(wrong)?);
+                let are_periodic = form.last_chunk().map_or([false; 3], |edges: &[&str; 3]| edges.map(|it| it == "pp"));
+                period = DVec3::select(are_periodic.into(), high - low, DVec3::ZERO);
             }
             ["ITEM:", "ENTRIES", ..] => {
                 return Err(wrong("this is a `dump local`, of pairs or bonds and not of atoms"));
@@ -97,7 +99,7 @@ pub fn read_dump(text: &str, source: &str, frame: Option<u64>) -> Result<Particl
                     return Err(wrong(&format!("this frame has {found} of its {count} atoms; the file is cut short")));
                 }
                 memory::check_room(count as u64, memory::BYTES_PER_BALL)?;
-                frames.offer((line, Header::new(names.iter().copied(), bounds), rows));
+                frames.offer((line, period, Header::new(names.iter().copied(), bounds), rows));
                 open_frame = None;
             }
             ["ITEM:", ..] => _ = rest.next(),
@@ -107,8 +109,15 @@ pub fn read_dump(text: &str, source: &str, frame: Option<u64>) -> Result<Particl
     if let Some(line) = open_frame {
         return Err(error_at(source, line, "this frame has no `ITEM: ATOMS`; the file is cut short"));
     }
-    let (frame_count, (line, header, rows)) = (frames.count, frames.finish(source)?);
+    let (frame_count, (line, period, header, rows)) = (frames.count, frames.finish(source)?);
     header.check().map_err(|cause| error_at(source, line, format!("{cause}, so add it to `dump custom`")))?;
     let list = rows.map(|(line, text, _)| particle(&header, source, line, &words(text))).collect::<Result<_>>()?;
-    Ok(Particles { list, ignored: header.ignored(), frames: frame_count, units: file_units, ..Particles::default() })
+    Ok(Particles {
+        list,
+        ignored: header.ignored(),
+        frames: frame_count,
+        units: file_units,
+        period,
+        ..Particles::default()
+    })
 }

@@ -26,7 +26,7 @@ const FOREIGN: [(&str, &str, &str); 8] = [
 const ONLY_SPHERES: &str = "only `atom_style sphere` can be read, whose rows are: id type diameter density x y z";
 
 pub fn is_data(text: &str) -> bool {
-    lines(text).take(50).any(|(_, line, _)| words(line).ends_with(&["xlo", "xhi"]))
+    lines(text).take(50).any(|(_, line, _)| words(line).ends_with(&["xlo", "xhi"]) || line.ends_with(" avec"))
 }
 
 /// The rows under a heading. Those of the header have an empty one.
@@ -67,6 +67,15 @@ fn read_header<'a>(
                 let axis = usize::from(name.as_bytes()[0] - b'x');
                 (bounds[0][axis], bounds[1][axis]) = (number(low)?, number(high)?);
             }
+            // A general triclinic box, by its edges. Only their lengths matter, for the image flags.
+            [x, y, z, name @ ("avec" | "bvec" | "cvec")] => {
+                let (edge, axis) =
+                    (DVec3::new(number(x)?, number(y)?, number(z)?), usize::from(name.as_bytes()[0] - b'a'));
+                if edge * DVec3::AXES[axis] != edge {
+                    return Err(error_at(source, line, TILTED));
+                }
+                bounds[1][axis] = edge[axis];
+            }
             [ref tilts @ .., "xy", "xz", "yz"] if tilts.iter().any(|it| plain_number(it) != Ok(0.0)) => {
                 return Err(error_at(source, line, TILTED));
             }
@@ -87,7 +96,7 @@ fn read_header<'a>(
 
 pub fn read(text: &str, source: &str) -> Result<Particles> {
     let sections = sections(text);
-    let named = |name: &'static str| sections.iter().filter(move |section| section.name.eq_ignore_ascii_case(name));
+    let named = |name| sections.iter().filter(move |section| section.name.eq_ignore_ascii_case(name));
     let rows_of = |name| named(name).flat_map(|section| section.rows.clone());
     let (count, bounds) = read_header(rows_of(""), source)?;
 
@@ -95,7 +104,10 @@ pub fn read(text: &str, source: &str) -> Result<Particles> {
     let is_known = |name: &str| {
         ["", "Atoms", "Velocities", "Molecules", "Atom Type Labels"].iter().any(|it| it.eq_ignore_ascii_case(name))
     };
-    for Section { line, name, .. } in sections.iter().filter(|section| !is_known(&section.name)) {
+    // `write_data` names the section of a `fix property/atom` after the fix, and its columns in the comment.
+    let of_fix = sections.iter().find(|section| words(section.comment).contains(&"mol"));
+    let (molecules, molecule_columns) = of_fix.map_or(("Molecules", "mol"), |it| (&it.name, it.comment));
+    for Section { line, name, .. } in sections.iter().filter(|it| !is_known(&it.name) && it.name != molecules) {
         if let Some((what, _, style)) = FOREIGN.iter().find(|(_, section, _)| section.eq_ignore_ascii_case(name)) {
             return Err(error_at(
                 source,
@@ -107,7 +119,7 @@ pub fn read(text: &str, source: &str) -> Result<Particles> {
     }
     for atoms in named("Atoms") {
         match (words(atoms.comment).first(), named("Masses").next()) {
-            (Some(&"sphere"), _) | (None, None) => {}
+            (Some(&("sphere" | "sphere/kk")), _) | (None, None) => {}
             (Some(style), _) => {
                 return Err(error_at(source, atoms.line, format!("{ONLY_SPHERES}; this is `atom_style {style}`")));
             }
@@ -120,7 +132,7 @@ pub fn read(text: &str, source: &str) -> Result<Particles> {
         }
     }
 
-    let header = |names: &str| Header::new(names.split(' '), Some(bounds));
+    let header = |names: &str| Header::new(names.split_whitespace(), Some(bounds));
     let [plain, with_images] = ["", " ix iy iz"].map(|more| header(&format!("id type diameter density x y z{more}")));
     let labels = rows_of("Atom Type Labels").filter_map(|(_, cells)| Some((*cells.get(1)?, cells[0])));
     let (labels, mut list): (HashMap<&str, &str>, _) = (labels.collect(), Vec::new());
@@ -155,11 +167,12 @@ pub fn read(text: &str, source: &str) -> Result<Particles> {
     add("Velocities", "id vx vy vz omegax omegay omegaz", |atom, more| {
         (atom.velocity, atom.spin) = (more.velocity, more.spin)
     })?;
-    add("Molecules", "id mol", |atom, more| atom.molecule = more.molecule)?;
+    add(molecules, &format!("id {molecule_columns}"), |atom, more| atom.molecule = more.molecule)?;
 
     // `write_data` ends its title with the units.
     let title = text.split(['\n', '\r']).next().unwrap_or_default();
     let style = title.split_once("units = ").and_then(|(_, rest)| rest.split([' ', ',']).next());
     let units = style.map(units).transpose().map_err(|cause| error_at(source, 1, cause))?.flatten();
-    Ok(Particles { list, skipped_sections, frames: 1, units, ..Particles::default() })
+    let lacks_style = named("Atoms").any(|atoms| atoms.comment.is_empty());
+    Ok(Particles { list, skipped_sections, lacks_style, frames: 1, units, ..Particles::default() })
 }

@@ -23,6 +23,8 @@ pub struct Particle {
     pub molecule: Option<u64>,
     /// What the file says to add to the position, to undo its wrapping over periodic edges.
     pub unwrap: DVec3,
+    /// Whether the file says how it was wrapped, or gives it unwrapped.
+    pub is_unwrapped: bool,
 }
 
 #[derive(Default)]
@@ -33,6 +35,10 @@ pub struct Particles {
     pub ignored: Vec<String>,
     /// The same for a data file's sections.
     pub skipped_sections: Vec<String>,
+    /// Nothing in a data file says that its atoms are spheres.
+    pub lacks_style: bool,
+    /// The sides of a dump's box along its periodic axes, and zero along the others.
+    pub period: DVec3,
     /// How many the file has.
     pub frames: u64,
     /// If the file says what they are. Otherwise they are the scene's.
@@ -106,6 +112,7 @@ pub fn read(text: &str, source: &str, frame: Option<u64>, units_per_meter: f64) 
     };
     let list = &mut particles.list;
     if let Some(units) = particles.units {
+        particles.period *= units.length * units_per_meter;
         list.iter_mut().for_each(|particle| particle.convert(units, units_per_meter));
     }
     list.sort_by_key(|particle| particle.id);

@@ -88,7 +88,7 @@ impl<'a> Field<'a> {
 
     pub fn choice<T: Copy>(self, choices: &[(&str, T)]) -> Result<T> {
         let text = self.text().ok();
-        let found = choices.iter().find(|(name, _)| Some(*name) == text);
+        let found = choices.iter().find(|(name, _)| text.is_some_and(|text| text.eq_ignore_ascii_case(name)));
         found.map(|&(_, value)| value).ok_or_else(|| {
             let names: Vec<String> = choices.iter().map(|(name, _)| format!("{name:?}")).collect();
             self.expected(format!("one of {}", names.join(", ")))

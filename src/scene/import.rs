@@ -54,7 +54,11 @@ pub fn read(table: Table, folder: &Path, world: &World, materials: &[Material], 
     drop(bytes);
 
     let whole_file = Place::named(&source);
+    // A file that does not say how its balls were wrapped is taken to have the periods of its box, or else of the world.
+    let period =
+        DVec2::select(particles.period.truncate().cmpgt(DVec2::ZERO), particles.period.truncate(), world.period());
     let ball = |particle: Particle| {
+        let period = if particle.is_unwrapped { DVec2::ZERO } else { period };
         let place = whole_file.at_line(particle.line);
         let material = match (for_all, &by_type, &particle.material) {
             (Some(material), ..) => Ok(material),
@@ -84,7 +88,7 @@ pub fn read(table: Table, folder: &Path, world: &World, materials: &[Material], 
             color: None,
             place,
         };
-        Ok(Atom { ball, molecule: molecule.filter(|_| joins_molecules), unwrapped })
+        Ok(Atom { ball, molecule: molecule.filter(|_| joins_molecules), unwrapped, period })
     };
     let has_types = particles.list.windows(2).any(|two| two[0].kind != two[1].kind && two[0].material.is_none());
     let mut notes = Vec::from_iter(
@@ -92,6 +96,9 @@ pub fn read(table: Table, folder: &Path, world: &World, materials: &[Material], 
             particles.list.is_empty().then(|| format!("{source}: it has no balls")),
             (has_types && for_all.is_none() && by_type.is_none())
                 .then(|| format!("{source}: its types all become `default`; `materials` gives each its own")),
+            particles
+                .lacks_style
+                .then(|| format!("{source}: it names no atom style, and is read as `atom_style sphere`")),
             (!particles.ignored.is_empty())
                 .then(|| format!("{source}: these columns are ignored: {}", particles.ignored.join(", "))),
             (!particles.skipped_sections.is_empty())

@@ -13,6 +13,8 @@ pub struct Atom {
     pub molecule: Option<u64>,
     /// Its position before any periodic edge wrapped it, as far as the file tells.
     pub unwrapped: DVec2,
+    /// Along each axis: the period by which that may still be off, or zero.
+    pub period: DVec2,
 }
 
 /// A body takes the place of its first ball in the list. A molecule of one ball stays a ball.
@@ -52,21 +54,15 @@ fn body(number: u64, atoms: &[Atom], world: &World, materials: &[Material]) -> R
         return refuse(first, &format!("has {} balls, and the limit for a body is {}", atoms.len(), limits::PARTS));
     }
     let mut offsets = vec![DVec2::ZERO];
-    for [last, Atom { ball, unwrapped, .. }] in atoms.array_windows() {
-        // Many files do not say how they were wrapped, so each ball is taken at its image nearest the last.
-        let (mut apart, size) = (unwrapped - last.unwrapped, world.region.size());
-        for axis in (0..2).filter(|&axis| world.edges[axis] == Edge::Periodic) {
-            apart[axis] -= (apart[axis] / size[axis]).round() * size[axis];
-        }
-        let offset = offsets[offsets.len() - 1] + apart;
-        let is_torn = |axis: usize| {
-            world.edges[axis] != Edge::Periodic && (first.position + offset - ball.position)[axis].abs() > ball.radius
+    for [last, Atom { ball, unwrapped, period, .. }] in atoms.array_windows() {
+        // Each ball is taken at its image nearest the last.
+        let nearest = |apart: DVec2, period: DVec2| {
+            DVec2::select(period.cmpgt(DVec2::ZERO), apart - (apart / period).round() * period, apart)
         };
-        if is_torn(0) || is_torn(1) {
-            return refuse(
-                ball,
-                "lies across a periodic edge of the file's box, and the world's edge there is not periodic",
-            );
+        let offset = offsets[offsets.len() - 1] + nearest(unwrapped - last.unwrapped, *period);
+        let misplaced = nearest(first.position + offset - ball.position, world.period());
+        if misplaced.abs().max_element() > ball.radius {
+            return refuse(ball, "lies across a periodic edge of the file's box, and the world has no such edge there");
         }
         if ball.material != first.material {
             return refuse(ball, "has balls of two materials, and a body has one");

@@ -41,6 +41,13 @@ pub struct World {
     pub place: Place,
 }
 
+impl World {
+    /// Its size along its periodic axes, and zero along the others.
+    pub fn period(&self) -> DVec2 {
+        DVec2::from(self.edges.map(|edge| f64::from(edge == Edge::Periodic))) * self.region.size()
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Solver {
     pub overlap: f64,

@@ -44,6 +44,10 @@ fn ordinary_files_are_read_plain_or_zipped() {
         dump("ITEM: UNITS\nlj\n", BOX, "x y radius mol\n1 3 0.25 0\n7 5 0.5 4"),
         data("2 atoms", "Atom Type Labels\n\n1 sand\n\nAtoms # sphere\n\n1 sand 0.5 900 1 3 0\n2 1 1 900 7 5 0"),
         data("2 atoms\n0 bonds", "Masses\n\n1 1\n\nAtoms # sphere\n\n1 1 0.5 900 1 3 0\n2 1 1 900 7 5 0"),
+        "t\n\n2 atoms\n10 0 0 avec\n0 10 0 bvec\n0 0 1 cvec\n0 0 0 abc origin\n\nAtoms # sphere/kk\n\n1 1 0.5 9 1 3 0\n2 1 1 9 7 5 0".into(),
+        dump("", BOX, "type x y radius\nsand 1 3 0.25\nice 7 5 0.5"),
+        "# x,y,r\n1.0e+00 3.0e+00 2.5e-01\n7 5 .5".into(),
+        "#x y r\n1 3 0.25 # the first\n#note\n7 5 0.5".into(),
         "X,Y,R\n1,3,0.25\n7,5,0.5".into(),
         "pos_x;pos_y;d\n1;3;0,5\n7;5;1".into(),
         "x,y,radius,r,g,b\n1,3,0.25,255,0,0\n7,5,0.5,9,9,9".into(),
@@ -67,7 +71,10 @@ fn what_cannot_be_represented_is_refused_by_name() {
     let atoms = "1 1 1 1.5 2 2 0\n2 1 1 1.5 6 6 0";
     let cut_short = zipped(&"x,y,radius\n1,1,0.1\n".repeat(9));
     let crowd = String::from_iter((0..1001).map(|at| format!("\n{} 1 0.004 1", 0.009 * f64::from(at))));
-    let cases: [(Vec<u8>, &str); 13] = [
+    let cases: [(Vec<u8>, &str); 16] = [
+        ("pos_x,pos_y,pos_z,r\n2,2,1,0.5\n6,6,7,0.5".into(), "the file is 3D"),
+        ("x [m],y [m],r [m]\n2,2,0.5".into(), "among [\"x [m]\""),
+        (dump("", BOX, "x y radius mol\n9.8 1 0.5 1\n0.3 1 0.5 1").into(), "molecule 1 lies across a periodic edge"),
         (data("2 atoms\n2 ellipsoids", &format!("Atoms\n\n{atoms}")).into(), "`atom_style ellipsoid`"),
         (
             data("2 atoms", &format!("Atoms\n\n{atoms}\n\nEllipsoids\n\n1 3 1 1 1 0 0 0")).into(),
@@ -99,7 +106,7 @@ fn what_cannot_be_represented_is_refused_by_name() {
     let error = import(mixed, "materials = ['default', 'ice']", "").err().unwrap().to_string();
     assert!(error.contains("two materials"), "{error}");
     let (_, warnings) = import(data("2 atoms", &format!("Pair Coeffs\n\n1 1 1\n\nAtoms\n\n{atoms}")), "", "").unwrap();
-    assert!(warnings.contains("sections are ignored: Pair Coeffs"), "{warnings}");
+    assert!(warnings.contains("sections are ignored: Pair Coeffs") && warnings.contains("no atom style"), "{warnings}");
 }
 
 #[test]
@@ -143,6 +150,16 @@ fn molecules_become_bodies() {
     assert_near!(second.spin, 5.0 * 0.1 / 0.35, 1e-12, "spin from the balls' own");
     for keys in ["molecules = false", "fixed = true"] {
         assert_eq!(import(&file, keys, "").unwrap().0.bodies().len(), 0);
+    }
+}
+
+#[test]
+fn image_flags_decide_a_molecules_shape() {
+    let atoms = "Atoms # sphere\n\n1 1 1 3 2 2 0 0 0 0\n2 1 1 3 8 2 0 0 0 0\n\nprop # i_flag mol\n\n1 0 4\n2 0 4";
+    for file in [data("2 atoms", atoms), dump("", BOX, "xu yu radius mol\n2 2 0.5 4\n8 2 0.5 4")] {
+        let (state, _) = import(&file, "", "world.edges = 'Periodic'").unwrap();
+        let [body] = Vec::from_iter(state.bodies())[..] else { panic!("{file}") };
+        assert_near!(body.moment_of_inertia / body.mass, 3.0 * 3.0 + 0.4 * 0.25, 1e-9, "{file}");
     }
 }
 
