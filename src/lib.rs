@@ -8,51 +8,40 @@
 // Some of the crate's inner items serve only the program.
 #![cfg_attr(not(feature = "app"), allow(dead_code))]
 
-#[cfg(feature = "app")]
-mod cli;
-#[cfg(feature = "app")]
+mod api;
+mod backend;
+mod base;
 mod compare;
-mod device;
-mod error;
-mod event;
-#[cfg(feature = "app")]
+mod contact;
+mod dynamics;
 mod export;
 mod formats;
-mod instance;
-mod measure;
-mod memory;
-mod physics;
 #[cfg(feature = "app")]
-mod picture;
-mod random;
-mod readout;
+#[doc(hidden)]
+pub mod internal;
+mod model;
 mod render;
 mod scene;
 mod setup;
-mod simulation;
-mod snapshot;
 mod state;
-mod stepper;
-#[cfg(feature = "app")]
-mod viewer;
 
-/// The `trundle` program's entry point and its allocator, and no part of the library's interface.
-#[cfg(feature = "app")]
-#[doc(hidden)]
-pub use cli::{Allocator as ProgramAllocator, main as program_main};
-pub use error::{Error, ErrorKind, Result};
-pub use event::Event;
+pub use api::{BallState, BodyState, Simulation, Snapshot};
+pub use backend::Backend;
+pub use base::error::{Error, ErrorKind, Result};
+pub use compare::{Check, Comparison};
+pub use dynamics::Event;
+pub use export::{BallFile, ContactFile, SeriesFile};
 pub use glam;
-pub use instance::Instance;
-pub use measure::{Contact, Measurements};
-pub use render::{Camera, Renderer};
+pub use render::{Camera, Coloring, Image, Prepared, Renderer};
 pub use scene::{
     Scene,
-    entries::{Ball, Material, Wall},
+    definitions::{Ball, Material, Wall},
 };
-pub use simulation::Simulation;
-pub use snapshot::{BallState, BodyState, Snapshot};
-pub use stepper::Backend;
+pub use state::{
+    instance::Instance,
+    measure::{Contact, Measurements},
+    readout::ColorMode,
+};
 pub use wgpu;
 
 #[cfg(doctest)]

@@ -8,11 +8,13 @@ use glam::DVec2;
 use super::{Check, worse};
 use crate::{
     Result,
-    measure::{Measurements, contacts, measure},
-    physics::{ball::Ball, model::Model},
-    random::Random,
-    state::State,
-    stepper::reference::Reference,
+    backend::reference::Reference,
+    base::random::Random,
+    model::{Ball, Model},
+    state::{
+        State,
+        measure::{Measurements, contacts, measure},
+    },
 };
 
 /// Two chaotic runs part at the same rate, but not from the same moment.

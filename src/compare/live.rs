@@ -6,21 +6,18 @@ use std::sync::Arc;
 use glam::DVec2;
 
 use super::{
-    Check,
-    lockstep::{ROUNDINGS, arm_slack, on_a_threshold},
+    Check, ROUNDINGS,
+    lockstep::{arm_slack, on_a_threshold},
     readouts, worse,
 };
 use crate::{
     Event, Result,
-    physics::{
-        ball::Ball,
-        edit::{Brush, Edit, Edits, Stroke},
-        model::Model,
-    },
-    random::Random,
+    backend::{Change, Readback, Stepper, reference::Reference},
+    base::random::Random,
+    dynamics::edit::{Brush, Edit, Edits, Stroke},
+    model::{Ball, Model},
     scene::{Region, Scope, Sensor, limits},
     state::State,
-    stepper::{Change, Stepper, reference::Reference},
 };
 
 /// Each is one change and one step.
@@ -50,6 +47,7 @@ impl Live {
         state.tally.crossings.resize(model.zones.sensors.len(), Default::default());
         tested.restart(model.clone(), &state)?;
         state = tested.state()?;
+        *tested.readback() = Readback::default();
         let readouts = tested.as_gpu().map(|stepper| readouts::error(&model, &state, stepper)).transpose()?;
         let (mut live, mut random) = (Self { edits: 0.0, events: 0.0, readouts }, Random::new(0, 1));
         for round in 0..ROUNDS {
@@ -59,23 +57,24 @@ impl Live {
             tested.change(change)?;
             let changed = tested.state()?;
             live.edits = worse(live.edits, edits_error(&model, &state, &reference.current(), &changed));
-            live.note_events(&model, [reference.news(), tested.news()], |_| false);
+            live.note_events(&model, [reference.readback(), tested.readback()], |_| false);
 
             let mut reference = Reference::new(model.clone(), &changed);
             reference.step()?;
             tested.queue(1);
             state = tested.state()?;
             let unsure = on_a_threshold(&model, &[changed, reference.current()]);
-            live.note_events(&model, [reference.news(), tested.news()], |id| unsure.contains(&id));
+            live.note_events(&model, [reference.readback(), tested.readback()], |id| unsure.contains(&id));
         }
         Ok(live)
     }
 
     /// The impacts of a ball that `is_unsure` may begin a step sooner or later.
-    fn note_events(&mut self, model: &Model, news: [&mut crate::stepper::News; 2], is_unsure: impl Fn(u32) -> bool) {
-        let has_missed = news.iter().any(|it| it.missed > 0);
+    fn note_events(&mut self, model: &Model, readback: [&mut Readback; 2], is_unsure: impl Fn(u32) -> bool) {
+        let has_missed = readback.iter().any(|it| it.missed > 0);
         let is_sure = |event: &Event| !matches!(*event, Event::Impact { ball, .. } | Event::WallImpact { ball, .. } if is_unsure(ball));
-        let [expected, found] = news.map(|it| Vec::from_iter(std::mem::take(it).events.into_iter().filter(is_sure)));
+        let [expected, found] =
+            readback.map(|it| Vec::from_iter(std::mem::take(it).events.into_iter().filter(is_sure)));
         if has_missed {
             return;
         }
@@ -102,7 +101,7 @@ fn without_measures(event: &Event) -> (Event, DVec2, f64) {
 /// With a listener, room for forces, colours and newcomers, and one more region to enter and leave.
 fn ready_for_a_host(model: &Model) -> Model {
     let (mut model, space) = (Model { least_impact: Some(0.0), ..model.clone() }, model.space);
-    (model.cast.has_extras, model.cast.newcomers) = (true, Some([space.smallest_radius, space.largest_radius]));
+    (model.stats.has_extras, model.stats.newcomers) = (true, Some([space.smallest_radius, space.largest_radius]));
     if model.zones.sensors.len() < limits::ZONES {
         let region = Region { min: DVec2::ZERO, max: space.snap(space.size * DVec2::new(0.47, 1.0)) };
         model.zones.sensors.push(Sensor { name: "left".into(), scope: Scope::Region(region) });
@@ -131,7 +130,7 @@ fn change(round: usize, model: &Model, state: &State, random: &mut Random) -> Op
         4 => brush(Stroke::Blow { velocity, outward: true }),
         5 => brush(Stroke::Stir { velocity, share: 0.3 }),
         6 => {
-            let (id, Ball { radius, mass, material, .. }) = (u32::try_from(state.ledger.next_id).ok()?, *other);
+            let (id, Ball { radius, mass, material, .. }) = (u32::try_from(state.ids.next_id).ok()?, *other);
             Change::Add(
                 [model.newcomer(Ball { id, position: point, velocity, radius, mass, material, ..Ball::default() })]
                     .into(),
@@ -144,7 +143,7 @@ fn change(round: usize, model: &Model, state: &State, random: &mut Random) -> Op
 }
 
 fn edits_error(model: &Model, before: &State, expected: &State, found: &State) -> f64 {
-    let counts = |it: &State| (it.balls.len(), it.bodies.len(), it.tally.added, it.tally.removed, it.ledger.next_id);
+    let counts = |it: &State| (it.balls.len(), it.bodies.len(), it.tally.added, it.tally.removed, it.ids.next_id);
     if counts(expected) != counts(found) {
         return f64::INFINITY;
     }

@@ -3,24 +3,17 @@
 
 use std::{collections::HashSet, sync::Arc};
 
-use super::{Check, readings::tally_error, worse};
+use super::{Check, ROUNDINGS, readings::tally_error, worse};
 use crate::{
     Result,
-    physics::{
-        ball::{Ball, wrap_angle},
-        floor::distance_and_size,
-        law::History,
-        model::Model,
-        pairs::close_pairs,
-        walls,
-    },
+    backend::reference::Reference,
+    contact::{History, Touch},
+    dynamics::{neighbours::close_pairs, walls},
+    model::{Ball, Model, floor::distance_and_size, wrap_angle},
     scene::{Arcade, Patch},
     state::State,
-    stepper::reference::Reference,
 };
 
-/// A step's result passes through about this many roundings.
-pub const ROUNDINGS: f64 = 16.0 * f32::EPSILON as f64;
 const MOST_SKIPPED: f64 = 0.001;
 /// Balls that a scene places just touching, as in a lattice, can stay so in every sample. They may be skipped too, up to this share of all.
 const MOST_SKIPPED_OF_TOUCHING: f64 = 0.5;
@@ -109,7 +102,7 @@ impl Lockstep {
 /// Whether the same balls were emitted at the same sites. Later samples check how they move.
 fn newcomers_error(model: &Model, before: &State, expected: &State, tested: &State) -> f64 {
     let [ours, theirs] = [expected, tested]
-        .map(|it| &it.balls[it.balls.partition_point(|ball| u64::from(ball.id) < before.ledger.next_id)..]);
+        .map(|it| &it.balls[it.balls.partition_point(|ball| u64::from(ball.id) < before.ids.next_id)..]);
     let is_same = |(a, b): (&Ball, &Ball)| {
         (a.id, a.radius, a.mass, a.material) == (b.id, b.radius, b.mass, b.material)
             && model.space.offset(a.position, b.position).length() < 1e-3 * a.radius
@@ -127,28 +120,26 @@ fn allowances(model: &Model, states: &[State]) -> Vec<f64> {
         let (from, to) = (&two[0], &two[1]);
         let mut add = |id: u32, amount: f64| first.index_of(id).into_iter().for_each(|index| allowed[index] += amount);
         let slack = overlap_slack(model, taken as u64);
-        let through_contact = |ball: &Ball, other_speed: f64, overlap: f64, damping_ratio: f64, is_new: bool| {
-            let spring = law.stiffness * law.time_step * ball.inverse_mass;
+        let through_contact = |ball: &Ball, other_speed: f64, &Touch { overlap, coefficients, before, .. }: &Touch| {
+            let (stiffness, damping_ratio) = (coefficients.stiffness, coefficients.materials.damping_ratio);
+            let spring = stiffness * law.time_step * ball.inverse_mass;
             // A first step's dashpot is scaled by the overlap, and so is as unsure as that.
-            let onset = if is_new { 2.0 * damping_ratio * (law.stiffness * ball.inverse_mass).sqrt() } else { 0.0 };
+            let onset =
+                if before.is_none() { 2.0 * damping_ratio * (stiffness * ball.inverse_mass).sqrt() } else { 0.0 };
             let dashpot = (spring * law.time_step).sqrt() * (1.0 + damping_ratio) + f64::from(model.floor.is_some());
             (spring + onset) * slack + ROUNDINGS * (spring * overlap + dashpot * (speed(ball) + other_speed))
         };
         let ball = |id: u32| &from.balls[from.index_of(id).expect("a contact's ball was there before the step")];
         for &(ids, _) in &to.pairs {
             let [a, b] = ids.map(ball);
-            let overlap = a.radius + b.radius - model.space.offset(a.position, b.position).length();
-            let (ratio, is_new) = (model.meetings.of_balls(a, b).damping_ratio, from.pair_history(ids).is_none());
-            add(a.id, through_contact(a, speed(b), overlap, ratio, is_new));
-            add(b.id, through_contact(b, speed(a), overlap, ratio, is_new));
+            let touch = model.pair_touch([a, b], from.pair_history(ids));
+            add(a.id, through_contact(a, speed(b), &touch));
+            add(b.id, through_contact(b, speed(a), &touch));
         }
         let walls = model.walls_at(from.step);
         for ball in &from.balls {
-            for touch in walls::touches(ball, &walls, walls.near(ball.position)) {
-                let (piece, ratio) =
-                    (&walls[touch.piece], model.meetings.of_wall(ball, &walls[touch.piece]).damping_ratio);
-                let is_new = walls::continued(touch.normal, from.wall_contacts(ball.id)).is_none();
-                add(ball.id, through_contact(ball, piece.top_speed(), touch.overlap, ratio, is_new));
+            for (found, touch) in from.wall_touches(model, ball, &walls) {
+                add(ball.id, through_contact(ball, walls[found.piece].top_speed(), &touch));
             }
         }
         for ball in &to.balls {
@@ -206,9 +197,8 @@ fn errors(model: &Model, before: &State, expected: &State, tested: &State, allow
         if indices().count() < ids.len() {
             return;
         }
-        let apart = b.map_or(f64::INFINITY, |b| {
-            worse(worse((a.slide - b.slide).abs(), (a.roll - b.roll).abs()), (a.creep - b.creep).abs())
-        });
+        let differences = |b: History| a.words().into_iter().zip(b.words()).map(|(a, b)| (a - b).abs());
+        let apart = b.map_or(f64::INFINITY, |b| differences(b).fold(0.0, worse));
         let inverse_mass = indices().map(|index| before.balls[index].inverse_mass).fold(0.0, f64::max);
         let limit: f64 =
             indices().map(|index| allowed[index] / model.material(&before.balls[index]).inertia.min(1.0)).sum();
@@ -237,8 +227,8 @@ fn errors(model: &Model, before: &State, expected: &State, tested: &State, allow
 /// There the law jumps, and either side of the jump is right.
 pub fn on_a_threshold(model: &Model, states: &[State]) -> HashSet<u32> {
     let (first, mut marked) = (&states[0], HashSet::new());
-    let is_ageing = |history: Option<History>, mass: f64| {
-        history.is_some_and(|it| it.creep < 0.0 && (model.law.maturity(1.0 - it.creep, mass) - 1.0).abs() < ROUNDINGS)
+    let is_ageing = |touch: &Touch| {
+        touch.before.is_some_and(|it| it.age().is_some()) && (model.law.maturity(touch) - 1.0).abs() < ROUNDINGS
     };
     for (taken, state) in states[..states.len() - 1].iter().enumerate() {
         let slack = overlap_slack(model, taken as u64);
@@ -246,24 +236,18 @@ pub fn on_a_threshold(model: &Model, states: &[State]) -> HashSet<u32> {
         let earlier = marked.clone();
         for pair in close_pairs(&state.balls, &model.space, slack) {
             let [a, b] = pair.map(|index| &state.balls[index as usize]);
-            let overlap = a.radius + b.radius - model.space.offset(a.position, b.position).length();
-            let normal = model.space.offset(a.position, b.position).normalize_or_zero();
-            let mass = 1.0 / (a.mobility(normal) + b.mobility(normal));
-            if a.can_touch(b)
-                && (overlap < slack
-                    || is_ageing(state.pair_history([a.id, b.id]), mass)
-                    || earlier.contains(&a.id)
-                    || earlier.contains(&b.id))
-            {
+            let (touch, meets_marked) = (
+                model.pair_touch([a, b], state.pair_history([a.id, b.id])),
+                earlier.contains(&a.id) || earlier.contains(&b.id),
+            );
+            if a.can_touch(b) && (touch.overlap < slack || is_ageing(&touch) || meets_marked) {
                 marked.extend([a.id, b.id]);
             }
         }
         for ball in &state.balls {
             let grazes = |piece: usize| (walls[piece].shape.distance(ball.position) - ball.radius).abs() < slack;
             let mut is_marked = walls.near(ball.position).any(grazes)
-                || state
-                    .wall_contacts(ball.id)
-                    .any(|contact| is_ageing(Some(contact.history), 1.0 / ball.mobility(contact.normal)));
+                || state.wall_touches(model, ball, &walls).any(|(_, touch)| is_ageing(&touch));
             if let Some(floor) = &model.floor {
                 let is_on_edge = |patch: &Patch| {
                     let (distance, size) = distance_and_size(&patch.outline, ball.position);

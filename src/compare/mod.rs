@@ -1,6 +1,7 @@
 //! Holds a stepper to the reference. Piles are chaotic, so no one subtraction can do that: there
 //! are three checks of the steps, in [`lockstep`] and [`free_run`], and one of all else, in [`live`].
 
+mod fault;
 mod free_run;
 mod live;
 mod lockstep;
@@ -9,15 +10,18 @@ mod readouts;
 
 use std::{collections::BTreeSet, sync::Arc};
 
+pub use fault::Fault;
 use free_run::FreeRun;
 use live::Live;
 use lockstep::Lockstep;
 
 use crate::{
-    ErrorKind, Result,
-    physics::model::Model,
+    Backend, Error, ErrorKind, Result, Simulation,
+    backend::{Pace, Stepper, reference::Reference},
+    base::memory,
+    model::Model,
+    scene::limits,
     state::State,
-    stepper::{Pace, Stepper, reference::Reference},
 };
 
 /// The most that each reference of the free run takes: some seconds of work.
@@ -28,47 +32,85 @@ const LOCKSTEP_BALLS: u64 = 1_000_000;
 const FEW_BALLS: usize = 500;
 const FREE_RUN_SAMPLES: u64 = 6;
 
-/// One measured error beside its limit.
+/// A step's result passes through about this many roundings.
+const ROUNDINGS: f64 = 16.0 * f32::EPSILON as f64;
+
+/// For three references, the tested side, and their states.
+const BYTES_PER_BALL: u64 = 3000;
+
+/// One measured error beside its limit. `docs/compare.md` explains each.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Check {
+    /// The kind of check: `lockstep`, `free_run`, `statistics` or `live`.
     pub group: &'static str,
+    /// What was compared, such as `velocity`.
     pub name: &'static str,
+    /// The worst that was found.
     pub error: f64,
+    /// The most that passes.
     pub limit: f64,
+    /// What those two are measured in, in words.
     pub unit: &'static str,
 }
 
 impl Check {
-    /// A NaN never passes.
+    /// Whether the error is within the limit. A NaN never is.
     pub fn passes(&self) -> bool {
         self.error <= self.limit
     }
 }
 
+/// What [`Simulation::compare`] has found.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Comparison {
+    /// Each error beside its limit.
     pub checks: Vec<Check>,
-    /// Over all of lockstep's samples.
+    /// How many contacts were compared step by step.
     pub contacts_checked: usize,
+    /// How many balls were.
     pub balls_checked: usize,
+    /// How many of those were excused, since rounding decided whether they touch.
     pub balls_skipped: usize,
     /// Why the two cannot be said to agree, whatever the checks say.
     pub objection: Option<String>,
 }
 
 impl Comparison {
+    /// Whether every check passes, and there is no objection.
     pub fn agrees(&self) -> bool {
         self.objection.is_none() && self.checks.iter().all(Check::passes)
     }
 }
 
-/// Runs `tested` for about so many `steps`. `progress` hears the step, and may stop the run.
+impl Simulation {
+    /// Runs on for about so many `steps`, and checks its backend against the reference, as `trundle compare` does.
+    /// That uses the simulation up, since the last checks kick, add and remove balls.
+    pub fn compare(self, steps: u64) -> Result<Comparison> {
+        compare(self, (steps, None), &mut |_| Ok(()))
+    }
+}
+
+/// `progress` hears the step, and may stop the run.
 pub fn compare(
-    model: &Arc<Model>,
-    tested: &mut dyn Stepper,
-    steps: u64,
+    mut simulation: Simulation,
+    (steps, fault): (u64, Option<Fault>),
     progress: &mut dyn FnMut(u64) -> Result<()>,
 ) -> Result<Comparison> {
+    if simulation.backend() == Backend::Reference {
+        return Err(Error::input("the reference cannot be checked against itself; use the gpu or the cpu backend"));
+    }
+    if !(1..=limits::STEPS).contains(&steps) {
+        let dt = simulation.time_step();
+        return Err(Error::input(format!("a comparison takes from 1 to {} steps of {dt:e} s", limits::STEPS)));
+    }
+    simulation.wait()?;
+    memory::check_room(simulation.ball_count() as u64, BYTES_PER_BALL)?;
+    let (model, tested) = (&simulation.model, &mut *simulation.stepper);
+    fault.map_or(Ok(()), |fault| fault.spoil_model(model, tested))?;
     let (mut lockstep, mut free_run, mut live) = (Lockstep::default(), None, Live::UNTRIED);
-    let ran = run(model, tested, steps, progress, &mut lockstep, &mut free_run);
+    let ran = run(model, tested, (steps, fault), progress, &mut lockstep, &mut free_run);
     let objection = match ran.and_then(|busiest| Live::of(model, tested, busiest)).map(|found| live = found) {
         Err(error) if error.kind() == ErrorKind::Simulation => Some(format!("one side did not finish: {error}")),
         Err(error) => return Err(error),
@@ -88,14 +130,14 @@ pub fn compare(
 fn run(
     model: &Arc<Model>,
     tested: &mut dyn Stepper,
-    steps: u64,
+    (steps, fault): (u64, Option<Fault>),
     progress: &mut dyn FnMut(u64) -> Result<()>,
     lockstep: &mut Lockstep,
     free_run: &mut Option<FreeRun>,
 ) -> Result<State> {
     let mut state = tested.state()?;
     let (first, last) = (state.step, state.step + steps);
-    let to_come = if model.emitters.is_empty() { 0 } else { model.cast.counts[0] };
+    let to_come = if model.emitters.is_empty() { 0 } else { model.stats.counts[0] };
     let balls = (state.balls.len() as u64).max(to_come).max(1);
     // The free run takes the end of the run, where most is going on.
     let free_from = last.saturating_sub(FREE_RUN_BALL_STEPS.div_ceil(balls)).max(first);
@@ -142,10 +184,11 @@ fn run(
         }
         // One step from the very same numbers is the sharper test; a few show that history is kept.
         for window in [1, 3] {
-            aim_fault(tested, &state);
             tested.queue(window);
             let after = tested.state()?;
-            lockstep.sample(model, &state, window, &after)?;
+            let mut spoiled = None;
+            fault.map_or(Ok(()), |it| it.spoil_steps(model, &state, spoiled.insert(after.clone()), tested))?;
+            lockstep.sample(model, &state, window, spoiled.as_ref().unwrap_or(&after))?;
             state = after;
         }
         if state.pairs.len() + state.walls.len() >= busiest.pairs.len() + busiest.walls.len() && !state.balls.is_empty()
@@ -174,15 +217,6 @@ fn next_event(model: &Arc<Model>, state: &State, limit: u64) -> Result<Option<u6
         }
     }
     Ok(None)
-}
-
-/// A fault in one ball shows only if that ball is in contact, so it strikes the most rubbed one.
-fn aim_fault(tested: &mut dyn Stepper, state: &State) {
-    let can_move = |id: u32| state.index_of(id).is_some_and(|index| !state.balls[index].fixed);
-    let of_pairs = state.pairs.iter().map(|&([a, b], history)| (if can_move(a) { a } else { b }, history));
-    let contacts = of_pairs.chain(state.walls.iter().map(|&(id, contact)| (id, contact.history)));
-    let most_rubbed = contacts.max_by(|a, b| a.1.slide.abs().total_cmp(&b.1.slide.abs()));
-    tested.aim_fault(most_rubbed.map_or(0, |(id, _)| id));
 }
 
 /// The larger of two errors, where a NaN is the largest of all.

@@ -1,16 +1,18 @@
 //! Holds the measurements that a stepper takes by itself to those of its state, and its tally to the reference's.
 
-use super::{lockstep::ROUNDINGS, worse};
+use super::{ROUNDINGS, worse};
 use crate::{
-    measure::{self, Reading},
-    physics::model::Model,
-    state::{Amount, State, Tally},
+    model::Model,
+    state::{
+        Amount, State, Tally,
+        measure::{self, Reading},
+    },
 };
 
 /// A mass is summed from `f32` terms. A count must be exact.
 fn amounts_error(model: &Model, expected: &[Amount], found: &[Amount]) -> f64 {
     let error = |(a, b): (&Amount, &Amount)| {
-        let allowed = ROUNDINGS * (a.mass.abs() + 16.0 * model.cast.heaviest);
+        let allowed = ROUNDINGS * (a.mass.abs() + 16.0 * model.stats.heaviest);
         if a.count == b.count { (a.mass - b.mass).abs() / allowed } else { f64::INFINITY }
     };
     expected.iter().zip(found).map(error).fold(0.0, worse)
@@ -29,7 +31,7 @@ pub fn tally_error(model: &Model, expected: &Tally, found: &Tally) -> f64 {
 /// The most that any contact has relaxed. What its spring carries is the overlap less that, and so is only as sure as that.
 pub fn deepest_relaxed(state: &State) -> f64 {
     let histories = state.pairs.iter().map(|(_, it)| it).chain(state.walls.iter().map(|(_, it)| &it.history));
-    histories.map(|history| history.creep).fold(0.0, f64::max)
+    histories.map(|history| history.relaxed).fold(0.0, f64::max)
 }
 
 /// As a share of what rounding allows.
@@ -39,7 +41,7 @@ pub fn error(model: &Model, state: &State, found: &Reading) -> f64 {
         return f64::INFINITY;
     }
     let [kinetic, rotational, _, elastic] = expected.energy;
-    let mass = model.cast.heaviest * state.balls.len() as f64;
+    let mass = model.stats.heaviest * state.balls.len() as f64;
     let walls = model.walls_at(state.step);
     let wall_speed = walls.iter().map(|piece| piece.top_speed()).fold(0.0, f64::max);
     // The most that so many contacts can push, given the energy; and how unsure a quantum makes that.

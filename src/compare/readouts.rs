@@ -2,13 +2,15 @@
 
 use std::f64::consts::PI;
 
-use super::{lockstep::ROUNDINGS, readings::deepest_relaxed, worse};
+use super::{ROUNDINGS, readings::deepest_relaxed, worse};
 use crate::{
     Instance, Result,
-    physics::model::Model,
-    readout::{self, Look, Quantity, Readout},
-    state::State,
-    stepper::{Stepper, gpu::GpuStepper},
+    backend::gpu::GpuStepper,
+    model::Model,
+    state::{
+        State,
+        readout::{self, ColorMode, Look, Readout},
+    },
 };
 
 /// A spoke keeps 13 bits of its force, and its direction to a 1,024th of a turn.
@@ -20,24 +22,23 @@ const MOST_BORDERLINE: f64 = 0.001;
 pub fn error(model: &Model, state: &State, stepper: &mut GpuStepper) -> Result<f64> {
     let (space, mut worst) = (&model.space, 0.0);
     let of_one_contact = model.law.stiffness * (space.quantum + ROUNDINGS * deepest_relaxed(state));
-    for quantity in [Quantity::Speed, Quantity::Spin, Quantity::Pressure, Quantity::Slip] {
-        let look = Look { quantity: Some(quantity), has_chains: true };
-        let (expected, pages) = (readout::readouts(model, state, look), stepper.pages_to_draw(look)?);
-        stepper.finish()?;
+    for quantity in [ColorMode::Speed, ColorMode::Spin, ColorMode::Pressure, ColorMode::Slip] {
+        let look = Look { mode: quantity, has_chains: true };
+        let (expected, pages) = (readout::readouts(model, state, look), stepper.pages_to_draw(look, true)?);
         let (mut seen, mut misgraded) = (0, 0.0);
         for page in pages {
-            let sprites: Vec<Instance> = stepper.gpu().read(&page.sprites)?;
+            let instances: Vec<Instance> = stepper.gpu().read(&page.instances)?;
             let readouts: Vec<Readout> = page.readouts.map_or(Ok(Vec::new()), |it| stepper.gpu().read(&it))?;
-            for (sprite, found) in sprites.iter().zip(readouts).filter(|(sprite, _)| sprite.radius > 0.0) {
-                let Some(index) = state.index_of(sprite.id) else { return Ok(f64::INFINITY) };
+            for (instance, found) in instances.iter().zip(readouts).filter(|(instance, _)| instance.radius > 0.0) {
+                let Some(index) = state.index_of(instance.id) else { return Ok(f64::INFINITY) };
                 let (radius, expected) = (state.balls[index].radius, expected[index]);
                 let unsure_force = 6.0 * radius / space.smallest_radius * of_one_contact;
                 let (strongest, apart) =
                     (f64::from(expected.strongest_force()), f64::from((expected.value - found.value).abs()));
                 let unsure =
-                    if quantity == Quantity::Pressure { unsure_force / (4.0 * PI * radius * radius) } else { 1e-18 };
+                    if quantity == ColorMode::Pressure { unsure_force / (4.0 * PI * radius * radius) } else { 1e-18 };
                 match quantity {
-                    Quantity::Slip => {
+                    ColorMode::Slip => {
                         misgraded +=
                             f64::from(apart > 0.0 && (model.floor.is_some() || strongest > 100.0 * unsure_force))
                     }

@@ -12,63 +12,83 @@ use super::{
 use crate::{
     Error, Result, Snapshot,
     formats::staged_file::{StagedFile, write_error},
-    physics::model::Model,
+    model::Model,
 };
 
 const COLUMNS: [&str; 11] = ["time", "id", "x", "y", "vx", "vy", "angle", "spin", "radius", "mass", "material"];
 const FLOOR_COLUMNS: [&str; 6] = ["spin_x", "spin_y", "qw", "qx", "qy", "qz"];
 
-pub enum BallFile {
+/// A file of snapshots, with a row for each ball. `docs/files.md` gives the formats.
+pub struct BallFile {
+    format: Format,
+    has_begun: bool,
+}
+
+enum Format {
     Csv(Box<CsvFile>),
     Lammps { path: PathBuf, file: BufWriter<StagedFile>, is_dump: bool },
 }
 
 impl BallFile {
-    /// The extension picks the format. A data file holds one frame only.
-    pub fn create(path: &Path, has_frames: bool) -> Result<Self> {
-        let lammps =
-            |is_dump| Ok(Self::Lammps { path: path.into(), file: BufWriter::new(StagedFile::create(path)?), is_dump });
-        match extension(path).as_str() {
-            "csv" => Ok(Self::Csv(Box::new(CsvFile::create(path)?))),
-            "dump" => lammps(true),
-            "data" if !has_frames => lammps(false),
+    /// The extension picks the format: `.csv`, or LAMMPS's `.dump` or `.data`. An old file stays until [`BallFile::finish`].
+    pub fn create(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let format = match extension(path).as_str() {
+            "csv" => Format::Csv(Box::new(CsvFile::create(path)?)),
+            kind @ ("dump" | "data") => Format::Lammps {
+                path: path.into(),
+                file: BufWriter::new(StagedFile::create(path)?),
+                is_dump: kind == "dump",
+            },
             _ => {
-                let formats = if has_frames { ".csv or .dump" } else { ".csv, .dump or .data" };
-                Err(Error::input(format!("{}: the extension picks the format, and must be {formats}", path.display())))
+                let cause = "the extension picks the format, and must be .csv, .dump or .data";
+                return Err(Error::input(format!("{}: {cause}", path.display())));
             }
-        }
+        };
+        Ok(Self { format, has_begun: false })
     }
 
-    /// Keeps the frames that an old file has from before this time, and returns their times. Call this first.
-    pub fn begin(&mut self, model: &Model, time: f64) -> Result<Vec<f64>> {
-        match self {
-            Self::Csv(file) => {
+    /// Keeps the frames that an old file has from before this time, and returns their times.
+    pub(crate) fn begin(&mut self, model: &Model, time: f64) -> Result<Vec<f64>> {
+        self.has_begun = true;
+        match &mut self.format {
+            Format::Csv(file) => {
                 let more = FLOOR_COLUMNS.into_iter().filter(|_| model.floor.is_some());
                 let columns = COLUMNS.into_iter().chain(more).chain((!model.shapes.is_empty()).then_some("body"));
                 file.begin(&Vec::from_iter(columns.map(String::from)), time)
             }
-            Self::Lammps { path, file, .. } => {
+            Format::Lammps { path, file, .. } => {
                 let times = earlier_frames::copy_dump(path, time, file)?;
                 end_frame(file).map(|()| times).map_err(|cause| write_error(path, cause))
             }
         }
     }
 
+    /// Adds a frame. All must be of one simulation, and a `.data` file holds one only.
     pub fn add(&mut self, snapshot: &Snapshot) -> Result<()> {
-        match self {
-            Self::Csv(file) => add_rows(file, snapshot).and_then(|()| file.end_frame()),
-            Self::Lammps { path, file, is_dump } => {
+        if !self.has_begun {
+            self.begin(&snapshot.model, 0.0)?;
+        } else if let Format::Lammps { path, is_dump: false, .. } = &self.format {
+            return Err(Error::input(format!("{}: a .data file holds one frame; use .csv or .dump", path.display())));
+        }
+        match &mut self.format {
+            Format::Csv(file) => add_rows(file, snapshot).and_then(|()| file.end_frame()),
+            Format::Lammps { path, file, is_dump } => {
                 let write = if *is_dump { lammps::write_dump } else { lammps::write_data };
                 write(file, snapshot).and_then(|()| end_frame(file)).map_err(|cause| write_error(path, cause))
             }
         }
     }
 
-    /// It holds all that has been added.
-    pub fn staged(&self) -> &StagedFile {
-        match self {
-            Self::Csv(file) => file.staged(),
-            Self::Lammps { file, .. } => file.get_ref(),
+    /// Gives the file its name. One that is dropped before this leaves nothing behind.
+    pub fn finish(self) -> Result<()> {
+        self.staged().publish()
+    }
+
+    pub(crate) fn staged(&self) -> &StagedFile {
+        match &self.format {
+            Format::Csv(file) => file.staged(),
+            Format::Lammps { file, .. } => file.get_ref(),
         }
     }
 }

@@ -31,7 +31,7 @@ impl CsvFile {
         })
     }
 
-    pub(super) fn write(&mut self, row: impl FnOnce(&mut csv::Writer<StagedFile>) -> csv::Result<()>) -> Result<()> {
+    pub fn write(&mut self, row: impl FnOnce(&mut csv::Writer<StagedFile>) -> csv::Result<()>) -> Result<()> {
         row(&mut self.writer).map_err(|cause| write_error(&self.path, cause))
     }
 
@@ -49,7 +49,7 @@ impl CsvFile {
             .map_err(|cause| write_error(&self.path, cause))
     }
 
-    pub(super) fn staged(&self) -> &StagedFile {
+    pub fn staged(&self) -> &StagedFile {
         self.writer.get_ref()
     }
 

@@ -16,7 +16,7 @@ fn bounds(snapshot: &Snapshot) -> [DVec3; 2] {
 }
 
 fn id_and_type(snapshot: &Snapshot, ball: &BallState) -> (u64, usize) {
-    (u64::from(ball.id) + 1, snapshot.model.cast.materials.partition_point(|&other| other <= ball.material))
+    (u64::from(ball.id) + 1, snapshot.model.stats.materials.partition_point(|&other| other <= ball.material))
 }
 
 pub fn write_dump(file: &mut dyn Write, snapshot: &Snapshot) -> Result<()> {
@@ -41,12 +41,12 @@ pub fn write_dump(file: &mut dyn Write, snapshot: &Snapshot) -> Result<()> {
 pub fn write_data(file: &mut dyn Write, snapshot: &Snapshot) -> Result<()> {
     let (model, count, [low, high]) = (&snapshot.model, snapshot.balls().len(), bounds(snapshot));
     writeln!(file, "Trundle at {:?} s, for `dimension 2` and `atom_style sphere`\n", snapshot.time())?;
-    for (kind, &material) in (1..).zip(&model.cast.materials) {
+    for (kind, &material) in (1..).zip(&model.stats.materials) {
         // LAMMPS reads a line of more than 255 bytes as two.
         let name: String = model.materials[usize::from(material)].name.escape_default().take(200).collect();
         writeln!(file, "# type {kind} is {name}")?;
     }
-    writeln!(file, "\n{count} atoms\n{} atom types\n", model.cast.materials.len().max(1))?;
+    writeln!(file, "\n{count} atoms\n{} atom types\n", model.stats.materials.len().max(1))?;
     for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
         writeln!(file, "{:?} {:?} {name}lo {name}hi", low[axis], high[axis])?;
     }

@@ -1,77 +1,91 @@
-//! A moment of a run as a scene that begins there. Unlike a checkpoint it can be edited, and its
-//! contacts start afresh.
+//! Writes a moment of a run as a scene that begins there.
 
 use std::{io::Write, path::Path};
 
 use glam::DVec2;
+use serde::Serialize;
 
 use crate::{
     BallState, Error, Result, Simulation,
     formats::staged_file::{StagedFile, write_error},
-    physics::{
-        ball::Ball,
-        body::{Body, BodyShape},
-        model::Model,
+    model::{Ball, Body, BodyShape, Model},
+    scene::{
+        definitions::{BallKeys, Spin},
+        limits, to_toml,
     },
-    scene::{limits, quoted},
 };
 
-pub fn write_scene(path: &Path, simulation: &mut Simulation) -> Result<()> {
-    let mut file = StagedFile::create(path)?;
-    let (state, model) = (simulation.state()?, &*simulation.model);
-    let time = model.time_at(state.step);
-    let mut text =
-        format!("# Saved from a run at {time:.4} s. The stiffness is that run's, since the overlaps follow from it.\n");
-    text += &simulation.scene.setting_from(time, [model.law.stiffness, model.top_speed])?;
-    let balls = state.balls.iter().filter(|ball| ball.body.is_none()).map(|ball| ball_entry(ball, model));
-    let bodies = state.bodies.iter().map(|body| body_entry(body, &state.balls[state.parts_of(body).start], model));
-    for entry in balls.chain(bodies) {
-        text += &entry;
-        if text.len() as u64 > limits::FILE_SIZE {
-            let limit = limits::FILE_SIZE >> 20;
-            return Err(Error::input(format!(
-                "a scene file holds {limit} MiB, too little for these balls; save a checkpoint"
-            )));
+#[derive(Default, Serialize)]
+struct Entry {
+    ball: Option<[BallKeys; 1]>,
+    body: Option<[BodyKeys; 1]>,
+}
+
+#[derive(Serialize)]
+struct BodyKeys {
+    position: DVec2,
+    velocity: DVec2,
+    angle: f64,
+    spin: f64,
+    material: String,
+    parts: Vec<Item>,
+    forces: Vec<Item>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Item {
+    Part { at: DVec2, radius: Option<f64>, mass: f64 },
+    Force { at: DVec2, force: DVec2, frame: &'static str },
+}
+
+impl Simulation {
+    /// Waits for the steps asked for so far, and writes a scene that begins with the balls as they are. Unlike a
+    /// checkpoint it is TOML that can be edited, and its time and its contacts start afresh.
+    pub fn save_scene(&mut self, path: impl AsRef<Path>) -> Result<()> {
+        let mut file = StagedFile::create(path.as_ref())?;
+        let (state, model) = (self.state()?, &*self.model);
+        let time = model.time_at(state.step);
+        let mut text = format!(
+            "# Saved from a run at {time:.4} s. The stiffness is that run's, since the overlaps follow from it.\n"
+        );
+        text += &self.scene.setting_from(time, [model.law.stiffness, model.top_speed])?;
+        let balls = state.balls.iter().filter(|ball| ball.body.is_none()).map(|ball| ball_entry(ball, model));
+        let bodies = state.bodies.iter().map(|body| body_entry(body, &state.balls[state.parts_of(body).start], model));
+        for entry in balls.chain(bodies) {
+            text.extend(["\n", &to_toml(&entry)?]);
+            if text.len() as u64 > limits::FILE_SIZE {
+                let cause = format!("a scene file holds {} MiB, too little for these balls", limits::FILE_SIZE >> 20);
+                return Err(Error::input(format!("{cause}; save a checkpoint")));
+            }
         }
+        file.write_all(text.as_bytes()).map_err(|cause| write_error(path.as_ref(), cause))?;
+        file.publish()
     }
-    file.write_all(text.as_bytes()).map_err(|cause| write_error(path, cause))?;
-    file.publish()
 }
 
-fn pair(vector: DVec2) -> String {
-    format!("{:?}", vector.to_array())
-}
-
-/// The keys that balls and bodies share.
-fn entry(kind: &str, [position, velocity]: [DVec2; 2], angle: f64, material: &str) -> String {
-    let (position, velocity, material) = (pair(position), pair(velocity), quoted(material));
-    format!("\n[[{kind}]]\nposition = {position}\nvelocity = {velocity}\nangle = {angle:?}\nmaterial = {material}\n")
-}
-
-fn ball_entry(ball: &Ball, model: &Model) -> String {
+fn ball_entry(ball: &Ball, model: &Model) -> Entry {
     let BallState { position, velocity, angle, spin, spin_xy, radius, mass, .. } = BallState::of(ball, model);
-    let spin =
-        if model.floor.is_some() { format!("{:?}", spin_xy.extend(spin).to_array()) } else { format!("{spin:?}") };
-    let more = [
-        Some(format!("spin = {spin}\nradius = {radius:?}\nmass = {mass:?}\n")),
-        ball.fixed.then(|| "fixed = true\n".into()),
-        (ball.force != DVec2::ZERO).then(|| format!("force = {}\n", pair(ball.force))),
-        ball.color.map(|[red, green, blue]| format!("color = \"#{red:02x}{green:02x}{blue:02x}\"\n")),
-    ];
-    entry("ball", [position, velocity], angle, &model.material(ball).name)
-        + &String::from_iter(more.into_iter().flatten())
+    let keys = BallKeys {
+        position,
+        radius,
+        velocity: Some(velocity),
+        angle: Some(angle),
+        spin: Some(if model.floor.is_some() { Spin::OnFloor(spin_xy.extend(spin)) } else { Spin::AboutZ(spin) }),
+        mass: Some(mass),
+        material: Some(model.material(ball).name.clone()),
+        fixed: ball.fixed.then_some(true),
+        force: Some(ball.force).filter(|&force| force != DVec2::ZERO),
+        color: ball.color.map(Into::into),
+    };
+    Entry { ball: Some([keys]), ..Entry::default() }
 }
 
 /// Its parts' origin is its centre of mass.
-fn body_entry(body: &Body, first_part: &Ball, model: &Model) -> String {
+fn body_entry(body: &Body, first_part: &Ball, model: &Model) -> Entry {
     let (shape, material) = (model.shape(body), model.material(first_part));
-    let balls = shape
-        .parts
-        .iter()
-        .map(|it| format!("{{ at = {}, radius = {:?}, mass = {:?} }}", pair(it.offset), it.radius, it.mass));
-    let weights =
-        point_masses(shape, material.inertia).map(|(at, mass)| format!("{{ at = {}, mass = {mass:?} }}", pair(at)));
-    let parts = Vec::from_iter(balls.chain(weights)).join(", ");
+    let balls = shape.parts.iter().map(|it| Item::Part { at: it.offset, radius: Some(it.radius), mass: it.mass });
+    let weights = point_masses(shape, material.inertia).map(|(at, mass)| Item::Part { at, radius: None, mass });
 
     // For each frame, the sum at the centre and a couple that gives the torque.
     let couples =
@@ -80,11 +94,11 @@ fn body_entry(body: &Body, first_part: &Ball, model: &Model) -> String {
     let forces = frames.into_iter().flat_map(|(frame, sum, couple)| {
         let both = [(DVec2::ZERO, sum - couple), (shape.extent * DVec2::X, couple)];
         let acting = both.into_iter().filter(|(_, force)| *force != DVec2::ZERO);
-        acting.map(move |(at, force)| format!("{{ at = {}, force = {}, frame = \"{frame}\" }}", pair(at), pair(force)))
+        acting.map(move |(at, force)| Item::Force { at, force, frame })
     });
-    let forces = Vec::from_iter(forces).join(", ");
-    entry("body", [model.space.origin + body.position, body.velocity], body.angle, &material.name)
-        + &format!("spin = {:?}\nparts = [{parts}]\nforces = [{forces}]\n", body.spin)
+    let (Body { velocity, angle, spin, .. }, position) = (*body, model.space.origin + body.position);
+    let (material, parts, forces) = (material.name.clone(), balls.chain(weights).collect(), forces.collect());
+    Entry { body: Some([BodyKeys { position, velocity, angle, spin, material, parts, forces }]), ..Entry::default() }
 }
 
 /// At most two that have the mass, the centre and the moment of inertia of all that a shape was made with.

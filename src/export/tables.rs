@@ -1,50 +1,52 @@
 //! The time series, and the contacts of a moment, as CSV.
 
+use std::{path::Path, sync::Arc};
+
 use glam::DVec3;
 
 use super::csv::{CsvFile, as_text};
-use crate::{Result, Scene, Snapshot, formats::staged_file::StagedFile, measure::Reading};
+use crate::{Error, Result, Scene, Simulation, Snapshot, state::measure::Reading};
 
-const TOTALS: [&str; 14] = [
-    "time",
-    "step",
-    "balls",
-    "emitted",
-    "removed",
-    "escaped",
-    "kinetic",
-    "rotational",
-    "potential",
-    "elastic",
-    "momentum_x",
-    "momentum_y",
-    "force_on_walls_x",
-    "force_on_walls_y",
-];
-const OF_CONTACT: [&str; 11] =
-    ["time", "id", "other", "wall", "x", "y", "normal_x", "normal_y", "overlap", "normal_force", "tangential_force"];
+const TOTALS: &str = "time step balls emitted removed escaped kinetic rotational potential elastic momentum_x \
+    momentum_y force_on_walls_x force_on_walls_y";
+const OF_CONTACT: &str = "time id other wall x y normal_x normal_y overlap normal_force tangential_force";
 
+/// A time series as CSV: energies, loads on walls and sensors' counts. `docs/files.md` gives the columns.
 pub struct SeriesFile {
-    file: CsvFile,
-    header: Vec<String>,
+    pub(crate) file: CsvFile,
+    /// Until it is written.
+    header: Option<Vec<String>>,
+    /// The walls that have columns.
+    walls: Vec<Arc<str>>,
 }
 
 impl SeriesFile {
-    pub fn new(file: CsvFile, scene: &Scene) -> Self {
+    /// With columns for the named walls and the sensors that a scene has. An old file stays until [`SeriesFile::finish`].
+    pub fn create(path: impl AsRef<Path>, scene: &Scene) -> Result<Self> {
         let names = scene.walls.iter().filter_map(|wall| wall.name.as_ref());
-        let of_walls = names.flat_map(|name| ["force_x", "force_y", "torque"].map(|it| (name, it)));
+        let of_walls = names.clone().flat_map(|name| ["force_x", "force_y", "torque"].map(|it| (name, it)));
         let of_sensors = scene.sensors.iter().flat_map(|sensor| ["count", "mass"].map(|it| (&sensor.name, it)));
-        let named = of_walls.chain(of_sensors).map(|(name, quantity)| format!("{}.{quantity}", as_text(name)));
-        Self { file, header: TOTALS.map(String::from).into_iter().chain(named).collect() }
+        let columns = of_walls.chain(of_sensors).map(|(name, quantity)| format!("{}.{quantity}", as_text(name)));
+        let header = Some(TOTALS.split(' ').map(String::from).chain(columns).collect());
+        Ok(Self { file: CsvFile::create(path.as_ref())?, header, walls: names.cloned().collect() })
     }
 
-    /// Keeps the rows that an old file has from before this time, and returns their times. Call this first.
-    pub fn begin(&mut self, time: f64) -> Result<Vec<f64>> {
-        self.file.begin(&self.header, time)
+    /// Keeps the rows that an old file has from before this time, and returns their times.
+    pub(crate) fn begin(&mut self, time: f64) -> Result<Vec<f64>> {
+        self.header.take().map_or(Ok(Vec::new()), |header| self.file.begin(&header, time))
     }
 
-    pub fn add(&mut self, time: f64, reading: &Reading) -> Result<()> {
-        let Reading { step, balls, tally, energy, momentum, wall_loads, sensors } = reading;
+    /// Waits for the steps asked for so far, and adds a row for the last. On a GPU, only that row is copied back.
+    pub fn add(&mut self, simulation: &mut Simulation) -> Result<()> {
+        self.add_at(simulation.time(), simulation)
+    }
+
+    pub(crate) fn add_at(&mut self, time: f64, simulation: &mut Simulation) -> Result<()> {
+        let Reading { step, balls, tally, energy, momentum, wall_loads, sensors } = &simulation.read()?;
+        if *simulation.model.walls.names != self.walls {
+            return Err(Error::input("the named walls are no longer those that the time series has columns for"));
+        }
+        self.begin(0.0)?;
         let (counts, on_walls) =
             ([*step, *balls, tally.emitted, tally.removed, tally.escaped], wall_loads.iter().sum::<DVec3>());
         let walls = Vec::from_iter(wall_loads[1..].iter().map(DVec3::to_array));
@@ -55,28 +57,34 @@ impl SeriesFile {
         self.file.end_frame()
     }
 
-    pub fn staged(&self) -> &StagedFile {
-        self.file.staged()
+    /// Gives the file its name. One that is dropped before this leaves nothing behind.
+    pub fn finish(mut self) -> Result<()> {
+        self.begin(0.0).and_then(|_| self.file.finish())
     }
 }
 
-pub fn write_contacts(mut file: CsvFile, snapshot: &Snapshot) -> Result<()> {
-    file.write(|writer| writer.write_record(OF_CONTACT))?;
-    for it in snapshot.contacts() {
-        let values =
-            [it.point.x, it.point.y, it.normal.x, it.normal.y, it.overlap, it.normal_force, it.tangential_force];
-        file.write(|writer| {
-            writer.serialize((snapshot.time(), it.ball, it.other, it.wall.as_deref().map(as_text), values))
-        })?;
-    }
-    file.finish()
-}
+/// A CSV file of contacts, with their points and forces. `docs/files.md` gives the columns.
+pub struct ContactFile(CsvFile);
 
-/// Rows in which some values are missing.
-pub fn write_table(mut file: CsvFile, header: &[&str], rows: impl Iterator<Item = Vec<Option<f64>>>) -> Result<()> {
-    file.write(|writer| writer.write_record(header))?;
-    for row in rows {
-        file.write(|writer| writer.serialize(row))?;
+impl ContactFile {
+    /// An old file stays until [`ContactFile::finish`].
+    pub fn create(path: impl AsRef<Path>) -> Result<Self> {
+        let mut file = CsvFile::create(path.as_ref())?;
+        file.write(|writer| writer.write_record(OF_CONTACT.split(' '))).map(|()| Self(file))
     }
-    file.finish()
+
+    /// Adds a row for each contact of a moment.
+    pub fn add(&mut self, snapshot: &Snapshot) -> Result<()> {
+        snapshot.contacts().into_iter().try_for_each(|it| {
+            let forces = [it.overlap, it.normal_force, it.tangential_force];
+            let row =
+                (snapshot.time(), it.ball, it.other, it.wall.as_deref().map(as_text), it.point, it.normal, forces);
+            self.0.write(|writer| writer.serialize(row))
+        })
+    }
+
+    /// Gives the file its name. One that is dropped before this leaves nothing behind.
+    pub fn finish(self) -> Result<()> {
+        self.0.finish()
+    }
 }

@@ -7,7 +7,7 @@ use super::{
     input::error_at,
     particles::{Frames, Particle, Particles},
 };
-use crate::{Error, Result, memory};
+use crate::{Error, Result, base::memory};
 
 /// A space stands for any run of white space, as in the tables of NumPy and gnuplot.
 const DELIMITERS: [u8; 5] = [b',', b';', b'\t', b'|', b' '];

@@ -9,7 +9,8 @@ use crate::{Error, Result};
 
 /// Its first byte begins no text.
 const MARK: &[u8; 12] = b"\x89TRUNDLE\r\n\x1a\n";
-const FORMAT: u32 = 1;
+/// The one that is written. All before it are read too.
+const FORMAT: u32 = 2;
 /// In bytes.
 pub const LARGEST: u64 = 32 << 30;
 
@@ -17,6 +18,7 @@ pub const LARGEST: u64 = 32 << 30;
 /// and the contents (8 each), those two, and the XXH3-128 of all before it. Numbers are little-endian.
 pub struct Envelope {
     source: String,
+    pub format: u32,
     pub balls: usize,
     /// That of its last whole step.
     pub time: f64,
@@ -60,8 +62,8 @@ impl Envelope {
             return Err(damaged(source, "it is cut short, or its checksum does not match"));
         };
         let format: u32 = u32::from_le(bytemuck::pod_read_unaligned(&body[MARK.len()..][..4]));
-        if format != FORMAT {
-            let cause = format!("this checkpoint has format {format}, and this version of Trundle reads {FORMAT}");
+        if !(1..=FORMAT).contains(&format) {
+            let cause = format!("this checkpoint has format {format}, and this version of Trundle reads 1 to {FORMAT}");
             return Err(Error::input(format!("{source}: {cause}")));
         }
         let sizes: [u64; 4] = bytemuck::pod_read_unaligned(&body[MARK.len() + 4..HEAD]);
@@ -72,7 +74,15 @@ impl Envelope {
             .filter(|(_, rest)| rest.len() == contents && balls <= contents && time.is_finite());
         let setting = parts.and_then(|(setting, _)| String::from_utf8(setting.into()).ok());
         let setting = setting.ok_or_else(|| damaged(source, "its parts do not add up"))?;
-        Ok(Self { source: source.into(), balls, time, contents: HEAD + setting.len()..body.len(), setting, bytes })
+        Ok(Self {
+            source: source.into(),
+            format,
+            balls,
+            time,
+            contents: HEAD + setting.len()..body.len(),
+            setting,
+            bytes,
+        })
     }
 
     pub fn contents(&self) -> &[u8] {

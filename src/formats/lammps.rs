@@ -7,7 +7,7 @@ use super::{
     input::error_at,
     particles::{Frames, Particle, Particles, Units},
 };
-use crate::{Result, memory};
+use crate::{Result, base::memory};
 
 pub const TILTED: &str = "the box is tilted, and Trundle's is a rectangle";
 

@@ -10,7 +10,7 @@ use super::{
     lammps::{TILTED, lines, particle, units, words},
     particles::{Particle, Particles},
 };
-use crate::{Error, Result, memory};
+use crate::{Error, Result, base::memory};
 
 /// What only other atom styles have: its name in the header, its section, and such a style.
 const FOREIGN: [(&str, &str, &str); 8] = [

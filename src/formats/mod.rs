@@ -3,9 +3,10 @@
 mod columns;
 mod csv;
 pub mod envelope;
+pub mod import;
 pub mod input;
 mod lammps;
 mod lammps_data;
-pub mod numbers;
 pub mod particles;
+#[doc(hidden)]
 pub mod staged_file;

@@ -1,8 +1,7 @@
-//! A file of balls: CSV, or a LAMMPS data or dump file.
+//! Balls as a file gives them, before they are checked against a scene.
 
 use glam::{DQuat, DVec3};
 
-use super::{csv, input::error_at, lammps, lammps_data};
 use crate::{Error, Result};
 
 #[derive(Clone, Debug, Default)]
@@ -54,7 +53,7 @@ pub struct Units {
 }
 
 impl Particle {
-    fn convert(&mut self, Units { length, mass, time }: Units, units_per_meter: f64) {
+    pub(super) fn convert(&mut self, Units { length, mass, time }: Units, units_per_meter: f64) {
         let length = length * units_per_meter;
         (self.position, self.unwrap, self.radius) =
             (self.position * length, self.unwrap * length, self.radius * length);
@@ -86,46 +85,4 @@ impl<T> Frames<T> {
         let cause = format!("there is no frame {}; it has {}, counted from 0", self.wanted.unwrap_or(0), self.count);
         self.kept.ok_or_else(|| Error::input(format!("{source}: {cause}")))
     }
-}
-
-/// When LAMMPS turns a rigid body, even in 2D, it leaves rounding errors in the motion out of the plane.
-fn drop_rounding_errors(list: &mut [Particle]) {
-    let speeds = list.iter().map(|it| it.velocity.length() + it.spin.length() * it.radius.abs());
-    let error = 1e-12 * speeds.filter(|speed| speed.is_finite()).fold(0.0, f64::max);
-    for Particle { velocity, spin, radius, .. } in list {
-        if velocity.z.abs() + spin.truncate().length() * radius.abs() < error {
-            (velocity.z, spin.x, spin.y) = (0.0, 0.0, 0.0);
-        }
-    }
-}
-
-/// The kind of file is told from what is in it.
-pub fn read(text: &str, source: &str, frame: Option<u64>, units_per_meter: f64) -> Result<Particles> {
-    let mut particles = if lammps::is_dump(text) {
-        lammps::read_dump(text, source, frame)?
-    } else if lammps_data::is_data(text) {
-        let mut frames = Frames::new(frame);
-        frames.offer(lammps_data::read(text, source)?);
-        frames.finish(source)?
-    } else {
-        csv::read(text, source, frame, units_per_meter)?
-    };
-    let list = &mut particles.list;
-    if let Some(units) = particles.units {
-        particles.period *= units.length * units_per_meter;
-        list.iter_mut().for_each(|particle| particle.convert(units, units_per_meter));
-    }
-    list.sort_by_key(|particle| particle.id);
-    if let Some([first, second]) = list.array_windows().find(|[a, b]| a.id.is_some() && a.id == b.id) {
-        return Err(error_at(source, second.line, format!("this id is also that of line {}", first.line)));
-    }
-    drop_rounding_errors(list);
-    let leaves_plane =
-        |it: &&Particle| (it.position.z - list[0].position.z).abs() > 1e-9 * it.radius.abs() || it.velocity.z != 0.0;
-    if let Some(stray) = list.iter().find(leaves_plane) {
-        let cause =
-            "this ball lies or moves out of the others' plane, so the file is 3D; Trundle simulates a plane only";
-        return Err(error_at(source, stray.line, cause));
-    }
-    Ok(particles)
 }

@@ -2,8 +2,6 @@
 
 use glam::{DVec2, UVec2};
 
-use crate::scene::Region;
-
 /// What part of a scene is drawn, and on a target of what size.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -22,19 +20,13 @@ impl Camera {
         Self { center: 0.5 * (min + max), pixels_per_meter: (size.as_dvec2() / (max - min)).min_element(), size }
     }
 
-    /// The same, with a thin margin.
-    pub(crate) fn framing(Region { min, max }: Region, size: UVec2) -> Self {
-        let camera = Self::fitting(min, max, size);
-        Self { pixels_per_meter: 0.96 * camera.pixels_per_meter, ..camera }
-    }
-
     /// The point of the scene under a pixel position, which is measured right and down from the top left.
     pub fn to_scene(&self, pixel: DVec2) -> DVec2 {
         self.center + (pixel - 0.5 * self.size.as_dvec2()) * DVec2::new(1.0, -1.0) / self.pixels_per_meter
     }
 
     /// The pixel position of a point of the scene.
-    pub(crate) fn to_pixel(self, point: DVec2) -> DVec2 {
+    pub fn to_pixel(self, point: DVec2) -> DVec2 {
         0.5 * self.size.as_dvec2() + self.offset_of(point, DVec2::ZERO) * DVec2::new(1.0, -1.0)
     }
 

@@ -4,7 +4,7 @@ use glam::DVec2;
 
 use super::Camera;
 use crate::{
-    physics::{floor::Floor, model::Model},
+    model::{Model, floor::Floor},
     scene::{Outline, Surface},
 };
 

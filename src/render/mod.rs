@@ -1,21 +1,28 @@
 //! Draws a simulation, from any backend, into any render pass.
 
 mod camera;
-mod floor;
-pub(crate) mod pipelines;
+mod coloring;
+pub mod floor;
+pub mod image;
+pub mod pipelines;
+mod range;
 mod walls;
 
 use std::sync::OnceLock;
 
 pub use camera::Camera;
+pub use coloring::Coloring;
+pub use image::Image;
 use pipelines::{Compiler, Shape};
 use wgpu::BufferUsages as Usage;
 
 use crate::{
-    Error, Result, Simulation,
-    device::Gpu,
-    instance::{Instance, split},
-    readout::{Look, Page, readouts},
+    Error, Instance, Result, Simulation,
+    base::device::Gpu,
+    state::{
+        instance::split,
+        readout::{Look, Page, readouts},
+    },
 };
 
 /// Balls too small to see are drawn stronger than they are, as long as all together tint the picture no more than this.
@@ -26,8 +33,10 @@ const FAINTEST: f32 = 0.03;
 
 #[repr(C)]
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-struct View {
-    center: [[f32; 2]; 2],
+#[cfg_attr(test, derive(serde::Serialize))]
+pub struct View {
+    center_coarse: [f32; 2],
+    center_fine: [f32; 2],
     half_size: [f32; 2],
     pixels_per_meter: f32,
     wall_half_width: f32,
@@ -36,15 +45,22 @@ struct View {
     faintest: f32,
 }
 
-/// How readouts turn into colours and spokes. `shaders/draw_readouts.wgsl` says what each field is.
+/// How readouts turn into colours and spokes. `shaders/draw/readouts.wgsl` says what each field is.
 #[repr(C)]
 #[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
-pub(crate) struct Ramp {
-    pub stops: [[f32; 4]; 8],
-    pub low: f32,
-    pub stops_per_unit: f32,
-    pub last_stop: f32,
-    pub per_force: f32,
+#[cfg_attr(test, derive(serde::Serialize))]
+pub struct Ramp {
+    stops: [[f32; 4]; 8],
+    low: f32,
+    stops_per_unit: f32,
+    last_stop: f32,
+    per_force: f32,
+}
+
+/// The balls of one moment, coloured and ready for [`Renderer::draw_prepared`].
+pub struct Prepared {
+    pages: Vec<Page>,
+    ramp: Ramp,
 }
 
 /// Draws all balls with one instanced call, and the walls and the floor with one each.
@@ -83,7 +99,11 @@ impl Renderer {
     /// after the steps sent so far. Call it for each frame, before you submit that. The records are in no
     /// order, and some stand for no ball.
     pub fn instances(&self, simulation: &mut Simulation) -> Result<Vec<(wgpu::Buffer, u32)>> {
-        Ok(self.pages(simulation, Look::default())?.into_iter().map(|page| (page.sprites, page.count)).collect())
+        Ok(self
+            .pages(simulation, Look::default(), false)?
+            .into_iter()
+            .map(|page| (page.instances, page.count))
+            .collect())
     }
 
     /// It is compiled when it is first needed, since most hosts never draw readouts.
@@ -91,17 +111,17 @@ impl Renderer {
         self.readouts.get_or_init(|| self.compiler.compile(&self.gpu.device, Shape::Readout))
     }
 
-    pub(crate) fn pages(&self, simulation: &mut Simulation, look: Look) -> Result<Vec<Page>> {
+    fn pages(&self, simulation: &mut Simulation, look: Look, waits: bool) -> Result<Vec<Page>> {
         simulation.flush()?;
         let (gpu, model) = (&self.gpu, &simulation.model);
         if let Some(stepper) = simulation.stepper.as_gpu() {
             if stepper.gpu().device != gpu.device {
                 return Err(Error::input("the simulation is on another device; start it with `Simulation::on_device`"));
             }
-            return stepper.pages_to_draw(look);
+            return stepper.pages_to_draw(look, waits);
         }
-        let (sprites, readouts) = if look.is_plain() {
-            (simulation.stepper.sprites(model)?, Vec::new())
+        let (instances, readouts) = if look.is_plain() {
+            (simulation.stepper.instances(model)?, Vec::new())
         } else {
             let state = simulation.stepper.state()?;
             (state.balls.iter().map(|ball| Instance::of(ball, model)).collect(), readouts(model, &state, look))
@@ -109,28 +129,46 @@ impl Renderer {
         // A device's buffers may be too small for them all.
         let length = (gpu.device.limits().max_buffer_size / size_of::<Instance>() as u64).min(1 << 26) as usize;
         let mut readouts = readouts.chunks(length);
-        let page = |sprites: &[Instance]| Page {
-            sprites: gpu.buffer_with("sprites", sprites, Usage::VERTEX),
+        let page = |instances: &[Instance]| Page {
+            instances: gpu.buffer_with("instances", instances, Usage::VERTEX),
             readouts: readouts.next().map(|page| gpu.buffer_with("readouts", page, Usage::VERTEX | Usage::COPY_SRC)),
-            count: sprites.len() as u32,
+            count: instances.len() as u32,
         };
-        gpu.guard(|| sprites.chunks(length).map(page).collect())
+        gpu.guard(|| instances.chunks(length).map(page).collect())
     }
 
     /// Draws the balls as they are after the steps sent so far. For a simulation on this renderer's
     /// device, they never leave it and nothing waits; one on another GPU is refused.
     pub fn draw(&self, simulation: &mut Simulation, camera: &Camera, pass: &mut wgpu::RenderPass) -> Result<()> {
-        let pages = self.pages(simulation, Look::default())?;
-        self.draw_pages(simulation, (&pages, Ramp::default()), camera, pass)
+        let prepared = Prepared { pages: self.pages(simulation, Look::default(), false)?, ramp: Ramp::default() };
+        self.draw_prepared(simulation, &prepared, camera, pass)
     }
 
-    pub(crate) fn draw_pages(
+    /// Colours the balls by a quantity. Call it for each frame. Nothing waits, so the scale fits the balls of a frame or two ago.
+    pub fn prepare(&self, simulation: &mut Simulation, coloring: &mut Coloring) -> Result<Prepared> {
+        self.color(simulation, coloring, false)
+    }
+
+    /// As [`Renderer::prepare`], but waits for the GPU, so that the scale fits this very moment.
+    pub fn prepare_still(&self, simulation: &mut Simulation, coloring: &mut Coloring) -> Result<Prepared> {
+        self.color(simulation, coloring, true)
+    }
+
+    fn color(&self, simulation: &mut Simulation, coloring: &mut Coloring, waits: bool) -> Result<Prepared> {
+        let pages = self.pages(simulation, coloring.look, waits)?;
+        coloring.fit(&self.gpu, &pages, &simulation.model, waits)?;
+        Ok(Prepared { pages, ramp: coloring.ramp(simulation) })
+    }
+
+    /// As [`Renderer::draw`], for balls that this renderer has prepared from this simulation.
+    pub fn draw_prepared(
         &self,
         simulation: &mut Simulation,
-        (pages, ramp): (&[Page], Ramp),
+        prepared: &Prepared,
         camera: &Camera,
         pass: &mut wgpu::RenderPass,
     ) -> Result<()> {
+        let Prepared { pages, ramp } = prepared;
         if !(camera.center.is_finite() && camera.pixels_per_meter.is_normal() && camera.pixels_per_meter > 0.0) {
             return Err(Error::input(format!("the camera needs a finite centre and a positive scale: {camera:?}")));
         }
@@ -139,8 +177,10 @@ impl Renderer {
         let lines = walls::lines(model, *step, camera);
         let balls: u32 = pages.iter().map(|page| page.count).sum();
         let grain = 0.15 * model.space.smallest_radius;
+        let [center_coarse, center_fine] = split(camera.center - model.space.origin);
         let view = View {
-            center: split(camera.center - model.space.origin),
+            center_coarse,
+            center_fine,
             half_size: (0.5 * camera.size.as_vec2()).to_array(),
             pixels_per_meter: camera.pixels_per_meter as f32,
             wall_half_width: (0.06 * model.space.smallest_radius * camera.pixels_per_meter).clamp(0.8, 2.5) as f32,
@@ -169,10 +209,10 @@ impl Renderer {
                 let mut pipeline = &self.balls;
                 if let Some(readouts) = &page.readouts {
                     pipeline = self.readouts();
-                    pass.set_bind_group(1, &uniform(gpu.buffer_with("ramp", &[ramp], Usage::UNIFORM)), &[]);
+                    pass.set_bind_group(1, &uniform(gpu.buffer_with("ramp", &[*ramp], Usage::UNIFORM)), &[]);
                     pass.set_vertex_buffer(1, readouts.slice(..));
                 }
-                draw(pass, pipeline, &page.sprites, page.count as usize);
+                draw(pass, pipeline, &page.instances, page.count as usize);
             }
         })
     }

@@ -1,12 +1,12 @@
 //! Compiles the pipeline of each shape for one kind of pass.
 
 use super::{floor::Area, walls::Line};
-use crate::{device::Gpu, instance::Instance, readout::Readout};
+use crate::{Instance, base::device::Gpu, state::readout::Readout};
 
 pub const SOURCE: &str = concat!(
-    include_str!("../../shaders/draw.wgsl"),
-    include_str!("../../shaders/draw_floor.wgsl"),
-    include_str!("../../shaders/draw_readouts.wgsl")
+    include_str!("../../shaders/draw/balls.wgsl"),
+    include_str!("../../shaders/draw/floor.wgsl"),
+    include_str!("../../shaders/draw/readouts.wgsl")
 );
 
 #[derive(Clone, Copy, Debug)]
@@ -20,7 +20,7 @@ pub enum Shape {
 pub struct Compiler {
     module: wgpu::ShaderModule,
     pub uniform_layout: wgpu::BindGroupLayout,
-    format: wgpu::TextureFormat,
+    pub format: wgpu::TextureFormat,
     samples: u32,
     depth: Option<wgpu::TextureFormat>,
 }

@@ -6,7 +6,7 @@ use glam::DVec2;
 
 use super::Camera;
 use crate::{
-    physics::{model::Model, walls::Shape},
+    model::{Model, Shape},
     scene::{Region, Scope},
 };
 

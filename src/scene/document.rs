@@ -2,9 +2,10 @@
 
 use std::{fmt, sync::Arc};
 
+use serde::{Serialize, Serializer};
 use toml::de::{DeTable, DeValue};
 
-use crate::{Error, ErrorKind, Result, memory};
+use crate::{Error, ErrorKind, Result, base::memory};
 
 /// Where a value came from: a line of a file, or an override.
 #[derive(Clone, Debug)]
@@ -15,8 +16,7 @@ pub struct Place {
 
 impl Place {
     pub fn named(source: &str) -> Self {
-        let source = source.into();
-        Self { source, line: None }
+        Self { source: source.into(), line: None }
     }
 
     pub fn at_line(&self, line: usize) -> Self {
@@ -65,10 +65,7 @@ impl Node {
             return Err(Error::new(ErrorKind::Device, format!("{source}: {cause}")));
         }
         let line_ends: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
-        let locate = |offset: usize| Place {
-            source: whole.source.clone(),
-            line: Some(line_ends.partition_point(|&end| end < offset) + 1),
-        };
+        let locate = |offset: usize| whole.at_line(line_ends.partition_point(|&end| end < offset) + 1);
         let table = DeTable::parse(text).map_err(|error| {
             let place = error.span().map_or(whole.clone(), |span| locate(span.start));
             place.error(format!("not valid TOML: {}", error.message()))
@@ -108,10 +105,35 @@ impl Node {
         }
     }
 
-    /// A table as TOML that reads back as the same values in the same order.
-    pub fn to_toml(&self) -> String {
-        let Value::Table(entries) = &self.value else { return String::new() };
-        entries.iter().map(|(key, node)| format!("{} = {}\n", quoted(key), node.value)).collect()
+    /// A value from code, as if a file had held it.
+    pub fn of(value: impl Serialize, place: &Place) -> Result<Self> {
+        fn convert(value: toml::Value, place: &Place) -> Node {
+            let value = match value {
+                toml::Value::String(text) => Value::Text(text),
+                toml::Value::Integer(number) => Value::Integer(number.into()),
+                toml::Value::Float(number) => Value::Real(number),
+                toml::Value::Boolean(flag) => Value::Flag(flag),
+                toml::Value::Datetime(_) => Value::Date,
+                toml::Value::Array(items) => Value::List(items.into_iter().map(|it| convert(it, place)).collect()),
+                toml::Value::Table(all) => {
+                    Value::Table(all.into_iter().map(|it| (it.0, convert(it.1, place))).collect())
+                }
+            };
+            Node { value, place: place.clone() }
+        }
+        toml::Value::try_from(value).map(|value| convert(value, place)).map_err(|cause| place.error(cause))
+    }
+
+    /// A table with one key set.
+    pub fn with(mut self, key: &str, value: impl Serialize) -> Result<Self> {
+        let place = self.place.clone();
+        *self.child(key, &place)? = Self::of(value, &place)?;
+        Ok(self)
+    }
+
+    /// The list under a key of a table. One that is missing is empty.
+    pub fn list(&self, key: &str) -> &[Node] {
+        if let Some(Node { value: Value::List(entries), .. }) = self.get(key) { entries } else { &[] }
     }
 
     /// Applies `KEY=VALUE`. A part of KEY picks an entry of a list by its `name` or its index.
@@ -180,34 +202,22 @@ impl Node {
     }
 }
 
-pub fn quoted(text: &str) -> String {
-    let escape = |letter: char| match letter {
-        '"' | '\\' => format!("\\{letter}"),
-        _ if letter.is_control() => format!("\\u{:04x}", u32::from(letter)),
-        _ => letter.into(),
-    };
-    format!("\"{}\"", text.chars().map(escape).collect::<String>())
-}
-
-impl fmt::Display for Value {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let joined = |items: Vec<String>| items.join(", ");
-        match self {
-            Self::Integer(number) => write!(formatter, "{number}"),
-            Self::Real(number) => write!(formatter, "{number:?}"),
-            Self::Text(text) => formatter.write_str(&quoted(text)),
-            Self::Flag(flag) => write!(formatter, "{flag}"),
-            // No key takes a date, so no checked document has one.
-            Self::Date => Err(fmt::Error),
-            Self::List(items) => {
-                write!(formatter, "[{}]", joined(items.iter().map(|it| it.value.to_string()).collect()))
-            }
-            Self::Table(entries) => {
-                let entries = entries.iter().map(|(key, node)| format!("{} = {}", quoted(key), node.value));
-                write!(formatter, "{{ {} }}", joined(entries.collect()))
-            }
+impl Serialize for Node {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        match &self.value {
+            Value::Integer(number) => number.serialize(serializer),
+            Value::Real(number) => number.serialize(serializer),
+            Value::Text(text) => text.serialize(serializer),
+            Value::Flag(flag) => flag.serialize(serializer),
+            Value::Date => Err(serde::ser::Error::custom("no key takes a date")),
+            Value::List(items) => items.serialize(serializer),
+            Value::Table(entries) => serializer.collect_map(entries.iter().map(|(key, node)| (key, node))),
         }
     }
+}
+
+pub fn to_toml(table: &impl Serialize) -> Result<String> {
+    toml::to_string(table).map_err(|cause| Error::input(format!("this cannot be written as TOML: {cause}")))
 }
 
 fn convert(value: &DeValue, place: Place, locate: &dyn Fn(usize) -> Place) -> Node {

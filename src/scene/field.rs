@@ -139,13 +139,14 @@ impl<'a> Field<'a> {
         }
     }
 
-    pub fn table(self, known: &[&str]) -> Result<Table<'a>> {
-        match self.members()?.iter().find(|member| !known.contains(&member.key)) {
+    /// A table that has none but the `known` keys, which are separated by spaces.
+    pub fn table(self, known: &str) -> Result<Table<'a>> {
+        match self.members()?.iter().find(|member| !known.split(' ').any(|key| key == member.key)) {
             Some(unknown) => Err(unknown.node.place.error(format!(
                 "unknown key `{}` in `{}`; the nearest known key is `{}`",
                 unknown.key,
                 self.key,
-                nearest(unknown.key, known.iter().copied()),
+                nearest(unknown.key, known.split(' ')),
             ))),
             None => Ok(Table(self)),
         }
@@ -174,8 +175,8 @@ impl<'a> Table<'a> {
     }
 
     /// Reads each `[[key]]`. Any entry may have a `name` besides the `known` keys.
-    pub fn entries<T>(self, key: &'a str, known: &[&str], read: impl Fn(Table<'a>) -> Result<T>) -> Result<Vec<T>> {
-        let known = [known, &["name"]].concat();
+    pub fn entries<T>(self, key: &'a str, known: &str, read: impl Fn(Table<'a>) -> Result<T>) -> Result<Vec<T>> {
+        let known = format!("{known} name");
         let mut names = std::collections::HashSet::new();
         let entries =
             self.or(key, Vec::new(), |field| field.list(format!("a list of entries, each headed [[{key}]]")))?;

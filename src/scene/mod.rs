@@ -1,19 +1,17 @@
 //! What users describe: a world, its materials, balls and walls.
 
-pub(crate) mod built_in;
+#[doc(hidden)]
+pub mod built_in;
+pub(crate) mod definitions;
+#[doc(hidden)]
 mod document;
 mod edit;
-pub(crate) mod entries;
 mod field;
-mod import;
-pub(crate) mod limits;
-mod molecules;
+pub mod limits;
 mod read;
-mod read_body;
-mod read_floor;
-mod read_wall;
-mod read_zones;
+mod solver;
 mod surfaces;
+#[doc(hidden)]
 mod types;
 mod write;
 
@@ -23,15 +21,14 @@ use std::{
     sync::Arc,
 };
 
-use document::Node;
-pub(crate) use document::Place;
-#[cfg(feature = "app")]
-pub(crate) use document::quoted;
+pub(crate) use document::{Node, Place, to_toml};
 pub(crate) use edit::WallEntry;
-pub(crate) use types::*;
+use glam::DVec2;
+use solver::Solver;
+pub use types::*;
 
 use crate::{
-    Error, Result,
+    Result,
     formats::{
         envelope::{self, Envelope},
         input,
@@ -56,25 +53,32 @@ pub struct Scene {
     pub(crate) solver: Solver,
     pub(crate) materials: Vec<Material>,
     pub(crate) pairs: Vec<Pair>,
-    pub(crate) balls: Vec<Ball>,
-    pub(crate) bodies: Vec<Body>,
     pub(crate) floor: Option<Floor>,
-    pub(crate) fills: Vec<Fill>,
     pub(crate) walls: Vec<Wall>,
     /// The index of each wall that has a name.
-    wall_indices: HashMap<Arc<str>, usize>,
-    /// The scene's own file and those that it imports. No output may replace one.
-    pub(crate) sources: Vec<PathBuf>,
-    pub(crate) imported: Vec<Imported>,
-    /// What is odd about the imported files.
-    pub(crate) notes: Vec<String>,
+    pub(crate) wall_indices: HashMap<Arc<str>, usize>,
     pub(crate) emitters: Vec<Emitter>,
     pub(crate) sinks: Vec<Region>,
     pub(crate) sensors: Vec<Sensor>,
     /// The document, less the entries that make balls.
     pub(crate) setting: Node,
-    /// The moment to go on from, in place of those entries.
-    pub(crate) resumes: Option<Arc<Envelope>>,
+    /// Shared, so that a copy of the scene does not copy a large import.
+    pub(crate) start: Arc<Start>,
+}
+
+/// The balls that a scene starts with, and where they come from.
+#[derive(Clone, Debug, Default)]
+pub struct Start {
+    pub balls: Vec<Ball>,
+    pub bodies: Vec<Body>,
+    pub imported: Vec<Imported>,
+    pub fills: Vec<Fill>,
+    /// A checkpoint to go on from, in place of all those.
+    pub resumes: Option<Arc<Envelope>>,
+    /// The scene's own file and those that it imports. No output may replace one.
+    pub sources: Vec<PathBuf>,
+    /// What is odd about the imported files.
+    pub notes: Vec<String>,
 }
 
 impl Scene {
@@ -95,21 +99,42 @@ impl Scene {
 
     /// How many balls the scene starts with, the parts of its bodies among them.
     pub fn ball_count(&self) -> usize {
-        let resumed = self.resumes.as_ref().map_or(0, |checkpoint| checkpoint.balls);
-        resumed + self.listed().map(Listed::ball_count).chain(self.fills.iter().map(Fill::ball_count)).sum::<usize>()
+        let resumed = self.start.resumes.as_ref().map_or(0, |checkpoint| checkpoint.balls);
+        resumed
+            + self.listed().map(Listed::ball_count).chain(self.start.fills.iter().map(Fill::ball_count)).sum::<usize>()
     }
 
-    /// In the order of their ids.
+    /// The world's lower left corner and its upper right one.
+    pub fn bounds(&self) -> [DVec2; 2] {
+        [self.world.region.min, self.world.region.max]
+    }
+
+    /// The corners of the part that is best shown first: the `[view]`, or else the world.
+    pub fn view(&self) -> [DVec2; 2] {
+        [self.view.min, self.view.max]
+    }
+
+    /// The acceleration in the plane. On a floor, that includes what its tilt adds.
+    pub fn gravity(&self) -> DVec2 {
+        self.world.gravity
+    }
+
+    /// How many of the scene's units of length make a metre.
+    pub fn units_per_meter(&self) -> f64 {
+        self.world.units_per_meter
+    }
+
+    /// The balls and bodies that are not from fills, in the order of their ids.
     pub(crate) fn listed(&self) -> impl Iterator<Item = Listed<&Ball, &Body>> {
-        let imported = self.imported.iter().map(|it| match it {
+        let imported = self.start.imported.iter().map(|it| match it {
             Listed::Ball(ball) => Listed::Ball(ball),
             Listed::Body(body) => Listed::Body(body),
         });
-        self.balls.iter().map(Listed::Ball).chain(self.bodies.iter().map(Listed::Body)).chain(imported)
+        self.start.balls.iter().map(Listed::Ball).chain(self.start.bodies.iter().map(Listed::Body)).chain(imported)
     }
 
-    /// How many balls to be ready for: those at the start, and a guess at those to come.
-    pub(crate) fn expected_balls(&self) -> usize {
+    /// How many balls to be ready for: those at the start, and a guess at those that emitters will add.
+    pub fn expected_balls(&self) -> usize {
         /// How long the balls of an emitter that never stops are taken to stay.
         const SECONDS: f64 = 10.0;
         let of_emitter = |it: &Emitter| {
@@ -120,37 +145,25 @@ impl Scene {
         self.solver.expected_balls.map_or(guess, |expected| expected.max(self.ball_count()))
     }
 
-    /// Loads a built-in scene or a file. A built-in name wins; `./pile` is a file.
-    pub(crate) fn find(name: &Path, balls: Option<usize>, overrides: &[String]) -> Result<Self> {
-        let (text, is_path) =
-            (name.to_string_lossy(), name.extension().is_some() || name.components().count() > 1 || name.exists());
-        if built_in::find(&text).is_ok() || !is_path {
-            Self::built_in_with(&text, balls, overrides)
-        } else if balls.is_some() {
-            Err(Error::input("--balls resizes built-in scenes only; for a file, use --set fill.0.count=N"))
-        } else {
-            Self::from_path_with(name, overrides)
-        }
-    }
-
-    fn from_path_with(path: &Path, overrides: &[String]) -> Result<Self> {
+    pub(crate) fn from_path_with(path: &Path, overrides: &[String]) -> Result<Self> {
         let source = path.display().to_string();
         let file = input::Input::open(path)?;
         if !envelope::is_one(file.beginning()) {
             let document = Node::parse(&input::text(&file.whole(limits::FILE_SIZE)?, &source)?, &source)?;
             let mut scene = Self::overridden(document, overrides, path.parent().unwrap_or(Path::new("")))?;
-            scene.sources.push(path.into());
+            Arc::make_mut(&mut scene.start).sources.push(path.into());
             return Ok(scene);
         }
         let checkpoint = Envelope::open(file.whole(envelope::LARGEST)?, &source)?;
         let setting = Node::parse(&checkpoint.setting, &source)?.without(&read::POPULATION);
-        let mut scene = Self { resumes: Some(Arc::new(checkpoint)), ..read::scene(&setting, Path::new(""))? };
+        let start = Start { resumes: Some(Arc::new(checkpoint)), ..Start::default() }.into();
+        let mut scene = Self { start, ..read::scene(&setting, Path::new(""))? };
         overrides.iter().try_for_each(|assignment| scene.set(assignment))?;
         scene.check_spelling(setting.get("material"), &scene.setting, overrides)?;
         Ok(scene)
     }
 
-    fn built_in_with(name: &str, balls: Option<usize>, overrides: &[String]) -> Result<Self> {
+    pub(crate) fn built_in_with(name: &str, balls: Option<usize>, overrides: &[String]) -> Result<Self> {
         Self::overridden(built_in::find(name)?.document(balls)?, overrides, Path::new(""))
     }
 

@@ -1,6 +1,6 @@
 //! The parts of a scene, as checked values in its own unit of length, kilograms and seconds.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use glam::{DVec2, DVec3};
 
@@ -46,18 +46,6 @@ impl World {
     pub fn period(&self) -> DVec2 {
         DVec2::from(self.edges.map(|edge| f64::from(edge == Edge::Periodic))) * self.region.size()
     }
-}
-
-#[derive(Clone, Debug)]
-pub struct Solver {
-    pub overlap: f64,
-    pub stiffness: Option<f64>,
-    pub tangential_ratio: f64,
-    pub steps_per_contact: Option<f64>,
-    pub max_speed: Option<f64>,
-    pub expected_balls: Option<usize>,
-    pub time_step: Option<(f64, Place)>,
-    pub creep: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -327,4 +315,8 @@ pub struct Floor {
     pub pressing: f64,
     pub downhill: DVec2,
     pub arcade: Option<Arcade>,
+}
+
+pub(super) fn indices_by_name(walls: &[Wall]) -> HashMap<Arc<str>, usize> {
+    walls.iter().enumerate().filter_map(|(index, wall)| Some((wall.name.clone()?, index))).collect()
 }

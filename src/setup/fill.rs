@@ -10,8 +10,8 @@ use super::{
 };
 use crate::{
     Result, Scene,
-    physics::{ball::Ball, model::Space, wall_set::Walls},
-    random::Random,
+    base::random::Random,
+    model::{Ball, Space, Walls},
     scene::{Filling, Pattern, Region},
 };
 
@@ -27,7 +27,7 @@ const DENSEST: &str = ", or pattern = \"hex\", which is densest";
 
 pub fn add_all(scene: &Scene, space: &Space, walls: &Walls, population: &mut Population) -> Result<()> {
     let mut occupancy = Occupancy::new(scene, space, &population.balls);
-    let mut indices = (0..scene.fills.len()).filter(|&index| scene.fills[index].count > 0);
+    let mut indices = (0..scene.start.fills.len()).filter(|&index| scene.start.fills[index].count > 0);
     indices.try_for_each(|index| add(scene, index, (space, walls), &mut occupancy, population))
 }
 
@@ -38,7 +38,7 @@ fn add(
     occupancy: &mut Occupancy,
     population: &mut Population,
 ) -> Result<()> {
-    let fill = &scene.fills[index];
+    let fill = &scene.start.fills[index];
     let material = &scene.materials[fill.material];
     // A body takes the room of the disc that it could turn in.
     let radii = match &fill.filling {

@@ -16,9 +16,11 @@ use population::Population;
 
 use crate::{
     Result, Scene,
-    formats::{envelope::Envelope, numbers::brief},
-    physics::{ball::Ball, emission::Ledger, model::Model, pairs::visit_close_pairs},
-    scene::{Listed, Place, Sensor},
+    base::numbers::brief,
+    dynamics::{IdAllocator, neighbours::visit_close_pairs},
+    formats::envelope::Envelope,
+    model::{Ball, Model},
+    scene::{Listed, Place, Sensor, to_toml},
     state::{State, checkpoint::Checkpoint},
 };
 
@@ -30,7 +32,7 @@ pub struct Setup {
 }
 
 pub fn build(scene: &Scene) -> Result<Setup> {
-    let mut setup = scene.resumes.as_ref().map_or_else(|| begin(scene), |envelope| resume(scene, envelope))?;
+    let mut setup = scene.start.resumes.as_ref().map_or_else(|| begin(scene), |envelope| resume(scene, envelope))?;
     setup.state.tally.crossings.resize(scene.sensors.len(), Default::default());
     Ok(setup)
 }
@@ -56,34 +58,32 @@ fn begin(scene: &Scene) -> Result<Setup> {
     fill::add_all(scene, &space, &walls, &mut population)?;
 
     let Population { balls, bodies, shapes, .. } = population;
-    let ledger = Ledger { next_id: balls.len() as u64, dealt_until: 0.0 };
-    let state = State { balls, bodies, ledger, ..State::default() };
+    let ids = IdAllocator { next_id: balls.len() as u64, emitted_until: 0.0 };
+    let state = State { balls, bodies, ids, ..State::default() };
     model.shapes = shapes.into();
     let mut model = stiffness::choose(scene, model, &state, scene.expected_balls())?;
-    model.cast.sizes = state.balls.iter().map(|ball| (ball.radius, ball.mass)).collect();
-    let mut warnings = scene.notes.clone();
+    model.stats.sizes = state.balls.iter().map(|ball| (ball.radius, ball.mass)).collect();
+    let mut warnings = scene.start.notes.clone();
     warnings.extend(overlap_warnings(scene, &model, &state.balls[..listed])?);
     warnings.extend(speed_warning(&model, &state.balls));
     Ok(Setup { model: Arc::new(model), state, time: 0.0, warnings })
 }
 
 fn resume(scene: &Scene, envelope: &Envelope) -> Result<Setup> {
-    let checkpoint = Checkpoint::from_bytes(envelope.contents(), scene.materials.len(), scene.world.region.size());
-    let Checkpoint { time, radii, law, epoch, top_speed, least_impact, shapes, cast, mut state, .. } = checkpoint
-        .filter(|it| it.state.balls.len() == envelope.balls)
-        .ok_or_else(|| envelope.damaged("what it holds makes no sense"))?;
+    let Checkpoint { time, radii, law, epoch, top_speed, least_impact, shapes, stats, mut state, .. } =
+        Checkpoint::open(envelope, scene.materials.len(), scene.world.region.size())?;
     let bare = setting::bare_model(scene, space::for_radii(scene, radii, &scene.world.place)?)?;
-    let stored = setting::with_law(Model { epoch, top_speed, least_impact, shapes: shapes.into(), cast, ..bare }, law);
+    let stored = setting::with_law(Model { epoch, top_speed, least_impact, shapes: shapes.into(), stats, ..bare }, law);
     let mut model = stored.clone();
-    if scene.setting.to_toml() != envelope.setting {
-        let old = Scene::from_toml(&envelope.setting)?;
+    let old = Scene::from_toml(&envelope.setting)?;
+    if to_toml(&scene.setting)? != to_toml(&old.setting)? {
         let crossings = |sensor: &Sensor| {
             let index = old.sensors.iter().position(|other| other.name == sensor.name);
             index.and_then(|index| state.tally.crossings.get(index).copied()).unwrap_or_default()
         };
         state.tally.crossings = scene.sensors.iter().map(crossings).collect();
         if old.emitters.is_empty() {
-            state.ledger.dealt_until = envelope.time;
+            state.ids.emitted_until = envelope.time;
         }
         let has_more_gravity = scene.world.gravity.length() > old.world.gravity.length();
         model = newcomers::allow_for_setting(scene, model, state.step, has_more_gravity)?;

@@ -5,10 +5,7 @@ use glam::DVec2;
 use super::population::check_mass;
 use crate::{
     Result,
-    physics::{
-        ball::Ball,
-        model::{Cast, Model},
-    },
+    model::{Ball, Model, PopulationStats},
     state::State,
 };
 
@@ -44,13 +41,13 @@ impl Mover {
         Self::of(&Ball { position, radius, mass: model.materials[0].sphere_mass(radius), ..Ball::default() }, model)
     }
 
-    pub fn note(&self, cast: &mut Cast, smallest_radius: f64) {
+    pub fn note(&self, stats: &mut PopulationStats, smallest_radius: f64) {
         // A large ball has room for more contacts than the six that the step allows for.
-        let crowding = (0.5 * (self.largest_radius / smallest_radius + 1.0)).min(cast.counts[0] as f64 / 6.0).max(1.0);
-        let ([least, next], felt) = (cast.lightest, self.contact_mass / crowding);
-        cast.lightest = [least.min(felt), next.min(least.max(felt))];
-        cast.heaviest = cast.heaviest.max(self.mass);
-        cast.least_inertia = cast.least_inertia.min(self.inertia);
+        let crowding = (0.5 * (self.largest_radius / smallest_radius + 1.0)).min(stats.counts[0] as f64 / 6.0).max(1.0);
+        let ([least, next], felt) = (stats.lightest, self.contact_mass / crowding);
+        stats.lightest = [least.min(felt), next.min(least.max(felt))];
+        stats.heaviest = stats.heaviest.max(self.mass);
+        stats.least_inertia = stats.least_inertia.min(self.inertia);
     }
 }
 
@@ -92,17 +89,17 @@ pub fn samples_of_emitters(model: &Model) -> Result<Vec<Ball>> {
     Ok(balls)
 }
 
-pub fn note_kind(cast: &mut Cast, ball: &Ball) {
-    if let Err(at) = cast.materials.binary_search(&ball.material) {
-        cast.materials.insert(at, ball.material);
+pub fn note_kind(stats: &mut PopulationStats, ball: &Ball) {
+    if let Err(at) = stats.materials.binary_search(&ball.material) {
+        stats.materials.insert(at, ball.material);
     }
-    cast.has_extras |= ball.has_extras();
+    stats.has_extras |= ball.has_extras();
 }
 
-pub fn note_newcomer(cast: &mut Cast, ball: &Ball) {
+pub fn note_newcomer(stats: &mut PopulationStats, ball: &Ball) {
     /// Room for a little more, since a wider range makes a stepper start anew.
     const SPARE: f64 = 1.2;
-    let [low, high] = cast.newcomers.unwrap_or([f64::INFINITY, 0.0]);
+    let [low, high] = stats.newcomers.unwrap_or([f64::INFINITY, 0.0]);
     let widened = |is_beyond: bool, bound: f64, factor: f64| if is_beyond { ball.radius * factor } else { bound };
-    cast.newcomers = Some([widened(ball.radius < low, low, 1.0 / SPARE), widened(ball.radius > high, high, SPARE)]);
+    stats.newcomers = Some([widened(ball.radius < low, low, 1.0 / SPARE), widened(ball.radius > high, high, SPARE)]);
 }

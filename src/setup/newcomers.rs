@@ -9,7 +9,8 @@ use super::{
 };
 use crate::{
     Result, Scene,
-    physics::{ball::Ball, law::Law, model::Model, wall_set::DrivenWall},
+    contact::Law,
+    model::{Ball, DrivenWall, Model},
     scene,
     state::State,
 };
@@ -23,7 +24,7 @@ const LEAST_STEP_SHARE: f64 = 0.7;
 
 /// The model with room for some more balls after a number of steps, and those balls with no ids.
 pub fn admit(scene: &Scene, old: &Model, step: u64, listed: &[scene::Ball]) -> Result<(Model, Vec<Ball>)> {
-    let is_first = old.cast.materials.is_empty();
+    let is_first = old.stats.materials.is_empty();
     let mut space = old.space;
     for (index, ball) in listed.iter().enumerate() {
         let (low, high) = (space.smallest_radius, space.largest_radius);
@@ -35,17 +36,18 @@ pub fn admit(scene: &Scene, old: &Model, step: u64, listed: &[scene::Ball]) -> R
         }
     }
     let balls = listed.iter().map(|ball| listed_ball(ball, scene, &space)).collect::<Result<Vec<Ball>>>()?;
-    let model = if !old.cast.has_movers {
+    let model = if !old.stats.has_movers {
         let bare = Model { epoch: (step, old.time_at(step)), ..resized(old, scene, space)? };
         let mut model =
             choose(scene, bare, &State { balls: balls.clone(), ..State::default() }, scene.expected_balls())?;
-        balls.iter().for_each(|ball| movers::note_newcomer(&mut model.cast, ball));
+        balls.iter().for_each(|ball| movers::note_newcomer(&mut model.stats, ball));
         model
     } else {
         let mut model = resized(old, scene, space)?;
         // Smaller neighbours crowd the old balls more.
-        model.cast.lightest = model.cast.lightest.map(|mass| mass * space.smallest_radius / old.space.smallest_radius);
-        model.cast.counts[0] = model.cast.counts[0].saturating_add(balls.len() as u64);
+        model.stats.lightest =
+            model.stats.lightest.map(|mass| mass * space.smallest_radius / old.space.smallest_radius);
+        model.stats.counts[0] = model.stats.counts[0].saturating_add(balls.len() as u64);
         allow_for(scene, model, step, &balls, None)?
     };
     let balls = balls.into_iter().map(|ball| model.newcomer(ball)).collect();
@@ -72,7 +74,7 @@ fn heaviest(model: &Model, is_at_top: bool) -> Mover {
     let up = if is_at_top { model.gravity } else { -model.gravity };
     let position = movers::highest(up, glam::DVec2::ZERO, model.space.size);
     Mover::of(
-        &Ball { position, radius: model.space.largest_radius, mass: model.cast.heaviest, ..Ball::default() },
+        &Ball { position, radius: model.space.largest_radius, mass: model.stats.heaviest, ..Ball::default() },
         model,
     )
 }
@@ -80,7 +82,7 @@ fn heaviest(model: &Model, is_at_top: bool) -> Mover {
 /// Whether the stiffness and the step can stay as they are with one more wall. It looks at no other wall.
 pub fn suits_wall(scene: &Scene, model: &Model, wall: &DrivenWall) -> bool {
     let heaviest = heaviest(model, false);
-    let (needed, _) = needed_stiffness(scene, model, &[heaviest], model.cast.heaviest, wall.top_surface_speed());
+    let (needed, _) = needed_stiffness(scene, model, &[heaviest], model.stats.heaviest, wall.top_surface_speed());
     let damping_ratio = most_damping(model, wall.material);
     let [wanted, stable] = steps(scene, model, model.law.stiffness, damping_ratio);
     // A step of the user's own need only be stable.
@@ -99,12 +101,12 @@ fn is_too_long(law: &Law, [wanted, stable]: [f64; 2]) -> bool {
 fn allow_for(scene: &Scene, mut model: Model, step: u64, balls: &[Ball], old_ball: Option<Mover>) -> Result<Model> {
     let mut moving = Vec::from_iter(balls.iter().filter(|ball| !ball.fixed).map(|ball| Mover::of(ball, &model)));
     for ball in balls {
-        movers::note_kind(&mut model.cast, ball);
-        movers::note_newcomer(&mut model.cast, ball);
+        movers::note_kind(&mut model.stats, ball);
+        movers::note_newcomer(&mut model.stats, ball);
     }
-    moving.iter().for_each(|mover| mover.note(&mut model.cast, model.space.smallest_radius));
+    moving.iter().for_each(|mover| mover.note(&mut model.stats, model.space.smallest_radius));
 
-    model.cast.has_movers |= !moving.is_empty();
+    model.stats.has_movers |= !moving.is_empty();
     moving.extend(old_ball);
 
     let mut law = model.law;

@@ -7,7 +7,7 @@ use glam::{DVec2, I64Vec2};
 
 use crate::{
     Scene,
-    physics::{ball::Ball, model::Space},
+    model::{Ball, Space},
     scene::{Filling, Region},
 };
 
@@ -66,14 +66,15 @@ pub struct Occupancy {
 
 impl Occupancy {
     pub fn new(scene: &Scene, space: &Space, listed: &[Ball]) -> Self {
-        let regions = scene.fills.iter().rev().scan(Region { min: DVec2::MAX, max: DVec2::MIN }, |bounds, fill| {
-            let Region { min, max } = fill.region;
-            *bounds = Region { min: bounds.min.min(min - space.origin), max: bounds.max.max(max - space.origin) };
-            Some(*bounds)
-        });
+        let regions =
+            scene.start.fills.iter().rev().scan(Region { min: DVec2::MAX, max: DVec2::MIN }, |bounds, fill| {
+                let Region { min, max } = fill.region;
+                *bounds = Region { min: bounds.min.min(min - space.origin), max: bounds.max.max(max - space.origin) };
+                Some(*bounds)
+            });
         let mut still_to_fill = Vec::from_iter(regions);
         still_to_fill.reverse();
-        let of_fills = scene.fills.iter().map(|fill| match &fill.filling {
+        let of_fills = scene.start.fills.iter().map(|fill| match &fill.filling {
             Filling::Balls([_, largest]) => fill.count as f64 * largest * largest,
             Filling::Bodies(assembly) => fill.count as f64 * assembly.balls().map(|(_, it)| it * it).sum::<f64>(),
         });

@@ -4,11 +4,7 @@ use glam::{DQuat, DVec2, DVec3};
 
 use crate::{
     Result, Scene,
-    physics::{
-        ball::{Ball, wrap_angle},
-        body::{Body, BodyShape, ShapePart},
-        model::Space,
-    },
+    model::{Ball, Body, BodyShape, ShapePart, Space, wrap_angle},
     scene::{self, Assembly, Place, limits},
 };
 

@@ -7,13 +7,9 @@ use glam::DVec2;
 use super::walls;
 use crate::{
     Result, Scene,
-    physics::{
-        emission::burst_interval,
-        floor::Floor,
-        law::Law,
-        model::{Cast, Meetings, Model, Space, Surfaces},
-        zones::Zones,
-    },
+    contact::{Law, PairTable, Surfaces},
+    dynamics::emission::burst_interval,
+    model::{Model, PopulationStats, Space, floor::Floor, zones::Zones},
     scene::{Emitter, Outline, Region, Scope, Sensor},
 };
 
@@ -44,7 +40,7 @@ fn model_beside(scene: &Scene, space: Space, old: Option<&Model>) -> Result<Mode
         air_density: scene.world.air_density,
         units_per_meter: scene.world.units_per_meter,
         materials: scene.materials.clone(),
-        meetings: Arc::new(Meetings::new(&surfaces, has_friction)),
+        pair_table: Arc::new(PairTable::new(&surfaces, has_friction)),
         walls: walls::lay_out(
             scene,
             &space,
@@ -64,7 +60,7 @@ fn model_beside(scene: &Scene, space: Space, old: Option<&Model>) -> Result<Mode
         top_speed: 0.0,
         burst_interval: 1,
         shapes: Arc::default(),
-        cast: Cast::default(),
+        stats: PopulationStats::default(),
         least_impact: None,
     })
 }
@@ -85,13 +81,13 @@ pub fn resized(old: &Model, scene: &Scene, space: Space) -> Result<Model> {
 /// A model in a new setting or on a new scale, with its law and all that it knows of its balls.
 pub fn refitted(old: &Model, scene: &Scene, space: Space) -> Result<Model> {
     let Model { law, epoch, top_speed, least_impact, .. } = *old;
-    let (shapes, cast) = (old.shapes.clone(), old.cast.clone());
-    Ok(with_law(Model { epoch, top_speed, shapes, cast, least_impact, ..model_beside(scene, space, Some(old))? }, law))
+    let (shapes, stats) = (old.shapes.clone(), old.stats.clone());
+    Ok(with_law(Model { epoch, top_speed, shapes, stats, least_impact, ..model_beside(scene, space, Some(old))? }, law))
 }
 
 /// Fills in what follows from the law's stiffness and step.
 pub fn with_law(model: Model, law: Law) -> Model {
-    let (top_speed, lightest) = (model.top_speed, model.cast.lightest[0]);
+    let (top_speed, lightest) = (model.top_speed, model.stats.lightest[0]);
     // The overlap whose spring would give the lightest ball a quarter of the top speed.
     let deep_overlap = model.loaded_overlap.max(0.25 * top_speed * (lightest / law.stiffness).sqrt());
     // Five radii a second, within bounds that keep it gentle and soon over.

@@ -2,7 +2,7 @@
 
 use crate::{
     Result, Scene,
-    physics::model::Space,
+    model::Space,
     scene::{Edge, Filling, Listed, Place, limits},
 };
 
@@ -24,7 +24,7 @@ pub fn measure(scene: &Scene) -> Result<Space> {
     radii.extend(scene.emitters.iter().flat_map(|it| it.radii.map(|radius| (radius, &it.place))));
     // A largest radius stands twice if two balls can have it.
     radii.extend(scene.emitters.iter().map(|it| (it.radii[1], &it.place)));
-    for fill in scene.fills.iter().filter(|fill| fill.count > 0) {
+    for fill in scene.start.fills.iter().filter(|fill| fill.count > 0) {
         let copies = fill.count.min(2);
         match &fill.filling {
             &Filling::Balls([low, high]) => radii.extend(

@@ -10,10 +10,8 @@ use super::{
 };
 use crate::{
     Result, Scene,
-    physics::{
-        law::{FRICTION_DAMPING, Law},
-        model::{Cast, Model},
-    },
+    contact::{Law, law::FRICTION_DAMPING},
+    model::{Model, PopulationStats},
     state::State,
 };
 
@@ -60,10 +58,10 @@ pub fn choose(scene: &Scene, mut model: Model, state: &State, expected: usize) -
     let watched = solver.expected_balls.unwrap_or(all - fixed);
     let counts = [all as u64, watched as u64];
     let (lightest, least_inertia) = ([f64::INFINITY; 2], f64::INFINITY);
-    model.cast = Cast { has_movers, lightest, heaviest: 0.0, least_inertia, counts, ..model.cast };
-    state.balls.iter().chain(&emitted).for_each(|ball| movers::note_kind(&mut model.cast, ball));
-    emitted.iter().for_each(|ball| movers::note_newcomer(&mut model.cast, ball));
-    moving.iter().for_each(|mover| mover.note(&mut model.cast, radius));
+    model.stats = PopulationStats { has_movers, lightest, heaviest: 0.0, least_inertia, counts, ..model.stats };
+    state.balls.iter().chain(&emitted).for_each(|ball| movers::note_kind(&mut model.stats, ball));
+    emitted.iter().for_each(|ball| movers::note_newcomer(&mut model.stats, ball));
+    moving.iter().for_each(|mover| mover.note(&mut model.stats, radius));
 
     // Those still to come are taken to make a heap as high as it is wide.
     let heap = ((all - state.balls.len()) as f64).sqrt().min(0.5 * model.space.size.max_element() / radius);
@@ -97,15 +95,15 @@ pub fn needed_stiffness(
     let radius = model.space.smallest_radius;
     let (top_speed, top_energy) = fastest(scene, model, moving, wall_speed);
     let for_weight = column_mass * model.gravity.length() / (scene.solver.overlap * radius);
-    let for_impact = 2.0 * top_energy / (Fineness::for_count(model.cast.counts[1]).impact_overlap * radius).powi(2);
+    let for_impact = 2.0 * top_energy / (Fineness::for_count(model.stats.counts[1]).impact_overlap * radius).powi(2);
     (for_weight.max(for_impact), top_speed)
 }
 
 /// The longest step that is fine enough, and the longest that is stable.
 pub fn steps(scene: &Scene, model: &Model, stiffness: f64, damping_ratio: f64) -> [f64; 2] {
-    let (solver, cast, fineness) = (&scene.solver, &model.cast, Fineness::for_count(model.cast.counts[1]));
-    let frequency = (stiffness * (1.0 / cast.lightest[0] + 1.0 / cast.lightest[1])).sqrt();
-    let stable = stable_phase(cast.counts[0], damping_ratio, cast.least_inertia, solver.tangential_ratio) / frequency;
+    let (solver, stats, fineness) = (&scene.solver, &model.stats, Fineness::for_count(model.stats.counts[1]));
+    let frequency = (stiffness * (1.0 / stats.lightest[0] + 1.0 / stats.lightest[1])).sqrt();
+    let stable = stable_phase(stats.counts[0], damping_ratio, stats.least_inertia, solver.tangential_ratio) / frequency;
     let per_contact = solver.steps_per_contact.unwrap_or(fineness.steps_per_contact);
     [((PI / per_contact).min(fineness.damping_per_step / damping_ratio) / frequency).min(stable), stable]
 }
@@ -174,12 +172,12 @@ fn fastest(scene: &Scene, model: &Model, balls: &[Mover], wall_speed: f64) -> (f
 
 /// The largest damping ratio that the balls have with each other, with the edges, and with walls of some materials.
 pub fn most_damping(model: &Model, of_walls: impl IntoIterator<Item = usize>) -> f64 {
-    let used = model.cast.materials.iter().map(|&material| usize::from(material));
-    let used = || used.clone().chain(model.cast.materials.is_empty().then_some(0));
+    let used = model.stats.materials.iter().map(|&material| usize::from(material));
+    let used = || used.clone().chain(model.stats.materials.is_empty().then_some(0));
     let walls = of_walls.into_iter().map(Some).chain([None]);
-    let columns = std::collections::BTreeSet::from_iter(walls.map(|it| model.meetings.wall_column(it)).chain(used()));
+    let columns = std::collections::BTreeSet::from_iter(walls.map(|it| model.pair_table.wall_column(it)).chain(used()));
     used()
-        .flat_map(|row| columns.iter().map(move |&column| model.meetings.get(row, column).damping_ratio))
+        .flat_map(|row| columns.iter().map(move |&column| model.pair_table.get(row, column).damping_ratio))
         .fold(0.0, f64::max)
 }
 

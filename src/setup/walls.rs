@@ -6,12 +6,7 @@ use glam::DVec2;
 
 use crate::{
     Result, Scene,
-    physics::{
-        model::{Scale, Space},
-        wall_grid::WallGrid,
-        wall_set::{DrivenWall, WallSet},
-        walls::Shape,
-    },
+    model::{DrivenWall, Scale, Shape, Space, WallGrid, WallSet},
     scene::{ALWAYS, Drive, Edge, Outline, Place, Wall, limits},
 };
 
@@ -23,8 +18,8 @@ pub fn lay_out(scene: &Scene, space: &Space, old: Option<&WallSet>) -> Result<Wa
     for (wall, layer) in edges.iter().zip(0..).chain(scene.walls.iter().zip(layer_of(0)..)) {
         names.extend(wall.name.clone());
         materials.extend(wall.material);
-        let gauge = if wall.name.is_some() { names.len() as u32 } else { 0 };
-        let driven = DrivenWall { gauge, layer, ..driven(wall, space)? };
+        let wall_id = if wall.name.is_some() { names.len() as u32 } else { 0 };
+        let driven = DrivenWall { wall_id, layer, ..driven(wall, space)? };
         if driven.is_live() {
             live_pieces += driven.piece_counts(space)[1];
             live.push(driven);
@@ -122,5 +117,5 @@ pub fn driven(wall: &Wall, space: &Space) -> Result<DrivenWall> {
         }
     }
     let drive = Drive { pivot: wall.drive.pivot - space.origin, ..wall.drive };
-    Ok(DrivenWall { shapes, material: wall.material, gauge: 0, layer: 0, drive })
+    Ok(DrivenWall { shapes, material: wall.material, wall_id: 0, layer: 0, drive })
 }

@@ -1,30 +1,41 @@
 //! Every ball and contact at one step, in no backend's layout.
 
 pub mod checkpoint;
-mod codec;
+pub mod instance;
+pub mod measure;
+pub mod readout;
 mod tally;
 
 pub use tally::{Amount, Tally};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use crate::{
-    physics::{ball::Ball, body::Body, emission::Ledger, law::History, model::Model, walls::WallContact},
+    contact::{History, Touch},
+    dynamics::{
+        IdAllocator,
+        walls::{self, WallContact, WallOverlap},
+    },
+    model::{Ball, Body, Model, Walls},
     scene::Material,
 };
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct State {
     pub step: u64,
     /// In rising order of id.
+    #[serde(with = "checkpoint::v2")]
     pub balls: Vec<Ball>,
     /// In rising order of number. Their parts are among the balls.
     pub bodies: Vec<Body>,
     /// The pairs that touched in the last step, in rising order of their ids.
+    #[serde(with = "checkpoint::v2")]
     pub pairs: Vec<([u32; 2], History)>,
     /// The wall contacts of the last step, in rising order of the ball's id.
+    #[serde(with = "checkpoint::v2")]
     pub walls: Vec<(u32, WallContact)>,
     pub tally: Tally,
-    pub ledger: Ledger,
+    pub ids: IdAllocator,
 }
 
 impl State {
@@ -46,9 +57,19 @@ impl State {
         Some(self.pairs[index].1)
     }
 
-    pub fn wall_contacts(&self, id: u32) -> impl Iterator<Item = &WallContact> {
+    pub fn wall_contacts(&self, id: u32) -> impl Iterator<Item = &WallContact> + Clone {
         let first = self.walls.partition_point(|&(other, _)| other < id);
         self.walls[first..].iter().take_while(move |&&(other, _)| other == id).map(|(_, contact)| contact)
+    }
+
+    /// A ball's contacts with the walls, as the next step will find them.
+    pub fn wall_touches(
+        &self,
+        model: &Model,
+        ball: &Ball,
+        walls: &Walls,
+    ) -> impl Iterator<Item = (WallOverlap, Touch)> {
+        walls::contacts(model, ball, (walls, walls.near(ball.position)), self.wall_contacts(ball.id))
     }
 
     /// Gives each ball the radius and the mass that users see.
@@ -62,23 +83,17 @@ impl State {
         if factor == 1.0 {
             return;
         }
-        let ease = |history: History, overlap: f64| History {
-            slide: history.slide / factor,
-            roll: history.roll / factor,
-            creep: (overlap - (overlap - history.creep.max(0.0)) / factor).max(0.0),
-        };
         let (mut pairs, mut contacts) = (std::mem::take(&mut self.pairs), std::mem::take(&mut self.walls));
         let (ball, walls) = (|id: u32| self.index_of(id).map(|index| &self.balls[index]), model.walls_at(self.step));
         for (ids, history) in &mut pairs {
             if let [Some(a), Some(b)] = ids.map(ball) {
-                *history = ease(*history, a.radius + b.radius - model.space.offset(a.position, b.position).length());
+                history.stiffen(model.pair_touch([a, b], None).overlap, factor);
             }
         }
         for (id, contact) in &mut contacts {
-            let touches = ball(*id).map(|ball| crate::physics::walls::touches(ball, &walls, walls.near(ball.position)));
-            let likeness = |normal: glam::DVec2| normal.dot(contact.normal);
-            let same = touches.into_iter().flatten().max_by(|a, b| likeness(a.normal).total_cmp(&likeness(b.normal)));
-            contact.history = ease(contact.history, same.map_or(0.0, |touch| touch.overlap));
+            let touches = ball(*id).into_iter().flat_map(|ball| self.wall_touches(model, ball, &walls)).map(|it| it.1);
+            let same = touches.max_by(|a, b| a.normal.dot(contact.normal).total_cmp(&b.normal.dot(contact.normal)));
+            contact.history.stiffen(same.map_or(0.0, |touch| touch.overlap), factor);
         }
         (self.pairs, self.walls) = (pairs, contacts);
     }
@@ -98,7 +113,7 @@ impl State {
             values.iter().for_each(|value| hasher.update(&value.to_le_bytes()));
         };
         let Tally { emitted, added, escaped, removed, ref crossings } = self.tally;
-        add(&[], &[self.step, self.ledger.next_id, emitted, added, escaped, removed].map(|count| count as f64));
+        add(&[], &[self.step, self.ids.next_id, emitted, added, escaped, removed].map(|count| count as f64));
         crossings.iter().for_each(|amount| add(&[], &[amount.count as f64]));
         for body in &self.bodies {
             let shape = model.shape(body);
@@ -114,10 +129,11 @@ impl State {
             add(&materials[usize::from(ball.material)], &ball.orientation.to_array());
         }
         for (ids, history) in &self.pairs {
-            add(ids, &[history.slide, history.roll, history.creep]);
+            add(ids, &history.words());
         }
         for &(id, WallContact { normal, history }) in &self.walls {
-            add(&[id], &[normal.x, normal.y, history.slide, history.roll, history.creep]);
+            add(&[id], &normal.to_array());
+            add(&[], &history.words());
         }
         hasher.digest()
     }

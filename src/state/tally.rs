@@ -1,17 +1,17 @@
 //! The count of the balls that have come, gone and crossed.
 
 use crate::{
-    physics::{
-        ball::Ball,
-        incident::{Cause, Incident},
-        model::Model,
+    dynamics::{Cause, RawEvent},
+    model::{
+        Ball, Model,
         zones::{Loss, Path, Set},
     },
     scene::Scope,
 };
 
 /// A number of balls, and their mass.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Amount {
     pub count: i64,
     pub mass: f64,
@@ -25,7 +25,8 @@ impl Amount {
 }
 
 /// The balls that have come, gone and crossed so far.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Tally {
     pub emitted: u64,
     pub added: u64,
@@ -49,7 +50,7 @@ impl Tally {
         step: u64,
         ball: &Ball,
         (path, sensors): (&Path, Set),
-        incidents: &mut Vec<Incident>,
+        events: &mut Vec<RawEvent>,
     ) {
         for (sensor, is_forward) in model.zones.passages(path, sensors) {
             if matches!(model.zones.sensors[sensor].scope, Scope::Line(_)) {
@@ -57,7 +58,7 @@ impl Tally {
                 self.crossings[sensor].add(sign, sign as f64 * ball.mass);
             }
             let cause = Cause::Passage(sensor as u32, is_forward);
-            incidents.extend(model.least_impact.map(|_| Incident::new(step, ball.id, cause)));
+            events.extend(model.least_impact.map(|_| RawEvent::new(step, ball.id, cause)));
         }
     }
 }

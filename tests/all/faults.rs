@@ -189,6 +189,29 @@ fn a_device_with_too_little_is_refused_with_what_it_lacks() {
 }
 
 #[test]
+fn lists_that_outgrow_a_buffer_are_cut_into_more_pages() {
+    // Each ball touches up to eight others, and a binding of 64 KiB holds six for each.
+    let sites = (0..576).map(|at| {
+        format!(
+            "{{ position = [{}, {}], radius = 0.5 }},",
+            1.0 + 0.7 * f64::from(at % 24),
+            1.0 + 0.7 * f64::from(at / 24)
+        )
+    });
+    let scene = format!(
+        "world = {{ min = [0, 0], max = [30, 30] }}\nsolver.expected_balls = 2000\nball = [{}]",
+        String::from_iter(sites)
+    );
+    let hashes = [128 << 20, 64 << 10].map(|max_storage_buffer_binding_size| {
+        let (device, queue) = device_with(wgpu::Limits { max_storage_buffer_binding_size, ..Default::default() });
+        let mut simulation = Simulation::on_device(&Scene::from_toml(&scene).unwrap(), &device, &queue).unwrap();
+        simulation.step(300).unwrap();
+        simulation.snapshot().unwrap().state_hash()
+    });
+    assert_eq!(hashes[0], hashes[1]);
+}
+
+#[test]
 fn a_lost_device_is_an_error_from_then_on() {
     let (scene, (device, queue)) = (Scene::built_in("gas", Some(500)).unwrap(), device_with(Default::default()));
     let mut simulation = Simulation::on_device(&scene, &device, &queue).unwrap();

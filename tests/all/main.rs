@@ -17,11 +17,13 @@ mod faults;
 mod files;
 mod floor;
 mod flows;
-mod format1;
+mod formats;
 mod friction;
 mod imports;
 mod lammps;
+mod layers;
 mod library;
+mod library_output;
 mod live_walls;
 #[cfg(target_os = "linux")]
 mod lost_work;

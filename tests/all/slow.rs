@@ -18,8 +18,8 @@ macro_rules! slow {
 }
 
 slow! {
-    compare_agrees_on_500_small_scenes_on_the_cpu: properties::compare_gives_no_false_alarm(Backend::Cpu, 60..560);
-    compare_agrees_on_100_small_scenes_on_the_gpu: properties::compare_gives_no_false_alarm(Backend::Gpu, 0..100);
+    compare_agrees_on_500_small_scenes_on_the_cpu: properties::compare_gives_no_false_alarm(Backend::Cpu, (1, 500));
+    compare_agrees_on_100_small_scenes_on_the_gpu: properties::compare_gives_no_false_alarm(Backend::Gpu, (2, 100));
     the_last_of_4_300_000_balls_falls_on_the_gpu: the_last_of_4_300_000_balls_falls(Backend::Gpu);
     the_last_of_4_300_000_balls_falls_on_the_cpu: the_last_of_4_300_000_balls_falls(Backend::Cpu);
     the_last_of_4_300_000_balls_falls_on_the_reference: the_last_of_4_300_000_balls_falls(Backend::Reference);
@@ -29,7 +29,7 @@ slow! {
     the_whole_pile_comes_to_rest: many_balls::pile_of_columns_comes_to_rest(Backend::Auto, 250);
     lockstep_passes_at_200_000_balls: for backend in ["gpu", "cpu"] { compare::lockstep_passes(backend, 200_000) };
     every_built_in_scene_agrees_on_gl: compare::built_in_scenes_agree(Some("gl"), |_| true);
-    the_properties_hold_for_more_seeds: properties::all_hold(100..120);
+    the_properties_hold_for_more_seeds: properties::all_hold((1, 20));
 }
 
 /// One dimension of a dispatch ends at 4,194,240.

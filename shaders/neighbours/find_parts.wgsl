@@ -1,0 +1,15 @@
+// The end of a rebuild, in a scene with rigid bodies: tells each where the sort has put its parts.
+
+@group(1) @binding(0) var<storage, read> places: array<Place>;
+@group(1) @binding(1) var<storage, read> cold: array<Cold>;
+@group(1) @binding(2) var<storage, read_write> bodies: array<vec4<u32>>;
+
+@compute @workgroup_size(WORKGROUP)
+fn main(@builtin(global_invocation_id) id: vec3<u32>) {
+    let index = thread_index(id);
+    // Not `is_halted`: this stage must also stay out of a rebuild that halted itself.
+    if index < params.balls && atomicLoad(&world.halted_at) == 0u && is_part(places[index]) {
+        let row = cold[index * COLD_ROWS + 1u].high.y;
+        bodies[row] = vec4(bodies[row].xy, index, mark_of(places[index].low));
+    }
+}

@@ -1,0 +1,308 @@
+// What every compute stage shares. `src/backend/gpu/abi.rs` is the host's side of these types.
+
+// Compile out what a scene does not use.
+override HAS_WALLS: bool;
+override HAS_LIVE_WALLS: bool;
+override HAS_DRIVEN_WALLS: bool;
+override HAS_PERIODIC_EDGE: bool;
+override HAS_NARROW_PERIOD: bool;
+override HAS_LOSSES: bool;
+override HAS_AIR: bool;
+override ONE_MATERIAL: bool;
+override HAS_FLOOR: bool;
+override IS_ARCADE: bool;
+override HAS_BODIES: bool;
+override HAS_LISTENER: bool;
+// No uniform may bound a short loop: Mesa 22's lavapipe would compile the shader anew for each dispatch.
+override SINKS: u32;
+override SENSORS: u32;
+// With a floor or bodies, each ball has a second motion and a second own after its first.
+// The motion holds its roll and its lever. The own holds its orientation, or for a part the rows
+// of its body and of itself in the `bodies` buffer.
+override MOTION_ROWS: u32;
+// As many, or one more if some ball has a force or a colour. That one holds them as `high` and `angle`.
+override COLD_ROWS: u32;
+override HISTORY_WORDS: u32;
+
+const WORKGROUP = 64u;
+const MOST_PAGES = 11u;
+const TAU = 6.283185307179586;
+
+// A point in signed 64-bit fixed point. Neighbours need only the low words.
+struct Fixed {
+    low: vec2<u32>,
+    high: vec2<u32>,
+}
+
+// What a neighbour needs to tell whether it touches. The radius is in quanta.
+struct Place {
+    low: vec2<u32>,
+    radius: u32,
+    flags: u32,
+}
+const MATERIAL_MASK = 0xffu;
+const WALL_CONTACTS_SHIFT = 8u;
+const WALL_CONTACTS_MASK = 0xffff00u;
+const IS_PART = 0x40000000u;
+const GONE = 0x80000000u;
+
+// What a neighbour needs once it does touch. A fixed ball's inverse mass is zero.
+struct Motion {
+    velocity: vec2<f32>,
+    spin: f32,
+    inverse_mass: f32,
+}
+
+// What only the ball itself needs in a step. The angle is in 2^-32 turns.
+struct Cold {
+    high: vec2<u32>,
+    angle: u32,
+    id: u32,
+}
+
+// A page of links begins with a header for each of its balls: its first slot, its counts of
+// neighbours and of near walls, and its mark. One word for each slot follows.
+const HEADER_WORDS = 3u;
+const INDEX_MASK = 0x03ffffffu;
+const TOUCHING = 0x04000000u;
+const LOWER_ID = 0x08000000u;
+// Two bits for each axis: one more than the periods to add to the ball's own position.
+const IMAGE_SHIFT = 28u;
+// A near wall takes three slots: one for the piece, and one in each of two banks of contacts.
+const SLOTS_PER_WALL = 3u;
+
+// What two materials do when they meet.
+struct MaterialPair {
+    damping_ratio: f32,
+    friction: f32,
+    rolling_friction: f32,
+    restitution: f32,
+}
+
+// The grid for balls of up to `radius` quanta. Its cells are measured in coarse units.
+struct SizeClass {
+    radius: u32,
+    cell_size: u32,
+    first_cell: u32,
+    cell_count: u32,
+    row_stride: u32,
+    key_mask: u32,
+    last_cell: vec2<u32>,
+}
+
+struct Params {
+    size: Fixed,
+    one_material: vec4<f32>,
+    one_pair: vec4<f32>,
+    periodic_axes: vec2<u32>,
+    open_axes: vec2<u32>,
+    gravity: vec2<f32>,
+    wall_grid_min: vec2<f32>,
+    wall_grid_cells: vec2<u32>,
+    narrow_period: vec2<i32>,
+    wall_cell_size: f32,
+    quantum: f32,
+    quanta_per_meter: f32,
+    longest_move: f32,
+    time_step: f32,
+    pressing: f32,
+    stop_speed: f32,
+    least_impact: f32,
+    least_reported_overlap: f32,
+    balls: u32,
+    bodies: u32,
+    page_length: u32,
+    mark_shift: u32,
+    pair_columns: u32,
+    still_pieces: u32,
+    patch_count: u32,
+    sensor_count: u32,
+    coarse_shift: u32,
+    class_count: u32,
+    cell_count: u32,
+    // Where each part of the sort buffer begins, in words, after the cells.
+    block_sums_at: u32,
+    ranks_at: u32,
+    sources_at: u32,
+    // Where each of the tables begins, in rows.
+    pair_table_at: u32,
+    pieces_at: u32,
+    wall_starts_at: u32,
+    wall_lists_at: u32,
+    sinks_at: u32,
+    sensors_at: u32,
+    shapes_at: u32,
+    grips_at: u32,
+    patches_at: u32,
+    events_at: u32,
+    payload_at: u32,
+    padding: vec2<u32>,
+    classes: array<SizeClass, 11>,
+}
+
+// What differs from one dispatch to the next.
+struct Op {
+    tag: u32,
+    step: u32,
+    // The room in the page of the lists that is read, and in the one that a rebuild writes.
+    slots: u32,
+    new_slots: u32,
+    // The page of the lists that this dispatch works on, and the one that it carries from.
+    page: u32,
+    old_page: u32,
+    // That of the lists, in quanta.
+    skin: f32,
+    is_last_on_lists: u32,
+    ends_frame: u32,
+    // Where this step's live pieces are in the tables, after a row with their count, and
+    // the most quanta that one moves in it.
+    live_at: u32,
+    wall_travel: f32,
+
+    // Where the op's own rows are in the tables, and how many balls, edits or ids they tell of.
+    payload_at: u32,
+    @size(16) count: u32,
+}
+
+// The words of one sum: see `sums.wgsl`.
+const SUM_WORDS = 64u;
+// A sensor's crossings: a count, three unused words, and the sum of their masses.
+const CROSSING_WORDS = 4u + SUM_WORDS;
+const MOST_SENSORS = 64u;
+
+struct World {
+    // Zero, or the tag of the op that halted the run. That op completes; later ones do nothing.
+    halted_at: atomic<u32>,
+    causes: atomic<u32>,
+    // The complement of the lowest id at fault, so that zero stands for none.
+    culprit: atomic<u32>,
+    top_speed: atomic<u32>,
+    // As of the last rebuild: for each page, and over all.
+    slots_used: array<atomic<u32>, MOST_PAGES>,
+    slots_with_history: atomic<u32>,
+    // How many balls have been emitted, have escaped and have been removed.
+    tally: array<atomic<u32>, 3>,
+    // In this submission.
+    events: atomic<u32>,
+    crossings: array<atomic<u32>, MOST_SENSORS * CROSSING_WORDS>,
+    // Materials, meetings, walls, zones, the floor and the shapes of bodies. Then come this
+    // submission's incidents, and its ops' cargo.
+    tables: array<vec4<u32>>,
+}
+const EMITTED = 0u;
+const ESCAPED = 1u;
+const REMOVED = 2u;
+const OUTRAN_SKIN = 1u;
+const RAN_AWAY = 2u;
+const OUT_OF_SLOTS = 4u;
+const CROWDED = 8u;
+
+@group(0) @binding(0) var<uniform> params: Params;
+@group(0) @binding(1) var<uniform> op: Op;
+@group(0) @binding(2) var<storage, read_write> world: World;
+
+// A dimension of a dispatch holds only 65,535 workgroups, so large ones take several rows.
+const ROW = 32768u * WORKGROUP;
+
+fn thread_index(id: vec3<u32>) -> u32 {
+    return id.y * ROW + id.x;
+}
+
+// For the stages that are dispatched once for each page. Past the page's end, it is no ball's index.
+fn ball_in_page(id: vec3<u32>) -> u32 {
+    return select(params.balls, op.page * params.page_length + thread_index(id), thread_index(id) < params.page_length);
+}
+
+fn header_of(index: u32, page: u32) -> u32 {
+    return (index - page * params.page_length) * HEADER_WORDS;
+}
+
+// Sixteen bits of each coordinate: enough to tell how far a ball has drifted since it was listed.
+fn mark_of(low: vec2<u32>) -> u32 {
+    return ((low.x >> params.mark_shift) & 0xffffu) | ((low.y >> params.mark_shift) << 16u);
+}
+
+fn is_halted() -> bool {
+    let tag = atomicLoad(&world.halted_at);
+    return tag != 0u && tag != op.tag;
+}
+
+fn halt(cause: u32) {
+    atomicStore(&world.halted_at, op.tag);
+    atomicOr(&world.causes, cause);
+}
+
+fn fail(cause: u32, id: u32) {
+    halt(cause);
+    atomicMax(&world.culprit, ~id);
+}
+
+fn table(index: u32) -> vec4<f32> {
+    return bitcast<vec4<f32>>(world.tables[index]);
+}
+
+fn fixed_at(index: u32) -> Fixed {
+    let row = world.tables[index];
+    return Fixed(row.xy, row.zw);
+}
+
+// The first of the cargo's records that begins with this id or a higher one.
+fn first_listed(id: u32, rows_each: u32) -> u32 {
+    var range = vec2(0u, op.count);
+    while range.x < range.y {
+        let middle = (range.x + range.y) / 2u;
+        range = select(vec2(range.x, middle), vec2(middle + 1u, range.y), world.tables[op.payload_at + middle * rows_each].x < id);
+    }
+    return range.x;
+}
+
+// I/mR² and the air's force over R²v².
+fn material_of(flags: u32) -> vec2<f32> {
+    if ONE_MATERIAL {
+        return params.one_material.xy;
+    }
+    return table(flags & MATERIAL_MASK).xy;
+}
+
+// `column` is the other ball's material, or a wall's column of the table.
+fn material_pair(flags: u32, column: u32) -> MaterialPair {
+    var row = params.one_pair;
+    if !ONE_MATERIAL {
+        row = table(params.pair_table_at + (flags & MATERIAL_MASK) * params.pair_columns + column);
+    }
+    return MaterialPair(row.x, row.y, row.z, row.w);
+}
+
+// Where a slot's history begins, in a page with room for so many `slots`.
+fn history_at(slot: u32, slots: u32) -> u32 {
+    return slot_word(slots) + slot * HISTORY_WORDS;
+}
+
+fn slot_word(slot: u32) -> u32 {
+    return params.page_length * HEADER_WORDS + slot;
+}
+
+fn wall_contact_count(place: Place) -> u32 {
+    return (place.flags & WALL_CONTACTS_MASK) >> WALL_CONTACTS_SHIFT;
+}
+
+fn perp(v: vec2<f32>) -> vec2<f32> {
+    return vec2(-v.y, v.x);
+}
+
+fn capped(v: vec2<f32>, cap: f32) -> vec2<f32> {
+    let size = length(v);
+    return select(v, v * (cap / max(size, 1e-30)), size > cap);
+}
+
+fn is_part(place: Place) -> bool {
+    return HAS_BODIES && (place.flags & IS_PART) != 0u;
+}
+
+fn is_gone(place: Place) -> bool {
+    return (place.flags & GONE) != 0u;
+}
+
+fn orientation_in(own: Cold) -> vec4<f32> {
+    return bitcast<vec4<f32>>(vec4(own.high, own.angle, own.id));
+}

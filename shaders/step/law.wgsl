@@ -1,0 +1,228 @@
+// The contact law. `src/contact/law.rs` is the twin, and says what each part is for.
+
+const FRICTION_DAMPING = 0.2;
+const LIFT_GRIP = 0.3;
+const LEAST_PARTING = 1.0 / 4194304.0;
+
+struct PackedLaw {
+    time_step: f32,
+    stiffness: f32,
+    root_stiffness: f32,
+    tangential_stiffness: f32,
+    creep_goal: f32,
+    creep_share: f32,
+    deep_overlap: f32,
+    parting_speed: f32,
+}
+@group(0) @binding(3) var<uniform> law: PackedLaw;
+
+struct Coefficients {
+    stiffness: f32,
+    root_stiffness: f32,
+    tangential_stiffness: f32,
+    materials: MaterialPair,
+}
+
+struct History {
+    slide: f32,
+    roll: f32,
+    relaxed: f32,
+}
+
+fn load_history(slot: u32) -> History {
+    return History(history_word(slot, 0u), history_word(slot, 1u), history_word(slot, 2u));
+}
+
+fn store_history(slot: u32, history: History) {
+    set_history_word(slot, 0u, history.slide);
+    set_history_word(slot, 1u, history.roll);
+    set_history_word(slot, 2u, history.relaxed);
+}
+
+struct Load {
+    // The force in x and y, and the torque in z.
+    main: vec3<f32>,
+    tumble: vec2<f32>,
+}
+
+// One ball of a contact. The radius is in metres.
+struct Side {
+    radius: f32,
+    velocity: vec2<f32>,
+    spin: f32,
+    inverse_mass: f32,
+    roll: vec2<f32>,
+    lever: vec2<f32>,
+    inverse_roll_mass: f32,
+}
+
+// How a contact lies, and its past. The normal points to the thread's own ball. A new contact's history is zero.
+struct Contact {
+    normal: vec2<f32>,
+    overlap: f32,
+    materials: MaterialPair,
+    before: History,
+    is_new: bool,
+}
+
+struct Touch {
+    normal_speed: f32,
+    slide_speed: f32,
+    roll_speed: f32,
+    lift_speed: f32,
+    mass: f32,
+    lift_mobility: f32,
+    // It has the sign with which the rolling force turns the thread's own ball.
+    rolling_radius: f32,
+    lever: f32,
+    coefficients: Coefficients,
+    contact: Contact,
+}
+
+struct Response {
+    normal: f32,
+    slide: f32,
+    roll: f32,
+    lift: f32,
+    history: History,
+}
+
+// The load on one ball, and what its contact now remembers.
+struct Outcome {
+    load: Load,
+    history: History,
+}
+
+fn coefficients(materials: MaterialPair) -> Coefficients {
+    return Coefficients(law.stiffness, law.root_stiffness, law.tangential_stiffness, materials);
+}
+
+fn masses_and_roll(side: Side) -> vec4<f32> {
+    return vec4(side.inverse_mass, side.inverse_roll_mass, side.roll);
+}
+
+// Both balls of a pair call this, and must get the same bits even where multiply-adds are fused.
+// So whatever is summed over the two goes in the order of the ids; the rest only changes sign.
+fn pair_touch(own: Side, other: Side, is_first: bool, contact: Contact) -> Touch {
+    let radii = select(vec2(other.radius, own.radius), vec2(own.radius, other.radius), is_first);
+    let spins = select(vec2(other.spin, own.spin), vec2(own.spin, other.spin), is_first);
+    let first = select(masses_and_roll(other), masses_and_roll(own), is_first);
+    let second = select(masses_and_roll(own), masses_and_roll(other), is_first);
+    let sums = first + second;
+    let tangent = perp(contact.normal);
+    let velocity = own.velocity - other.velocity;
+    let radius = radii.x * radii.y / (radii.x + radii.y);
+    var mobility = sums.x;
+    if HAS_BODIES {
+        let levers = select(vec4(other.lever, own.lever), vec4(own.lever, other.lever), is_first);
+        let turning = vec2(dot(levers.xy, tangent), dot(levers.zw, tangent));
+        mobility += dot(turning, turning);
+    }
+    return Touch(
+        dot(velocity, contact.normal),
+        dot(velocity, tangent) - dot(radii - 0.5 * contact.overlap, spins),
+        radius * (spins.x - spins.y),
+        dot(sums.zw, contact.normal),
+        1.0 / mobility,
+        sums.y,
+        select(-radius, radius, is_first), own.radius - 0.5 * contact.overlap, coefficients(contact.materials), contact,
+    );
+}
+
+// `surface` is the velocity of the wall's surface in x and y, and its spin in z.
+fn wall_touch(own: Side, surface: vec3<f32>, contact: Contact) -> Touch {
+    let tangent = perp(contact.normal);
+    let velocity = own.velocity - surface.xy;
+    let turning = dot(own.lever, tangent);
+    return Touch(
+        dot(velocity, contact.normal),
+        dot(velocity, tangent) - own.radius * own.spin,
+        own.radius * (own.spin - surface.z),
+        dot(own.roll, contact.normal),
+        1.0 / (own.inverse_mass + turning * turning),
+        own.inverse_roll_mass,
+        own.radius, own.radius, coefficients(contact.materials), contact,
+    );
+}
+
+fn respond(touch: Touch) -> Response {
+    let dt = law.time_step;
+    let overlap = touch.contact.overlap;
+    let history = touch.contact.before;
+    let materials = touch.coefficients.materials;
+    let tangential_stiffness = touch.coefficients.tangential_stiffness;
+    let root_mass = sqrt(touch.mass);
+    let impedance = touch.coefficients.root_stiffness * root_mass;
+    let damping = 2.0 * materials.damping_ratio * impedance;
+
+    let approach = abs(touch.normal_speed) * dt;
+    let is_young = !is_deep(touch) && (touch.contact.is_new || history.relaxed < 0.0);
+    let relaxed = select(max(history.relaxed, 0.0), overlap, is_deep(touch));
+    let change = (law.creep_goal * overlap - relaxed) * law.creep_share;
+    var next_relaxed = relaxed + max(change, -max(law.parting_speed * dt, LEAST_PARTING * relaxed));
+    var friction_damping = FRICTION_DAMPING * impedance;
+    if is_young {
+        let age = 1.0 - history.relaxed;
+        next_relaxed = select(0.0, -age, (age + 0.5) * dt * touch.coefficients.root_stiffness < TAU * root_mass);
+        friction_damping = min(friction_damping, 0.5 * damping);
+    }
+
+    let onset = select(1.0, 0.5 + overlap / max(approach, overlap), touch.contact.is_new);
+    let spring = touch.coefficients.stiffness * (overlap - relaxed);
+    let dashpot = damping * touch.normal_speed;
+    let normal = max(spring - onset * dashpot, 0.0);
+
+    // Sliding in x, rolling in y.
+    let speed = vec2(touch.slide_speed, touch.roll_speed);
+    let coefficient = vec2(materials.friction, materials.rolling_friction);
+    let stretched = vec2(history.slide, history.roll) + speed * dt;
+    let trial = -tangential_stiffness * stretched - friction_damping * speed;
+    var cap = coefficient * max(spring - dashpot, 0.0);
+    var lift = 0.0;
+    if HAS_FLOOR && touch.lift_mobility > 0.0 {
+        let slip = length(vec2(touch.slide_speed, touch.lift_speed));
+        let grip = min(LIFT_GRIP / (touch.lift_mobility * dt), cap.x / max(slip, 1e-18));
+        cap.x = max(cap.x - grip * (slip - abs(touch.slide_speed)), 0.0);
+        lift = -grip * touch.lift_speed;
+    }
+    var force = clamp(trial, -cap, cap);
+    let longest = max(abs(stretched), cap / tangential_stiffness);
+    let kept = clamp(stretched + (trial - force) / tangential_stiffness, -longest, longest);
+
+    var rub = vec2(force.x, lift);
+    force = clamp(onset * force, -coefficient * normal, coefficient * normal);
+    rub = select(vec2(force.x, 0.0), capped(onset * rub, coefficient.x * normal), HAS_FLOOR);
+    return Response(normal, rub.x, force.y, rub.y, History(kept.x, kept.y, next_relaxed));
+}
+
+fn is_deep(touch: Touch) -> bool {
+    return touch.contact.is_new && touch.contact.overlap > law.deep_overlap + 2.0 * abs(touch.normal_speed) * law.time_step;
+}
+
+fn between_balls(touch: Touch) -> Outcome {
+    let response = respond(touch);
+    let force = response.normal * touch.contact.normal + response.slide * perp(touch.contact.normal);
+    let torque = touch.rolling_radius * response.roll - touch.lever * response.slide;
+    return Outcome(Load(vec3(force, torque), response.lift * touch.contact.normal), response.history);
+}
+
+fn against_wall(touch: Touch) -> Outcome {
+    let response = respond(touch);
+    let force = response.normal * touch.contact.normal + response.slide * perp(touch.contact.normal);
+    let torque = touch.rolling_radius * (response.roll - response.slide);
+    return Outcome(Load(vec3(force, torque), response.lift * touch.contact.normal), response.history);
+}
+
+fn spring_force(touch: Touch) -> f32 {
+    return max(touch.coefficients.stiffness * (touch.contact.overlap - max(touch.contact.before.relaxed, 0.0)), 0.0);
+}
+
+fn stored_energy(touch: Touch) -> f32 {
+    let history = touch.contact.before;
+    let relaxed = max(history.relaxed, 0.0);
+    let pressed = touch.contact.overlap - relaxed;
+    let normal = vec2(pressed, select(0.0, min(relaxed, pressed), law.creep_goal > 0.0));
+    let stretches = vec2(history.slide, history.roll);
+    let twice = dot(touch.coefficients.stiffness * normal, normal) + dot(touch.coefficients.tangential_stiffness * stretches, stretches);
+    return select(0.5 * twice, 0.0, pressed <= 0.0 || is_deep(touch));
+}

@@ -1,0 +1,142 @@
+// One time step. Each ball gathers its own contacts from the old state, in the order of the ids,
+// and writes its new state; a body's part leaves that to `move_bodies.wgsl`.
+// `src/backend/reference.rs` is the twin.
+
+@group(1) @binding(0) var<storage, read> places: array<Place>;
+@group(1) @binding(1) var<storage, read> motions: array<Motion>;
+@group(1) @binding(2) var<storage, read_write> new_places: array<Place>;
+@group(1) @binding(3) var<storage, read_write> new_motions: array<Motion>;
+@group(1) @binding(4) var<storage, read_write> cold: array<Cold>;
+@group(1) @binding(5) var<storage, read_write> lists: array<u32>;
+
+var<private> load: Load;
+
+fn take(outcome: Outcome, slot: u32) {
+    store_history(slot, outcome.history);
+    load = Load(load.main + outcome.load.main, load.tumble + outcome.load.tumble);
+}
+
+fn on_pair(ball: Ball, touch: Touch, slot: u32, other: u32, counts_it: bool) {
+    take(between_balls(touch), slot);
+    if HAS_LISTENER && touch.contact.is_new && counts_it {
+        let id = cold[other * COLD_ROWS].id;
+        note_impact(ball.cold, ball.place, IMPACT, id, touch.contact.normal, touch.contact.overlap, -touch.normal_speed);
+    }
+}
+
+fn on_wall(ball: Ball, touch: Touch, slot: u32, piece: Piece) {
+    take(against_wall(touch), slot);
+    if HAS_LISTENER && touch.contact.is_new {
+        let id = wall_id_of(piece);
+        note_impact(ball.cold, ball.place, WALL_IMPACT, id, touch.contact.normal, touch.contact.overlap, -touch.normal_speed);
+    }
+}
+
+fn accelerate(place: Place, side: Side, grip: Grip) -> Rates {
+    let dt = params.time_step;
+    let material = material_of(place.flags);
+    let square = side.radius * side.radius;
+    let per_mass = load.main * side.inverse_mass;
+    var change = vec3(params.gravity + per_mass.xy, per_mass.z / (material.x * square)) * dt;
+    if HAS_AIR {
+        let drag = material.y * square * side.inverse_mass * length(side.velocity) * dt;
+        change = vec3((change.xy - drag * side.velocity) / (1.0 + drag), change.z);
+    }
+    let before = vec3(side.velocity, side.spin);
+    if HAS_FLOOR && !IS_ARCADE {
+        let tumble = load.tumble * side.inverse_roll_mass * dt;
+        return rub(grip, material.x, side.radius, Rates(before, side.roll), Rates(change, tumble));
+    }
+    let after = add_dithered(before, change);
+    if IS_ARCADE {
+        return Rates(vec3(after.xy, 0.0), after.xy);
+    }
+    return Rates(after, vec2(0.0));
+}
+
+// Moves a free ball. Returns its new rates, and changes its `place`.
+fn advance(index: u32, place: ptr<function, Place>, own: Cold, side: Side, grip: Grip, clearance: f32) -> Rates {
+    let position = Fixed((*place).low, own.high);
+    var rates = accelerate(*place, side, grip);
+    var travel = checked_travel(rates.main, own.id);
+    if HAS_WALLS {
+        let hit = sweep(wrapped(position), travel.xy, f32((*place).radius), clearance);
+        if hit.when < NO_CROSSING {
+            let piece = load_piece(hit.piece);
+            let velocity = rates.main.xy - hit.velocity;
+            if HAS_LISTENER && wall_contact_count(*place) == 0u {
+                note_impact(own, *place, WALL_IMPACT, wall_id_of(piece), hit.normal, 0.0, -dot(velocity, hit.normal));
+            }
+            let restitution = material_pair((*place).flags, piece.column).restitution;
+            rates.main -= vec3((1.0 + restitution) * dot(velocity, hit.normal) * hit.normal, 0.0);
+            travel = vec3(hit.velocity * params.time_step * params.quanta_per_meter, travel.z);
+        }
+    }
+
+    let whole = whole_travel(travel);
+    let moved = fixed_add(position, fixed_from_whole(whole.xy));
+    (*place).low = moved.low;
+    let path = path_of(position, fixed_from_whole(whole.xy));
+    pass_sensors(own.id, 1.0 / side.inverse_mass, path);
+    let loss = loss_on(path);
+    if loss != 0u {
+        (*place).flags |= GONE;
+        note_loss(own.id, loss, moved);
+    }
+    cold[index * COLD_ROWS].angle = own.angle + fixed_from_whole(whole.zz).low.x;
+    if any(moved.high != own.high) {
+        cold[index * COLD_ROWS].high = moved.high;
+    }
+    check_drift(moved.low, lists[header_of(index, op.page) + 2u], whole.xy);
+
+    if HAS_FLOOR {
+        let rotation = vec3(perp(rates.roll) / side.radius, rates.main.z) * params.time_step;
+        let bits = bitcast<vec4<u32>>(turned(orientation_in(cold[index * COLD_ROWS + 1u]), rotation));
+        cold[index * COLD_ROWS + 1u] = Cold(bits.xy, bits.z, bits.w);
+    }
+    if IS_ARCADE && op.ends_frame != 0u {
+        rates.main *= slowing(length(rates.main.xy), grip.resistance);
+        rates.roll = rates.main.xy;
+    }
+    return rates;
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn main(@builtin(global_invocation_id) id: vec3<u32>) {
+    let index = ball_in_page(id);
+    if index >= params.balls || is_halted() {
+        return;
+    }
+    var place = places[index];
+    let side = side_of(index, place);
+    var motion = Motion(side.velocity, side.spin, side.inverse_mass);
+    var roll = side.roll;
+    if side.inverse_mass != 0.0 && !is_gone(place) {
+        let own = cold[index * COLD_ROWS];
+        if COLD_ROWS > MOTION_ROWS {
+            load.main = vec3(bitcast<vec2<f32>>(cold[index * COLD_ROWS + MOTION_ROWS].high), 0.0);
+        }
+        let walls = visit_contacts(Ball(index, place, own, side), true);
+        let clearance = f32(place.radius) - walls.deepest;
+        place.flags = (place.flags & ~WALL_CONTACTS_MASK) | (walls.contacts << WALL_CONTACTS_SHIFT);
+
+        var grip = Grip();
+        if HAS_FLOOR {
+            grip = grip_at(place.flags, wrapped(Fixed(place.low, own.high)));
+        }
+        if is_part(place) {
+            // Its body reads these, and writes the real motion over them.
+            roll = select(vec2(grip.friction, grip.spin_friction), vec2(grip.resistance), IS_ARCADE);
+            motion = Motion(load.main.xy, load.main.z, clearance);
+        } else {
+            let rates = advance(index, &place, own, side, grip, clearance);
+            motion = Motion(rates.main.xy, rates.main.z, side.inverse_mass);
+            roll = rates.roll;
+        }
+    }
+    new_places[index] = place;
+    new_motions[index * MOTION_ROWS] = motion;
+    if MOTION_ROWS > 1u {
+        new_motions[index * MOTION_ROWS + 1u] = Motion(roll, side.lever.x, side.lever.y);
+    }
+}

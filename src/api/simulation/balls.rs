@@ -1,0 +1,169 @@
+//! Adding, changing and removing balls while they move.
+
+use std::{ops::Range, sync::Arc};
+
+use glam::DVec2;
+
+use super::Simulation;
+use crate::{
+    Ball, Error, Result,
+    backend::Change,
+    dynamics::{
+        edit::{Edit, Edits},
+        emission::MOST_SITES,
+    },
+    model::{self, Model},
+    scene::limits,
+    setup::newcomers,
+};
+
+/// Keeps the cargo of one op small.
+const MOST_EDITS: usize = 1 << 18;
+
+/// What has been asked for since the last steps, and is still to go to the stepper.
+#[derive(Default)]
+pub struct Outbox {
+    pub has_new_model: bool,
+    pub has_moved_walls: bool,
+    arrivals: Vec<model::Ball>,
+    edits: Vec<(u32, Edit)>,
+}
+
+fn checked(what: &str, vector: DVec2) -> Result<DVec2> {
+    let is_sound = vector.abs().cmple(DVec2::splat(limits::MAGNITUDE)).all();
+    if is_sound {
+        Ok(vector)
+    } else {
+        Err(Error::input(format!("{what} must be finite and at most {:e}, not {vector}", limits::MAGNITUDE)))
+    }
+}
+
+impl Simulation {
+    /// Adds a ball, and returns its id. Its radius and mass are rounded to about seven digits.
+    ///
+    /// The step shortens and the stiffness rises if the ball needs that. A ball of a new range of
+    /// sizes or a new stiffness, and half as many balls again, each wait for the GPU once.
+    pub fn add(&mut self, ball: Ball) -> Result<u32> {
+        self.add_all([ball]).map(|ids| ids.start)
+    }
+
+    /// Adds many balls, and returns their ids. If one is refused, none is added.
+    pub fn add_all(&mut self, balls: impl IntoIterator<Item = Ball>) -> Result<Range<u32>> {
+        let listed = balls.into_iter().map(|ball| self.scene.check(&ball)).collect::<Result<Vec<_>>>()?;
+        if listed.is_empty() {
+            return self.ids.allocate(0).map(|first| first..first);
+        }
+        self.lay_out_walls()?;
+        let (model, balls) = newcomers::admit(&self.scene, &self.model, self.steps, &listed)?;
+        let walls = model.walls_at(self.steps);
+        for (ball, listed) in balls.iter().zip(&listed).filter(|(ball, _)| !ball.fixed) {
+            if let Some(cause) = walls.trap(ball.position, ball.radius) {
+                return Err(listed.place.error(format!("its centre {cause}")));
+            }
+        }
+        self.adopt(model)?;
+        let first = self.ids.allocate(balls.len() as u64)?;
+        self.outbox.arrivals.extend(balls.into_iter().zip(first..).map(|(ball, id)| model::Ball { id, ..ball }));
+        Ok(first..self.ids.next_id as u32)
+    }
+
+    /// Removes a ball, or all of the body that it is a part of. As with every call that takes an id, one
+    /// that has not been given out is an error, and a ball that has gone is let be.
+    pub fn remove(&mut self, id: u32) -> Result<()> {
+        self.edit(id, Edit::Remove)
+    }
+
+    /// Puts a ball's centre at a point in the world, and leaves its velocity. A part takes its body along.
+    ///
+    /// As in a scene, a place is refused if a ball there could never come free, or would lie outside the world.
+    /// That depends on its size and on how its body is turned, so close to a wall or an edge this may wait for the GPU.
+    pub fn place(&mut self, id: u32, position: impl Into<DVec2>) -> Result<()> {
+        self.lay_out_walls()?;
+        let (position, world, space) = (position.into(), self.scene.world.region, self.model.space);
+        if !world.contains(position) {
+            return Err(Error::input(format!("{position} lies outside the world, {} to {}", world.min, world.max)));
+        }
+        let point = space.snap(position - space.origin);
+        let walls = self.model.walls_at(self.steps);
+        let refuse = |cause: &str| Err(Error::input(format!("{position} {cause}")));
+        let rank = self.bodies.partition_point(|body| body.first_id <= id).checked_sub(1);
+        let body = rank
+            .map(|rank| self.bodies[rank])
+            .filter(|it| ((id - it.first_id) as usize) < self.model.shape(it).parts.len());
+        let is_in_doubt = match body.map(|body| 2.0 * self.model.shape(&body).extent) {
+            Some(reach) => {
+                space.is_outside(point - reach) || space.is_outside(point + reach) || walls.has_any_within(point, reach)
+            }
+            None => walls.trap(point, space.largest_radius).is_some(),
+        };
+        if is_in_doubt && let Some(ball) = self.wait_for_ball(id)?.filter(|ball| !ball.fixed) {
+            if let Some(cause) = walls.trap(point, ball.radius) {
+                return refuse(cause);
+            }
+            if let Some((body, shape)) = body.map(|body| (body, self.model.shape(&body))) {
+                let own_offset = shape.parts[(id - body.first_id) as usize].offset;
+                for (part, other) in shape.parts.iter().zip(body.first_id..) {
+                    let center = space.wrap(point + DVec2::from_angle(ball.angle).rotate(part.offset - own_offset));
+                    let outside = space.is_outside(center).then_some("lies outside the world");
+                    if let Some(cause) = outside.or(walls.trap(center, part.radius)) {
+                        return refuse(&format!("would put the body's ball {other} where it {cause}"));
+                    }
+                }
+            }
+        }
+        self.edit(id, Edit::Place(point))
+    }
+
+    /// Gives a ball an impulse (N·s), applied `at` an offset from its centre. A part passes it on to its
+    /// body, and a fixed ball ignores it.
+    pub fn kick(&mut self, id: u32, impulse: DVec2, at: DVec2) -> Result<()> {
+        if !(impulse.as_vec2().is_finite() && at.as_vec2().is_finite()) {
+            return Err(Error::input(format!("a kick must be finite, not {impulse} at {at}")));
+        }
+        self.edit(id, Edit::Kick { impulse, at })
+    }
+
+    /// Sets the velocity of a ball's centre, and its spin about z. A part's body follows.
+    ///
+    /// On a floor the ball keeps its spin about x and y, and so slips at first. But a velocity of zero ends that spin too, and stops it.
+    pub fn set_motion(&mut self, id: u32, velocity: impl Into<DVec2>, spin: f64) -> Result<()> {
+        let (velocity, spin) = (checked("a velocity", velocity.into())?, checked("a spin", DVec2::splat(spin))?.x);
+        self.edit(id, Edit::Launch { velocity, spin, rolls: velocity == DVec2::ZERO })
+    }
+
+    /// Sets a steady force on a ball's centre. The first force or colour of a run waits for the GPU once.
+    pub fn set_force(&mut self, id: u32, force: impl Into<DVec2>) -> Result<()> {
+        self.edit(id, Edit::Force(checked("a force", force.into())?))
+    }
+
+    /// Sets a ball's colour in sRGB, or gives it its material's again.
+    pub fn set_color(&mut self, id: u32, color: Option<[u8; 3]>) -> Result<()> {
+        self.edit(id, Edit::Color(color))
+    }
+
+    pub(crate) fn edit(&mut self, id: u32, edit: Edit) -> Result<()> {
+        if u64::from(id) >= self.ids.next_id {
+            return Err(Error::input(format!("no ball has the id {id}; there are {}", self.ids.next_id)));
+        }
+        if matches!(edit, Edit::Force(_) | Edit::Color(_)) && !self.model.stats.has_extras {
+            self.lay_out_walls()?;
+            let mut model = Model::clone(&self.model);
+            model.stats.has_extras = true;
+            self.adopt(model)?;
+        }
+        self.outbox.edits.push((id, edit));
+        Ok(())
+    }
+
+    /// Gives the stepper all that has been asked for.
+    pub(crate) fn flush(&mut self) -> Result<()> {
+        self.lay_out_walls()?;
+        let Outbox { has_new_model, has_moved_walls, arrivals, mut edits } = std::mem::take(&mut self.outbox);
+        edits.sort_by_key(|&(id, _)| id);
+        let model = has_new_model.then(|| Change::Model(self.model.clone()));
+        let model = model.or(has_moved_walls.then(|| Change::LiveWalls(self.model.clone())));
+        let arrivals = arrivals.chunks(MOST_SITES).map(|balls| Change::Add(balls.into()));
+        let edits = edits.chunks(MOST_EDITS).map(|list| Change::Edit(Arc::new(Edits::ById(list.into()))));
+        model.into_iter().chain(arrivals).chain(edits).try_for_each(|change| self.stepper.change(change))
+    }
+}

@@ -1,0 +1,156 @@
+//! What comes back from a simulation with no wait: chosen balls, and events.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use glam::DVec2;
+
+use super::{Simulation, WHOLE_STEP};
+use crate::{
+    Backend, BallState, Error, Event, Result,
+    backend::{Change, Pace, Query, WatchedBalls},
+    model::{Ball, Model},
+    scene::Scope,
+    state::measure::Reading,
+};
+
+/// A ball is watched until it has not been asked about for this many advances.
+const PATIENCE: u64 = 600;
+
+#[derive(Default)]
+pub struct Watched {
+    /// The advance at which each was last asked about, and what is known of it.
+    balls: BTreeMap<u32, (u64, Option<Seen>)>,
+    advances: u64,
+    /// That of the last whole step of which something is known.
+    time: f64,
+}
+
+/// The balls of one answer, and which of them is meant. Sharing them keeps the map small, and so quick.
+type Seen = (Arc<Sighted>, usize);
+
+struct Sighted {
+    model: Arc<Model>,
+    after_whole_step: Vec<Ball>,
+    /// Empty if the time was that of the step.
+    at_time: Vec<Ball>,
+}
+
+impl Simulation {
+    /// A ball as it was at the time of a recent advance, without waiting. From the first call for an id, each
+    /// advance sends for that ball. So on a GPU this is `None` for a frame or two, as it is once the ball has gone.
+    ///
+    /// Between two steps, the ball is carried on by its velocity and spin, so that it moves evenly from frame to frame.
+    pub fn latest(&mut self, id: u32) -> Option<BallState> {
+        let (seen, index) = self.watch(id)?;
+        Some(BallState::of(seen.at_time.get(index).unwrap_or(&seen.after_whole_step[index]), &seen.model))
+    }
+
+    /// As [`Simulation::latest`], but after the last whole step, which is where the ball is drawn. With that step's time.
+    pub(crate) fn after_last_step(&mut self, id: u32) -> Option<(BallState, f64)> {
+        self.watch(id)
+            .map(|(seen, index)| (BallState::of(&seen.after_whole_step[index], &seen.model), self.watched.time))
+    }
+
+    fn watch(&mut self, id: u32) -> Option<Seen> {
+        self.collect_watched();
+        if let Some((asked, seen)) = self.watched.balls.get_mut(&id) {
+            *asked = self.watched.advances;
+            return seen.clone();
+        }
+        self.watched.balls.insert(id, (self.watched.advances, None));
+        if self.backend() != Backend::Gpu {
+            // A failure comes back from the next advance.
+            self.ask(Query::Watch { ids: [id].into(), time: self.time }).ok()?;
+            self.collect_watched();
+        }
+        self.watched.balls[&id].1.clone()
+    }
+
+    /// Waits for one ball, and returns it unless it has gone.
+    pub(super) fn wait_for_ball(&mut self, id: u32) -> Result<Option<Ball>> {
+        // What is on its way is for `latest`, and must not be written over.
+        self.stepper.finish()?;
+        self.collect_watched();
+        self.ask(Query::Watch { ids: [id].into(), time: self.time })?;
+        self.stepper.finish()?;
+        Ok(self.stepper.readback().watched.take().and_then(|mut watched| watched.balls.pop()))
+    }
+
+    pub(super) fn ask_after_watched(&mut self) -> Result<()> {
+        self.collect_watched();
+        let Watched { balls, advances, .. } = &mut self.watched;
+        *advances += 1;
+        balls.retain(|_, (asked, _)| *asked + PATIENCE >= *advances);
+        let ids: Arc<[u32]> = balls.keys().copied().collect();
+        if ids.is_empty() { Ok(()) } else { self.ask(Query::Watch { ids, time: self.time }) }
+    }
+
+    fn collect_watched(&mut self) {
+        let Some(WatchedBalls { ids, time, balls, step, model }) = self.stepper.readback().watched.take() else {
+            return;
+        };
+        self.watched.time = model.time_at(step);
+        let lead = time - self.watched.time;
+        let mut at_time = Vec::new();
+        if lead > WHOLE_STEP * model.law.time_step {
+            let walls = model.walls_at(step);
+            at_time.extend(balls.iter().map(|ball| ball.coasted(lead, &walls, &model)));
+        }
+        let sighted = Arc::new(Sighted { model, after_whole_step: balls, at_time });
+        let mut present = sighted.after_whole_step.iter().enumerate().peekable();
+        for id in ids.iter() {
+            let seen = present.next_if(|(_, ball)| ball.id == *id).map(|(index, _)| (sighted.clone(), index));
+            self.watched.balls.entry(*id).and_modify(|(_, known)| *known = seen);
+        }
+    }
+
+    /// From now on, notes what sensors see, the balls that go, and the impacts that are at least this
+    /// fast. A ball that is put on another or into a wall makes an impact however slow it is. With
+    /// `f64::INFINITY` it notes no impacts.
+    ///
+    /// The first call gives an [`Event::Entered`] for each ball that is in a sensor's region already. If the
+    /// scene has such a sensor, that waits for the GPU once.
+    pub fn listen(&mut self, least_impact_speed: f64) -> Result<()> {
+        if least_impact_speed.is_nan() || least_impact_speed < 0.0 {
+            return Err(Error::input(format!(
+                "the least speed of an impact must be zero or more, not {least_impact_speed}"
+            )));
+        }
+        self.flush()?;
+        let has_regions = self.model.zones.sensors.iter().any(|sensor| matches!(sensor.scope, Scope::Region(_)));
+        let present = if has_regions && self.model.least_impact.is_none() { self.state()?.balls } else { Vec::new() };
+        self.adopt(Model { least_impact: Some(least_impact_speed.min(f32::MAX.into())), ..Model::clone(&self.model) })?;
+        self.stepper.readback().note_arrivals(&self.model, self.steps, &present);
+        Ok(())
+    }
+
+    /// Asks which ball covers a point. The answer is an [`Event::Picked`], whether or not you listen.
+    pub fn pick(&mut self, point: impl Into<DVec2>) -> Result<()> {
+        let point = point.into();
+        if !point.is_finite() {
+            return Err(Error::input(format!("a point must be finite, not {point}")));
+        }
+        self.ask(Query::Pick { point: point - self.model.space.origin, slack: 0.0 })
+    }
+
+    /// Takes the events that have arrived, in the order in which they happened, without waiting. On a
+    /// GPU they are a frame or so late; after a [`Simulation::snapshot`], all are there.
+    pub fn events(&mut self) -> Result<Vec<Event>> {
+        self.stepper.work(Pace::Submit)?;
+        let readback = self.stepper.readback();
+        let (mut events, count) = (std::mem::take(&mut readback.events), std::mem::take(&mut readback.missed));
+        events.extend((count > 0).then_some(Event::Missed { count }));
+        Ok(events)
+    }
+
+    /// Waits for one row of measurements, of the last whole step. The state stays where it is.
+    pub(crate) fn read(&mut self) -> Result<Reading> {
+        self.flush()?;
+        self.stepper.read()
+    }
+
+    pub(crate) fn ask(&mut self, query: Query) -> Result<()> {
+        self.flush()?;
+        self.stepper.change(Change::Ask(query))
+    }
+}

@@ -1,0 +1,229 @@
+//! The contact law. `src/contact/law.rs` is the twin, and says what each part is for.
+//!
+//! `RICH` is for scenes with a floor or with bodies; without it their terms are compiled out.
+
+use std::f32::consts::TAU;
+
+use fearless_simd::prelude::*;
+
+use super::lanes::{Floats, Mask, Row, Vectors, bounded};
+use crate::contact::{
+    HISTORY_WORDS, History, MaterialPair, PackedHistory, PackedLaw,
+    law::{FRICTION_DAMPING, LEAST_PARTING, LIFT_GRIP},
+};
+
+/// Stands in a history's `relaxed` for two balls that did not touch in the last step.
+pub const APART: f32 = f32::MAX;
+pub const NO_HISTORY: PackedHistory = History { relaxed: APART, ..History::from_words([0.0; HISTORY_WORDS]) }.words();
+
+struct Coefficients<S: Simd> {
+    stiffness: f32,
+    root_stiffness: f32,
+    tangential_stiffness: f32,
+    damping_ratio: Floats<S>,
+    friction: Floats<S>,
+    rolling_friction: Floats<S>,
+}
+
+/// `materials` holds the columns of a `pair_row`.
+#[inline(always)]
+fn coefficients<S: Simd>(
+    law: &PackedLaw,
+    [damping_ratio, friction, rolling_friction, _]: [Floats<S>; 4],
+) -> Coefficients<S> {
+    let PackedLaw { stiffness, root_stiffness, tangential_stiffness, .. } = *law;
+    Coefficients { stiffness, root_stiffness, tangential_stiffness, damping_ratio, friction, rolling_friction }
+}
+
+pub fn pair_row(it: MaterialPair) -> Row {
+    [it.damping_ratio as f32, it.friction as f32, it.rolling_friction as f32, 0.0]
+}
+
+struct Touch<S: Simd> {
+    overlap: Floats<S>,
+    normal_speed: Floats<S>,
+    slide_speed: Floats<S>,
+    roll_speed: Floats<S>,
+    lift_speed: Floats<S>,
+    mass: Floats<S>,
+    lift_mobility: Floats<S>,
+}
+
+struct Response<S: Simd> {
+    normal: Floats<S>,
+    slide: Floats<S>,
+    roll: Floats<S>,
+    lift: Floats<S>,
+    history: History<Floats<S>>,
+}
+
+/// One ball of a contact. The radius is in metres.
+#[derive(Clone, Copy)]
+pub struct Side<S: Simd> {
+    pub radius: Floats<S>,
+    pub velocity: Vectors<S>,
+    pub spin: Floats<S>,
+    pub inverse_mass: Floats<S>,
+    pub roll: Vectors<S>,
+    pub lever: Vectors<S>,
+    pub inverse_roll_mass: Floats<S>,
+}
+
+/// Where and how two surfaces meet. The normal leads to the first ball.
+pub struct Contact<S: Simd> {
+    /// In the other lanes nothing touches, and the results mean nothing.
+    pub counts: Mask<S>,
+    pub normal: Vectors<S>,
+    pub overlap: Floats<S>,
+    pub materials: [Floats<S>; 4],
+    pub before: History<Floats<S>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Load<S: Simd> {
+    pub force: Vectors<S>,
+    /// The torque over the ball's radius, which makes it a force like the others.
+    pub twist: Floats<S>,
+    pub tumble: Vectors<S>,
+}
+
+/// The loads on both balls of a contact. The second one gets the opposite force.
+pub struct Push<S: Simd> {
+    pub force: Vectors<S>,
+    pub twists: [Floats<S>; 2],
+    pub tumble: Vectors<S>,
+}
+
+impl<S: Simd> Side<S> {
+    #[inline(always)]
+    fn mobility<const RICH: bool>(&self, tangent: Vectors<S>) -> Floats<S> {
+        let turning = self.lever.dot(tangent);
+        if RICH { self.inverse_mass + turning * turning } else { self.inverse_mass }
+    }
+}
+
+#[inline(always)]
+fn respond<S: Simd, const RICH: bool>(simd: S, law: &PackedLaw, touch: Touch<S>, contact: &Contact<S>) -> Response<S> {
+    let (coefficients, before) = (coefficients(law, contact.materials), contact.before);
+    let Coefficients { stiffness, root_stiffness, tangential_stiffness, .. } = coefficients;
+    let (dt, zero, one) = (law.time_step, Floats::splat(simd, 0.0), Floats::splat(simd, 1.0));
+    let root_mass = touch.mass.sqrt();
+    let impedance = root_mass * root_stiffness;
+    let damping = coefficients.damping_ratio * 2.0 * impedance;
+
+    let is_first_step = before.relaxed.simd_eq(APART);
+    let mut is_young = is_first_step | before.relaxed.simd_lt(0.0);
+    let (mut approach, mut relaxed) = (zero, is_young.select(zero, before.relaxed));
+    // In a pile at rest no contact is young, and the lanes are spared what only those need.
+    let has_young = (is_young & contact.counts).any_true();
+    if has_young {
+        approach = touch.normal_speed.abs() * dt;
+        let is_deep = is_first_step & touch.overlap.simd_gt(approach * 2.0 + law.deep_overlap);
+        (is_young, relaxed) = (is_young & !is_deep, is_deep.select(touch.overlap, relaxed));
+    }
+    let change = (touch.overlap * law.creep_goal - relaxed) * law.creep_share;
+    let mut next_relaxed = relaxed + change.max((relaxed * -LEAST_PARTING as f32).min(-law.parting_speed * dt));
+    let mut friction_damping = impedance * FRICTION_DAMPING as f32;
+    if has_young {
+        let age = is_first_step.select(one, one - before.relaxed);
+        let stays_young = ((age + 0.5) * (dt * root_stiffness / TAU)).simd_lt(root_mass);
+        next_relaxed = is_young.select(stays_young.select(-age, zero), next_relaxed);
+        friction_damping = is_young.select(friction_damping.min(damping * 0.5), friction_damping);
+    }
+    let spring = (touch.overlap - relaxed) * stiffness;
+    let dashpot = damping * touch.normal_speed;
+    let mut normal = (spring - dashpot).max(0.0);
+
+    // Sliding in x, rolling in y.
+    let speed = Vectors::new(touch.slide_speed, touch.roll_speed);
+    let coefficient = Vectors::new(coefficients.friction, coefficients.rolling_friction);
+    let stretched = Vectors::new(before.slide, before.roll) + speed * dt;
+    let trial = stretched * -tangential_stiffness - speed * friction_damping;
+    let mut cap = coefficient * normal;
+    let mut lift = zero;
+    if RICH {
+        let slip = Vectors::new(touch.slide_speed, touch.lift_speed).length();
+        let grip = ((touch.lift_mobility * dt).recip() * LIFT_GRIP as f32).min(cap.x / slip.max(1e-18));
+        let grip = touch.lift_mobility.simd_gt(0.0).select(grip, zero);
+        (cap.x, lift) = ((cap.x - grip * (slip - touch.slide_speed.abs())).max(0.0), -grip * touch.lift_speed);
+    }
+    let mut force = Vectors::new(bounded(trial.x, cap.x), bounded(trial.y, cap.y));
+    let compliance = 1.0 / tangential_stiffness;
+    let (kept, slack) = (stretched + (trial - force) * compliance, cap * compliance);
+    let history = History {
+        slide: bounded(kept.x, stretched.x.abs().max(slack.x)),
+        roll: bounded(kept.y, stretched.y.abs().max(slack.y)),
+        relaxed: next_relaxed,
+    };
+
+    let mut rub = Vectors::new(force.x, lift);
+    if has_young {
+        let onset = is_first_step.select(touch.overlap / approach.max(touch.overlap) + 0.5, one);
+        normal = (spring - onset * dashpot).max(0.0);
+        force.y = bounded(onset * force.y, coefficient.y * normal);
+        rub = if RICH {
+            Vectors::select(is_first_step, (rub * onset).capped(coefficient.x * normal), rub)
+        } else {
+            Vectors::new(bounded(onset * rub.x, coefficient.x * normal), zero)
+        };
+    }
+    Response { normal, slide: rub.x, roll: force.y, lift: rub.y, history }
+}
+
+/// A pair on the border of two tiles is worked out in both, from opposite sides. Each expression
+/// here gives the same bits when the sides are swapped, or the same with the other sign.
+#[inline(always)]
+pub fn between_balls<S: Simd, const RICH: bool>(
+    simd: S,
+    law: &PackedLaw,
+    [first, second]: [&Side<S>; 2],
+    contact: &Contact<S>,
+) -> (Push<S>, History<Floats<S>>) {
+    let Contact { normal, overlap, .. } = *contact;
+    let tangent = normal.perp();
+    let velocity = first.velocity - second.velocity;
+    let radius = first.radius * second.radius / (first.radius + second.radius);
+    let levers = [first.radius - overlap * 0.5, second.radius - overlap * 0.5];
+    let touch = Touch {
+        overlap,
+        normal_speed: velocity.dot(normal),
+        slide_speed: velocity.dot(tangent) - (levers[0] * first.spin + levers[1] * second.spin),
+        roll_speed: radius * (first.spin - second.spin),
+        lift_speed: (first.roll + second.roll).dot(normal),
+        mass: (first.mobility::<RICH>(tangent) + second.mobility::<RICH>(tangent)).recip(),
+        lift_mobility: first.inverse_roll_mass + second.inverse_roll_mass,
+    };
+    let response = respond::<S, RICH>(simd, law, touch, contact);
+    let force = normal * response.normal + tangent * response.slide;
+    let (rolling, tumble) = (radius * response.roll, normal * response.lift);
+    let twists = [
+        (rolling - levers[0] * response.slide) / first.radius,
+        (-rolling - levers[1] * response.slide) / second.radius,
+    ];
+    (Push { force, twists, tumble }, response.history)
+}
+
+#[inline(always)]
+pub fn against_wall<S: Simd, const RICH: bool>(
+    simd: S,
+    law: &PackedLaw,
+    ball: &Side<S>,
+    (wall_velocity, wall_spin): (Vectors<S>, Floats<S>),
+    contact: &Contact<S>,
+) -> (Push<S>, History<Floats<S>>) {
+    let Contact { normal, overlap, .. } = *contact;
+    let tangent = normal.perp();
+    let velocity = ball.velocity - wall_velocity;
+    let touch = Touch {
+        overlap,
+        normal_speed: velocity.dot(normal),
+        slide_speed: velocity.dot(tangent) - ball.radius * ball.spin,
+        roll_speed: ball.radius * (ball.spin - wall_spin),
+        lift_speed: ball.roll.dot(normal),
+        mass: ball.mobility::<RICH>(tangent).recip(),
+        lift_mobility: ball.inverse_roll_mass,
+    };
+    let response = respond::<S, RICH>(simd, law, touch, contact);
+    let force = normal * response.normal + tangent * response.slide;
+    (Push { force, twists: [response.roll - response.slide; 2], tumble: normal * response.lift }, response.history)
+}

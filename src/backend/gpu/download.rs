@@ -1,0 +1,133 @@
+//! Reads the GPU's buffers back into a [`State`].
+
+use glam::{DQuat, DVec2, Vec2};
+
+use super::{GpuStepper, abi::*};
+use crate::{
+    Result,
+    backend::units::{angle_in_radians, extras_in},
+    contact::{History, PackedHistory},
+    dynamics::walls::WallContact,
+    model::{Ball, Body, Model},
+    state::State,
+};
+
+/// In widest skins. A rebuild may or may not have dropped a pair that has just parted by more than
+/// the thinnest skin, so a state leaves out all such pairs. The next step would end them anyway.
+const FURTHEST_PAIR: f64 = 0.2;
+
+impl GpuStepper {
+    /// The values are the GPU's own, rounded as it holds them. The slices begin with the ball's records.
+    pub(super) fn ball(&self, place: Place, motions: &[Motion], cold: &[Cold]) -> Ball {
+        let model = &self.schedule.done.model;
+        let widths = Widths::of(model);
+        let ball = unpack(model, place, &motions[..widths.motions], &cold[..widths.cold]);
+        Ball { body: ball.body.map(|index| self.bodies[index as usize].number), ..ball }
+    }
+}
+
+/// A part's `body` is the index of that among the GPU's.
+fn unpack(model: &Model, place: Place, motions: &[Motion], cold: &[Cold]) -> Ball {
+    let (space, motion, own) = (&model.space, motions[0], cold[0]);
+    let inverse_mass = f64::from(motion.inverse_mass);
+    let of_newcomer = if inverse_mass > 0.0 { 1.0 / inverse_mass } else { 0.0 };
+    let (force, color) = extras_in(cold.get(motions.len()).map_or([0; 4], |&extras| bytemuck::cast(extras)));
+    let mut ball = Ball {
+        id: own.id,
+        position: space.wrap(Fixed { low: place.low, high: own.high }.to_point(space.quantum)),
+        velocity: Vec2::from(motion.velocity).as_dvec2(),
+        angle: angle_in_radians(own.angle),
+        spin: motion.spin.into(),
+        radius: f64::from(place.radius) * space.quantum,
+        mass: model.stats.sizes.get(own.id as usize).map_or(of_newcomer, |&(_, mass)| mass),
+        material: place.flags as u8,
+        fixed: inverse_mass == 0.0,
+        inverse_mass,
+        force,
+        color,
+        ..Ball::default()
+    };
+    if let Some(&second) = motions.get(1) {
+        let [roll_x, roll_y, lever_x, lever_y] = floats(bytemuck::cast(second));
+        (ball.roll, ball.lever) = (DVec2::new(roll_x, roll_y), DVec2::new(lever_x, lever_y));
+        let second: Row = bytemuck::cast(cold[1]);
+        if place.flags & IS_PART != 0 {
+            (ball.body, ball.orientation) = (Some(second[0] / 2), DQuat::from_rotation_z(ball.angle));
+        } else {
+            ball.orientation = DQuat::from_array(floats(second));
+            if model.floor.as_ref().is_some_and(|floor| floor.arcade.is_none()) {
+                ball.inverse_roll_mass = inverse_mass / model.material(&ball).inertia;
+            }
+        }
+    }
+    ball
+}
+
+/// Nothing may be in flight.
+pub fn state(stepper: &GpuStepper) -> Result<State> {
+    let GpuStepper { gpu, buffers, params, .. } = stepper;
+    let (cursor, page_length) = (&stepper.schedule.done, params.page_length as usize);
+    let (space, widths) = (&cursor.model.space, Widths::of(&cursor.model));
+    let places: Vec<Place> = gpu.read(&buffers.places[cursor.banks.state])?;
+    let motions: Vec<Motion> = gpu.read(&buffers.motions[cursor.banks.state])?;
+    let cold: Vec<Cold> = gpu.read(&buffers.cold[cursor.banks.lists])?;
+    let lists = &buffers.lists[cursor.banks.lists];
+    let pages: Vec<Vec<u32>> = lists.iter().map(|page| gpu.read(&page.buffer)).collect::<Result<_>>()?;
+
+    let is_present = |index: &usize| places[*index].flags & GONE == 0;
+    let id = |index: usize| cold[index * widths.cold].id;
+    let mut order: Vec<usize> = (0..params.balls as usize).filter(is_present).collect();
+    order.sort_unstable_by_key(|&index| id(index));
+
+    let position = |index: usize| {
+        space.wrap(Fixed { low: places[index].low, high: cold[index * widths.cold].high }.to_point(space.quantum))
+    };
+    let mut state = State { step: cursor.step, tally: stepper.tally.clone(), ids: cursor.ids, ..State::default() };
+    for index in order {
+        let (place, own) = (places[index], cold[index * widths.cold]);
+        state.balls.push(stepper.ball(place, &motions[index * widths.motions..], &cold[index * widths.cold..]));
+
+        let (links, slots) = (&pages[index / page_length], lists[index / page_length].slots);
+        let histories: &[PackedHistory] = bytemuck::cast_slice(&links[histories_at(params.page_length, slots)..]);
+        let (header, words) = (&links[index % page_length * HEADER_WORDS..], &links[page_length * HEADER_WORDS..]);
+        let (first_slot, counts) = (header[0] as usize, header[1] as usize);
+        let end = first_slot + (counts & 0xffff);
+        for slot in (first_slot..end).filter(|&slot| words[slot] & TOUCHING != 0) {
+            let other = (words[slot] & INDEX_MASK) as usize;
+            let reach = f64::from(place.radius + places[other].radius) * space.quantum + FURTHEST_PAIR * space.skin();
+            // Both balls hold the same history, unless one is fixed and holds none.
+            if (words[slot] & LOWER_ID != 0 || motions[other * widths.motions].inverse_mass == 0.0)
+                && is_present(&other)
+                && space.offset(position(index), position(other)).length() < reach
+            {
+                let other = id(other);
+                state.pairs.push(([own.id.min(other), own.id.max(other)], History::unpacked(histories[slot])));
+            }
+        }
+        let contacts = end + (1 + (cursor.step & 1) as usize) * (counts >> 16);
+        for slot in contacts..contacts + usize::from((place.flags >> WALL_CONTACTS_SHIFT) as u16) {
+            let normal =
+                DVec2::new((words[slot] as i16).into(), ((words[slot] >> 16) as i16).into()) / f64::from(i16::MAX);
+            state.walls.push((own.id, WallContact { normal, history: History::unpacked(histories[slot]) }));
+        }
+    }
+    state.pairs.sort_unstable_by_key(|&(ids, _)| ids);
+
+    let rows: Vec<Row> = if stepper.bodies.is_empty() { Vec::new() } else { gpu.read(&buffers.bodies)? };
+    for (body, own_rows) in stepper.bodies.iter().zip(rows.chunks(2)) {
+        let first_part = rows[own_rows[1][1] as usize];
+        let ([x, y, spin, _], [arm_x, arm_y, ..], index) =
+            (floats(own_rows[0]), floats(first_part), first_part[2] as usize);
+        if is_present(&index) {
+            let position = space.wrap(position(index) - DVec2::new(arm_x, arm_y) * space.quantum);
+            state.bodies.push(Body {
+                position,
+                velocity: DVec2::new(x, y),
+                spin,
+                angle: angle_in_radians(own_rows[0][3]),
+                ..*body
+            });
+        }
+    }
+    Ok(state)
+}

@@ -1,0 +1,118 @@
+//! Reads what a submission sends back beside its report: crossings, incidents and an answer.
+
+use glam::{DVec2, DVec3};
+
+use super::{
+    GpuStepper,
+    abi::*,
+    schedule::{Cursor, Planned, Task},
+};
+use crate::{
+    backend::{Query, WatchedBalls},
+    dynamics::{Cause, RawEvent},
+    model::Model,
+    scene::Scope,
+    state::{Amount, Tally, measure::Reading},
+};
+
+/// How many rows of the buffer of answers a batch fills.
+pub fn answer_rows(batch: &[Planned]) -> usize {
+    let Some(Planned { task: Task::Ask(query), after: Cursor { model, .. }, .. }) = batch.last() else { return 0 };
+    match query {
+        Query::Watch { ids, .. } => ids.len() * Widths::of(model).rows(),
+        Query::Pick { .. } => 1,
+        Query::Measure => (TOTALS + 2 * model.zones.sensors.len() + 3 * (model.walls.names.len() + 1)) * SUM_WORDS / 4,
+    }
+}
+
+/// `shaders/shared/sums.wgsl` writes these words.
+fn total(words: &[u32]) -> f64 {
+    let bins = words.chunks(2).map(|pair| (u64::from(pair[1]) << 32 | u64::from(pair[0])) as i64 as f64);
+    bins.zip(0..).map(|(whole, bin)| whole * 2f64.powi(8 * bin - 150)).sum()
+}
+
+impl GpuStepper {
+    pub(super) fn read_tally(&mut self, report: &Report, crossings: &[Row]) {
+        let (first, tally) = (&self.first_tally, &mut self.tally);
+        tally.added = self.schedule.done.added;
+        let [emitted, escaped, removed] = report.tally.map(u64::from);
+        (tally.emitted, tally.escaped) = (first.emitted + emitted, first.escaped + escaped);
+        tally.removed = first.removed + removed;
+        let sensors = bytemuck::cast_slice::<Row, u32>(crossings).chunks(CROSSING_WORDS);
+        for ((amount, first), words) in tally.crossings.iter_mut().zip(&first.crossings).zip(sensors) {
+            *amount = Amount { count: first.count + i64::from(words[0] as i32), mass: first.mass + total(&words[4..]) };
+        }
+        let net = |tally: &Tally| (tally.emitted + tally.added) as i64 - (tally.escaped + tally.removed) as i64;
+        self.schedule.population = self.first_population.saturating_add_signed(net(tally) - net(first));
+    }
+
+    /// `count` is how many there were, from the ops that `ran`.
+    pub(super) fn read_events(&mut self, count: usize, rows: &[Row], ran: &[Planned]) {
+        self.readback.missed += count.saturating_sub(rows.len() / 2) as u64;
+        // An op ends before the next begins, so each one's incidents lie together, under its tag.
+        let mut rest = &rows.as_chunks::<2>().0[..count.min(rows.len() / 2)];
+        for Planned { tag, before: Cursor { step, model, .. }, .. } in ran {
+            let event = |&[[_, ball, kind, other], detail]: &[Row; 2]| {
+                let (ball, cause) = match kind {
+                    IMPACT => (ball.min(other), Cause::Impact(ball.max(other))),
+                    WALL_IMPACT => (ball, Cause::WallImpact(other)),
+                    LOST => (ball, Cause::Gone),
+                    _ => (ball, Cause::Passage(other, kind != PASSAGE)),
+                };
+                let [x, y, speed, _] = floats(detail);
+                RawEvent { step: *step, ball, cause, point: DVec2::new(x, y) * model.space.quantum, speed }
+            };
+            let own;
+            (own, rest) = rest.split_at(rest.iter().take_while(|rows| rows[0][0] == *tag).count());
+            self.readback.note(model, own.iter().map(event).collect());
+        }
+    }
+
+    pub(super) fn read_answer(&mut self, query: &Query, rows: &[Row]) {
+        let model = &*self.schedule.done.model;
+        match query {
+            Query::Watch { ids, time } => {
+                let widths = Widths::of(model);
+                let ball = |rows: &[Row]| {
+                    let (motions, cold) = rows[1..].split_at(widths.motions);
+                    let place: Place = bytemuck::cast(rows[0]);
+                    (place.radius > 0)
+                        .then(|| self.ball(place, bytemuck::cast_slice(motions), bytemuck::cast_slice(cold)))
+                };
+                let balls = rows.chunks(widths.rows()).filter_map(ball).collect();
+                self.readback.watched = Some(WatchedBalls {
+                    ids: ids.clone(),
+                    balls,
+                    step: self.schedule.done.step,
+                    time: *time,
+                    model: self.schedule.done.model.clone(),
+                });
+            }
+            Query::Pick { point, .. } => {
+                self.readback.note_pick(model, *point, rows[0].into_iter().find(|&word| word != 0).map(|word| !word))
+            }
+            Query::Measure => self.readback.reading = Some(self.reading(model, rows)),
+        }
+    }
+
+    fn reading(&self, model: &Model, rows: &[Row]) -> Reading {
+        let sums = Vec::from_iter(bytemuck::cast_slice(rows).chunks(SUM_WORDS).map(total));
+        let (of_sensors, of_walls) = sums[TOTALS..].split_at(2 * model.zones.sensors.len());
+        let [balls, mass, kinetic, rotational, elastic, x, y, moment_x, moment_y] = std::array::from_fn(|it| sums[it]);
+        let moment = mass * model.space.origin + DVec2::new(moment_x, moment_y) * model.space.size;
+        let sensors = model.zones.sensors.iter().zip(of_sensors.chunks(2)).zip(&self.tally.crossings);
+        let sensors = sensors.map(|((sensor, inside), &crossed)| match sensor.scope {
+            Scope::Region(_) => Amount { count: inside[0] as i64, mass: inside[1] },
+            Scope::Line(_) => crossed,
+        });
+        Reading {
+            step: self.schedule.done.step,
+            balls: balls as u64,
+            tally: self.tally.clone(),
+            energy: [kinetic, rotational, 0.0 - model.gravity.dot(moment), elastic],
+            momentum: DVec2::new(x, y),
+            wall_loads: of_walls.chunks(3).map(DVec3::from_slice).collect(),
+            sensors: sensors.collect(),
+        }
+    }
+}

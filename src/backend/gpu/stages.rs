@@ -1,0 +1,170 @@
+//! The compute stages: their sources, what they bind, and their dispatch.
+
+use super::{
+    abi::{CELLS_PER_THREAD, Params, WORKGROUP},
+    buffers::{Banks, Buffers},
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Stage {
+    Step,
+    MoveBodies,
+    Count,
+    ScanCells,
+    ScanBlocks,
+    Scatter,
+    Link,
+    Carry,
+    FindParts,
+    Edit,
+    Block,
+    Admit,
+    Watch,
+    Pick,
+    Measure,
+    Instances,
+    Readouts,
+}
+
+/// One dispatch of a stage.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Dispatch {
+    pub stage: Stage,
+    /// Those before the op, for a whole rebuild too.
+    pub banks: Banks,
+    pub page: usize,
+    /// The page that [`Stage::Carry`] reads.
+    pub old_page: usize,
+}
+
+/// Joins files of `shaders/`. Each of the leading words stands for the shared files that a kind of stage needs.
+macro_rules! sources {
+    (positions, $($more:tt)*) => { sources!("shared/common", "shared/fixed", $($more)*) };
+    (zones, $($more:tt)*) => { sources!(positions, "shared/sums", "shared/events", "shared/zones", $($more)*) };
+    (motion, $($more:tt)*) => { sources!(zones, "shared/walls", "step/floor", "step/travel", $($more)*) };
+    (contacts, $($more:tt)*) => { sources!(motion, "step/law", "step/contacts", $($more)*) };
+    ($($file:literal),*) => { concat!($(include_str!(concat!("../../../shaders/", $file, ".wgsl")),)*) };
+}
+
+/// A storage buffer that a stage binds. The new ones are those of the bank that is not current before the op.
+#[derive(Clone, Copy, Debug)]
+pub enum Binding {
+    Places,
+    Motions,
+    Cold,
+    Lists,
+    NewPlaces,
+    NewMotions,
+    NewCold,
+    NewLists,
+    Sort,
+    Bodies,
+    Answers,
+    Instances,
+    Readouts,
+}
+
+impl Stage {
+    /// Those that every frame needs come first, up to the sprites.
+    pub const ALL: [Self; 17] = {
+        use Stage::*;
+        [
+            Step, MoveBodies, Count, ScanCells, ScanBlocks, Scatter, Link, Carry, FindParts, Instances, Edit, Pick,
+            Watch, Block, Admit, Readouts, Measure,
+        ]
+    };
+
+    /// The buffers that it reads, and then those that it may write, in the order of its shader's group 1.
+    pub fn bindings(self) -> [&'static [Binding]; 2] {
+        use Binding::*;
+        match self {
+            Self::Step => [&[Places, Motions], &[NewPlaces, NewMotions, Cold, Lists]],
+            Self::Count => [&[Places, Motions, Cold], &[Sort]],
+            Self::ScanCells | Self::ScanBlocks => [&[], &[Sort]],
+            Self::Scatter => [&[Places, Cold], &[NewPlaces, NewCold, Sort]],
+            Self::Link => [&[NewPlaces, Motions, NewCold, Sort], &[NewMotions, NewLists]],
+            Self::Carry => [&[NewPlaces, Sort, Lists], &[NewLists]],
+            Self::MoveBodies => [&[], &[NewPlaces, NewMotions, Cold, Bodies]],
+            Self::FindParts => [&[NewPlaces, NewCold], &[Bodies]],
+            Self::Edit => [&[], &[Places, Motions, Cold, Bodies]],
+            Self::Block | Self::Admit => [&[], &[Places, Motions, Cold]],
+            Self::Watch | Self::Pick => [&[Places, Motions, Cold], &[Answers]],
+            Self::Measure => [&[Places, Motions, Cold], &[Lists, Bodies, Answers]],
+            Self::Instances => [&[Places, Cold], &[Instances]],
+            Self::Readouts => [&[Places, Motions, Cold], &[Lists, Readouts]],
+        }
+    }
+
+    /// Whether a scene with no rigid bodies can do without it.
+    pub fn is_for_bodies(self) -> bool {
+        matches!(self, Self::MoveBodies | Self::FindParts)
+    }
+
+    /// The WGSL and its entry point.
+    pub fn source(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Step => (sources!(contacts, "step/step"), "main"),
+            Self::MoveBodies => (sources!(motion, "shared/body", "step/move_bodies"), "main"),
+            Self::Count => (sources!(positions, "neighbours/grid", "neighbours/count"), "main"),
+            Self::ScanCells => (sources!("shared/common", "neighbours/grid", "neighbours/scan"), "cells"),
+            Self::ScanBlocks => (Self::ScanCells.source().0, "blocks"),
+            Self::Scatter => (sources!(positions, "neighbours/grid", "neighbours/scatter"), "main"),
+            Self::Link => (sources!(positions, "neighbours/grid", "shared/walls", "neighbours/link"), "main"),
+            Self::Carry => (sources!("shared/common", "neighbours/carry"), "main"),
+            Self::FindParts => (sources!("shared/common", "neighbours/find_parts"), "main"),
+            Self::Edit => (sources!(zones, "shared/body", "step/edit"), "main"),
+            Self::Block => (sources!(zones, "step/arrive"), "block"),
+            Self::Admit => (Self::Block.source().0, "admit"),
+            Self::Watch => (sources!(positions, "query/ask"), "watch"),
+            Self::Pick => (Self::Watch.source().0, "pick"),
+            Self::Measure => (sources!(contacts, "shared/body", "query/measure"), "main"),
+            Self::Instances => (sources!(positions, "query/instances"), "main"),
+            Self::Readouts => (sources!(contacts, "query/readouts"), "main"),
+        }
+    }
+
+    /// A ball may come from any page into any other, so history is carried for each pair of them.
+    pub fn dispatches(self, banks: Banks, pages: usize) -> impl Iterator<Item = Dispatch> {
+        let count = match self {
+            Self::Step | Self::Link | Self::Measure | Self::Instances | Self::Readouts => pages,
+            Self::Carry => pages * pages,
+            _ => 1,
+        };
+        (0..count).map(move |turn| Dispatch { stage: self, banks, page: turn % pages, old_page: turn / pages })
+    }
+}
+
+impl Dispatch {
+    pub fn buffer(self, binding: Binding, buffers: &Buffers) -> &wgpu::Buffer {
+        let Self { stage, banks, page, old_page } = self;
+        let lists = &buffers.lists[banks.lists][if stage == Stage::Carry { old_page } else { page }];
+        let new_lists = &buffers.lists[banks.lists ^ 1][page];
+        match binding {
+            Binding::Places => &buffers.places[banks.state],
+            Binding::Motions => &buffers.motions[banks.state],
+            Binding::Cold => &buffers.cold[banks.lists],
+            Binding::Lists => &lists.buffer,
+            Binding::NewPlaces => &buffers.places[banks.state ^ 1],
+            Binding::NewMotions => &buffers.motions[banks.state ^ 1],
+            Binding::NewCold => &buffers.cold[banks.lists ^ 1],
+            Binding::NewLists => &new_lists.buffer,
+            Binding::Sort => &buffers.sort,
+            Binding::Bodies => &buffers.bodies,
+            Binding::Answers => &buffers.answers,
+            Binding::Instances => &buffers.instances[page],
+            Binding::Readouts => &buffers.readouts[page],
+        }
+    }
+
+    pub fn threads(self, params: &Params) -> u32 {
+        match self.stage {
+            Stage::ScanCells => params.cell_count.div_ceil(CELLS_PER_THREAD),
+            Stage::ScanBlocks | Stage::Admit => WORKGROUP,
+            Stage::MoveBodies => params.bodies,
+            Stage::Step | Stage::Link | Stage::Carry | Stage::Measure | Stage::Instances | Stage::Readouts => {
+                params.balls_in_page(self.page)
+            }
+            _ => params.balls,
+        }
+    }
+}

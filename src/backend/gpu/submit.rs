@@ -1,0 +1,199 @@
+//! Turns a batch of planned ops into one submission.
+
+use std::{mem::offset_of, sync::Arc};
+
+use super::{
+    GpuStepper,
+    abi::{CROSSING_WORDS, MOST_EVENTS, Op, Report, Row, TABLES_AT},
+    buffers::{OP_STRIDE, row_bytes},
+    payload,
+    readback::answer_rows,
+    schedule::{Cursor, Planned, Task},
+    stages::{Dispatch, Stage},
+    tables, timing,
+};
+use crate::{Result, backend::Query, base::device::Download, model::Model};
+
+const REBUILD: &[Stage] =
+    &[Stage::Count, Stage::ScanCells, Stage::ScanBlocks, Stage::Scatter, Stage::Link, Stage::Carry, Stage::FindParts];
+
+/// A submission whose report has not been read yet.
+pub struct Submission {
+    pub batch: Vec<Planned>,
+    /// The phase of each timed pass.
+    pub phases: Vec<usize>,
+    pub report: Download,
+    /// How many rows of that are the report, the crossings, the incidents and the answer. Timestamps follow.
+    pub sections: [usize; 4],
+    /// Sent after an op that then halted, so it did nothing.
+    pub is_void: bool,
+}
+
+impl GpuStepper {
+    pub(super) fn stages_of(&self, task: &Task) -> impl Iterator<Item = Stage> + use<> {
+        let stages: &[Stage] = match task {
+            Task::Step { .. } => &[Stage::Step, Stage::MoveBodies],
+            Task::Rebuild { .. } => REBUILD,
+            Task::Emit(_) => &[Stage::Block, Stage::Admit],
+            Task::Add(_) => &[Stage::Admit],
+            Task::Edit(_) => &[Stage::Edit],
+            Task::Ask(Query::Watch { .. }) => &[Stage::Watch],
+            Task::Ask(Query::Pick { .. }) => &[Stage::Pick],
+            Task::Ask(Query::Measure) => &[Stage::Measure],
+            Task::Instances => &[Stage::Instances],
+            Task::Readouts(_) => &[Stage::Readouts],
+        };
+        let has_bodies = self.params.bodies > 0;
+        stages.iter().copied().filter(move |stage| has_bodies || !stage.is_for_bodies())
+    }
+
+    /// Appends to the submission's `payload`.
+    fn op(&self, planned: &Planned, payload: &mut Vec<Row>) -> Op {
+        let Cursor { model, step, .. } = &planned.before;
+        let (dt, quantum) = (model.law.time_step, model.space.quantum);
+        let mut op = Op {
+            tag: planned.tag,
+            step: *step as u32,
+            skin: (planned.after.skin / quantum) as f32,
+            is_last_on_lists: planned.after.lacks_lists().into(),
+            ends_frame: model.frame_end(*step, dt).is_some().into(),
+            payload_at: self.params.payload_at + payload.len() as u32,
+            ..Op::default()
+        };
+        op.count = payload::load(planned, payload) as u32;
+        if !model.walls.live.is_empty() {
+            let walls = model.walls_at(*step);
+            (op.live_at, op.wall_travel) =
+                (self.params.payload_at + payload.len() as u32, (walls.top_speed * dt / quantum) as f32);
+            payload.push([walls.live.len() as u32; 4]);
+            payload.extend(walls.live.iter().flat_map(|piece| tables::piece_rows(piece, model)));
+        }
+        op
+    }
+
+    /// Writes a model's tables. They land between the submissions so far and the next.
+    fn write_tables(&mut self, model: &Arc<Model>) {
+        let sizes = [self.params.bodies, self.params.page_length];
+        let tables = tables::build(model, &self.census, sizes);
+        if self.buffers.fit(&self.gpu, tables.params.payload_at as usize, 0) || tables.constants != self.constants {
+            self.passes.unbind();
+        }
+        self.gpu.queue.write_buffer(&self.buffers.params, 0, bytemuck::bytes_of(&tables.params));
+        self.gpu.queue.write_buffer(&self.buffers.law, 0, bytemuck::bytes_of(&model.law.packed()));
+        self.gpu.queue.write_buffer(&self.buffers.world, TABLES_AT, bytemuck::cast_slice(&tables.rows));
+        (self.params, self.constants, self.written) = (tables.params, tables.constants, Some(model.clone()));
+    }
+
+    /// Writes the tables, the cargo and the records that a batch needs. Returns its dispatches, each with its record.
+    fn write_ops(&mut self, batch: &[Planned]) -> Vec<(Dispatch, usize)> {
+        let model = &batch[0].before.tabled;
+        if !self.written.as_ref().is_some_and(|written| Arc::ptr_eq(written, model)) {
+            self.write_tables(model);
+        }
+        let mut payload = Vec::new();
+        let ops = Vec::from_iter(batch.iter().map(|planned| self.op(planned, &mut payload)));
+        let payload_at = self.params.payload_at as usize;
+        if self.buffers.fit(&self.gpu, payload_at + payload.len(), answer_rows(batch)) {
+            self.passes.unbind();
+            self.write_tables(model);
+        }
+        if !payload.is_empty() {
+            self.gpu.queue.write_buffer(
+                &self.buffers.world,
+                TABLES_AT + row_bytes(payload_at),
+                bytemuck::cast_slice(&payload),
+            );
+        }
+
+        let (mut records, mut dispatches, pages) = (Vec::new(), Vec::new(), self.params.pages());
+        for (planned, op) in batch.iter().zip(ops) {
+            let (banks, first_record) = (planned.before.banks, records.len() / OP_STRIDE);
+            for dispatch in self.stages_of(&planned.task).flat_map(|stage| stage.dispatches(banks, pages)) {
+                let Dispatch { page, old_page, .. } = dispatch;
+                let record = first_record + old_page * pages + page;
+                if record == records.len() / OP_STRIDE {
+                    // A rebuild reads the old lists only to carry the histories over.
+                    let read_page = if matches!(planned.task, Task::Rebuild { .. }) { old_page } else { page };
+                    let (lists, [page, old_page]) = (&self.buffers.lists, [page, old_page].map(|it| it as u32));
+                    let (slots, new_slots) =
+                        (lists[banks.lists][read_page].slots, lists[banks.lists ^ 1][dispatch.page].slots);
+                    records.extend(bytemuck::bytes_of(&Op { page, old_page, slots, new_slots, ..op }));
+                    records.resize((record + 1) * OP_STRIDE, 0);
+                }
+                self.passes.prepare(&self.gpu, &self.buffers, &self.constants, dispatch);
+                dispatches.push((dispatch, record));
+            }
+        }
+        self.gpu.queue.write_buffer(&self.buffers.ops, 0, &records);
+        dispatches
+    }
+
+    /// The batch must not be empty.
+    pub(super) fn send(&mut self, batch: Vec<Planned>) -> Result<()> {
+        let gpu = self.gpu.clone();
+        let sent = gpu.guard(|| self.encode_and_submit(batch))?;
+        self.in_flight.push_back(sent);
+        Ok(())
+    }
+
+    fn encode_and_submit(&mut self, batch: Vec<Planned>) -> Submission {
+        let dispatches = self.write_ops(&batch);
+        self.counters.dispatches += dispatches.len() as u64;
+
+        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
+        encoder.clear_buffer(&self.buffers.world, offset_of!(Report, top_speed) as u64, Some(4));
+        let (has_listener, answer) = (self.params.payload_at > self.params.events_at, answer_rows(&batch));
+        let moves_balls =
+            batch.iter().any(|it| matches!(it.task, Task::Step { .. } | Task::Emit(_) | Task::Add(_) | Task::Edit(_)));
+        if has_listener {
+            encoder.clear_buffer(&self.buffers.world, offset_of!(Report, events) as u64, Some(4));
+        }
+        if answer > 0 {
+            encoder.clear_buffer(&self.buffers.answers, 0, Some(row_bytes(answer)));
+        }
+        let mut phases = Vec::new();
+        // A pass ends where the cells must be cleared, and for the timer where the phase changes.
+        let is_timed = self.timer.is_some();
+        let share_pass = |a: Stage, b: Stage| b != Stage::Count && !(is_timed && timing::phase(a) != timing::phase(b));
+        for run in dispatches.chunk_by(|a, b| share_pass(a.0.stage, b.0.stage)) {
+            if run[0].0.stage == Stage::Count {
+                encoder.clear_buffer(&self.buffers.sort, 0, Some(4 * u64::from(self.params.cell_count)));
+                self.counters.rebuilds += 1;
+            }
+            let timestamp_writes = self.timer.as_ref().map(|timer| timer.around_pass(phases.len()));
+            let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
+            for &(dispatch, op) in run {
+                self.passes.dispatch(&mut pass, &self.params, dispatch, op);
+            }
+            phases.push(timing::phase(run[0].0.stage));
+        }
+
+        let sections = [
+            size_of::<Report>() / size_of::<Row>(),
+            self.params.sensor_count as usize * CROSSING_WORDS / 4,
+            if has_listener && moves_balls { 2 * MOST_EVENTS } else { 0 },
+            answer,
+        ];
+        let (head, end) = (row_bytes(sections[0] + sections[1]), row_bytes(sections.iter().sum()));
+        let size = (end + self.timer.as_ref().map_or(0, |_| 8 * u64::from(timing::QUERIES))).next_power_of_two();
+        let spare = self.spare_reports.iter().position(|spare| spare.size() == size);
+        let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
+        let report =
+            spare.map_or_else(|| self.gpu.buffer("report", size, usage), |at| self.spare_reports.swap_remove(at));
+        let (world, events_at) = (&self.buffers.world, TABLES_AT + row_bytes(self.params.events_at as usize));
+        let copies = [
+            (world, 0, 0..head),
+            (world, events_at, head..end - row_bytes(answer)),
+            (&self.buffers.answers, 0, end - row_bytes(answer)..end),
+        ];
+        for (source, offset, range) in copies.into_iter().filter(|(.., range)| !range.is_empty()) {
+            encoder.copy_buffer_to_buffer(source, offset, &report, range.start, range.end - range.start);
+        }
+        match &self.timer {
+            Some(timer) => timer.copy_out(&mut encoder, phases.len(), &report, end),
+            None => phases.clear(),
+        }
+        let submission = self.gpu.submit(encoder);
+        Submission { batch, phases, sections, report: Download::start(report, submission), is_void: false }
+    }
+}

@@ -1,0 +1,42 @@
+//! The bytes that the stages read and write, each counted once a dispatch. A record of which a
+//! stage reads any word counts whole. Slots and contacts are as the GPU counted them in its last rebuild.
+
+use super::{
+    abi::{Cold, HEADER_WORDS, Motion, Params, Place, Report, Widths},
+    stages::Stage,
+};
+use crate::{Instance, contact::PackedHistory};
+
+const WORD: u64 = 4;
+const PLACE: u64 = size_of::<Place>() as u64;
+const MOTION: u64 = size_of::<Motion>() as u64;
+const COLD: u64 = size_of::<Cold>() as u64;
+const HEADER: u64 = HEADER_WORDS as u64 * WORD;
+const HISTORY: u64 = size_of::<PackedHistory>() as u64;
+/// Of a body, or of a part.
+const ROW: u64 = 16;
+
+/// Over all pages.
+pub fn of(stage: Stage, params: &Params, report: &Report, widths: Widths, parts: u64) -> u64 {
+    let [balls, bodies, cells] = [params.balls, params.bodies, params.cell_count].map(u64::from);
+    let slots: u64 = report.slots_used.iter().copied().map(u64::from).sum();
+    let histories = HISTORY * u64::from(report.slots_with_history);
+    let (state, cold) = (PLACE + widths.motions as u64 * MOTION, widths.cold as u64 * COLD);
+    match stage {
+        // It writes the angle of the first own, and all of the second.
+        Stage::Step => balls * (2 * state + HEADER + 2 * cold - COLD + WORD) + slots * WORD + 2 * histories,
+        Stage::MoveBodies => 3 * bodies * ROW + 2 * parts * (ROW + state + COLD),
+        // The cells are cleared first.
+        Stage::Count => balls * (PLACE + MOTION + COLD + WORD) + 3 * cells * WORD,
+        Stage::ScanCells => 2 * cells * WORD,
+        Stage::ScanBlocks => 2 * u64::from(params.ranks_at - params.block_sums_at) * WORD,
+        Stage::Scatter => 2 * balls * (PLACE + cold + WORD) + cells * WORD,
+        Stage::Link => balls * (2 * state - PLACE + cold + WORD + HEADER) + (cells + slots) * WORD,
+        Stage::Carry => balls * (PLACE + WORD + 2 * HEADER) + 3 * slots * WORD + 2 * histories,
+        Stage::FindParts => balls * PLACE + parts * (COLD + 2 * ROW),
+        Stage::Edit | Stage::Block | Stage::Watch | Stage::Pick => balls * (PLACE + COLD),
+        Stage::Admit => 0,
+        Stage::Measure | Stage::Readouts => balls * (state + cold + HEADER) + slots * WORD + histories,
+        Stage::Instances => balls * (PLACE + cold + size_of::<Instance>() as u64),
+    }
+}

@@ -1,0 +1,81 @@
+//! What a host may ask of a stepper, and hears back some time later.
+
+use std::sync::Arc;
+
+use glam::DVec2;
+
+use crate::{
+    Event,
+    dynamics::RawEvent,
+    model::{Ball, Model, Space},
+    state::measure::Reading,
+};
+
+/// A host that listens and never collects loses events past this many, and not its memory.
+const MOST_WAITING: usize = 1 << 20;
+
+#[derive(Clone, Debug)]
+pub enum Query {
+    /// How these balls are, in rising order of id. The `time` of asking may lie between two steps.
+    Watch {
+        ids: Arc<[u32]>,
+        time: f64,
+    },
+    /// Which ball covers a point, or failing that comes within some slack of it.
+    Pick {
+        point: DVec2,
+        slack: f64,
+    },
+    Measure,
+}
+
+/// The answer to [`Query::Watch`].
+pub struct WatchedBalls {
+    pub ids: Arc<[u32]>,
+    pub time: f64,
+    /// Those that were present after the last whole `step`, under that step's `model`, in the order of `ids`.
+    pub balls: Vec<Ball>,
+    pub step: u64,
+    pub model: Arc<Model>,
+}
+
+#[derive(Default)]
+pub struct Readback {
+    pub events: Vec<Event>,
+    /// How many more there were.
+    pub missed: u64,
+    pub watched: Option<WatchedBalls>,
+    pub reading: Option<Reading>,
+}
+
+impl Readback {
+    /// Takes the incidents of one step, or of one change between steps.
+    pub fn note(&mut self, model: &Model, mut events: Vec<RawEvent>) {
+        events.sort_by_key(RawEvent::order);
+        let kept = events.len().min(MOST_WAITING.saturating_sub(self.events.len()));
+        self.missed += (events.len() - kept) as u64;
+        self.events.extend(events[..kept].iter().map(|event| Event::of(event, model)));
+    }
+
+    /// Notes the regions that new balls appear in.
+    pub fn note_arrivals(&mut self, model: &Model, step: u64, balls: &[Ball]) {
+        let entries = balls.iter().flat_map(|ball| RawEvent::of_jump(model, step, ball, [None, Some(ball.position)]));
+        self.note(model, entries.collect());
+    }
+
+    pub fn note_pick(&mut self, model: &Model, point: DVec2, ball: Option<u32>) {
+        self.events.push(Event::Picked { point: model.space.origin + point, ball });
+    }
+}
+
+impl Query {
+    /// The least of these ranks over all balls holds the id of the one that is picked.
+    pub fn pick_rank(space: &Space, (point, slack): (DVec2, f64), ball: &Ball) -> Option<(bool, u32)> {
+        let gap = space.offset(point, ball.position).length() - ball.radius;
+        (gap <= slack).then_some((gap > 0.0, ball.id))
+    }
+
+    pub fn pick(space: &Space, aim: (DVec2, f64), balls: &[Ball]) -> Option<u32> {
+        balls.iter().filter_map(|ball| Self::pick_rank(space, aim, ball)).min().map(|(_, id)| id)
+    }
+}

@@ -1,0 +1,399 @@
+//! The reference stepper: `f64`, one thread, and as plain as can be. The others are held to it.
+
+use std::{ops::Range, sync::Arc};
+
+use glam::DVec2;
+
+use super::{Backend, Change, Costs, Pace, Query, Readback, Stepper, WatchedBalls, is_sound, runaway};
+use crate::{
+    Error, Result,
+    base::memory,
+    contact::{History, Law, Load},
+    dynamics::{
+        Burst, Cause, Encounter, IdAllocator, RawEvent,
+        edit::Edits,
+        neighbours::close_pairs,
+        walls::{self, WallContact},
+    },
+    model::{
+        Ball, Body, Model, Walls,
+        floor::turned,
+        wrap_angle,
+        zones::{Loss, Path},
+    },
+    state::{State, Tally, measure},
+};
+
+/// Some hundredths of a second of work.
+const BALL_STEPS_PER_SLICE: u64 = 500_000;
+
+pub struct Reference {
+    model: Arc<Model>,
+    step: u64,
+    pending: u64,
+    ball_steps: u64,
+    tally: Tally,
+    ids: IdAllocator,
+    readback: Readback,
+    /// The step at which the neighbours were listed.
+    listed_in: u64,
+    /// Once the run has failed, every later call says why.
+    failure: Option<Error>,
+    balls: Vec<Ball>,
+    /// Each with the indices of its parts.
+    bodies: Vec<(Body, Range<usize>)>,
+    /// The indices of the pairs within the skin, each with its history if it touches.
+    pairs: Vec<([u32; 2], Option<History>)>,
+    /// One for each ball.
+    surroundings: Vec<Surroundings>,
+}
+
+struct Surroundings {
+    /// Where the ball was when its neighbours were listed.
+    listed_at: DVec2,
+    near_walls: Vec<usize>,
+    wall_contacts: Vec<WallContact>,
+}
+
+impl Reference {
+    /// Lists the neighbours of a state's balls.
+    pub fn new(model: Arc<Model>, state: &State) -> Self {
+        let (skin, walls) = (model.space.skin(), model.walls_at(state.step));
+        let id = |index: u32| state.balls[index as usize].id;
+        let pairs = close_pairs(&state.balls, &model.space, skin)
+            .into_iter()
+            .filter(|&[a, b]| state.balls[a as usize].can_touch(&state.balls[b as usize]))
+            .map(|pair| (pair, state.pair_history(pair.map(id))));
+        let surroundings = state.balls.iter().map(|ball| Surroundings {
+            listed_at: ball.position,
+            near_walls: walls
+                .near(ball.position)
+                .filter(|&piece| walls[piece].shape.distance(ball.position) < ball.radius + skin)
+                .collect(),
+            wall_contacts: state.wall_contacts(ball.id).copied().collect(),
+        });
+        Self {
+            step: state.step,
+            pending: 0,
+            ball_steps: 0,
+            failure: None,
+            tally: state.tally.clone(),
+            ids: state.ids,
+            readback: Readback::default(),
+            listed_in: state.step,
+            balls: state.balls.clone(),
+            bodies: state.bodies.iter().map(|body| (*body, state.parts_of(body))).collect(),
+            pairs: pairs.collect(),
+            surroundings: surroundings.collect(),
+            model,
+        }
+    }
+
+    fn relist(&mut self, state: &State) {
+        *self = Self {
+            pending: self.pending,
+            ball_steps: self.ball_steps,
+            readback: std::mem::take(&mut self.readback),
+            ..Self::new(self.model.clone(), state)
+        };
+    }
+
+    pub fn step(&mut self) -> Result<()> {
+        self.step_by(self.model.law.time_step)?;
+        for emitter in self.model.emitting(self.step) {
+            if let Some(burst) = self.ids.burst(&self.model, self.step, emitter)? {
+                memory::check_growth(self.balls.len(), burst.balls.len())?;
+                self.emit(burst);
+            }
+        }
+        Ok(())
+    }
+
+    fn emit(&mut self, burst: Burst) {
+        let balls = burst.admit(&self.model, self.balls.iter().map(|ball| (ball.position, ball.radius)));
+        self.tally.emitted += balls.len() as u64;
+        self.add(&balls);
+    }
+
+    fn add(&mut self, balls: &[Ball]) {
+        self.readback.note_arrivals(&self.model, self.step, balls);
+        let mut state = self.current();
+        state.balls.extend(balls);
+        self.relist(&state);
+    }
+
+    /// A step of any length up to the usual one, in which nothing is emitted.
+    pub fn step_by(&mut self, dt: f64) -> Result<()> {
+        let skin = self.model.space.skin();
+        let has_strayed = |(ball, around): (&Ball, &Surroundings)| {
+            ball.position.distance_squared(around.listed_at) > (0.5 * skin).powi(2)
+        };
+        if self.balls.iter().zip(&self.surroundings).any(has_strayed)
+            || self.model.walls_outrun([self.listed_in, self.step], skin)
+        {
+            self.relist(&self.current());
+        }
+        let (step, walls, mut events) = (self.step, self.model.walls_at(self.step), Vec::new());
+        let (loads, clearances) = self.contacts(Law { time_step: dt, ..self.model.law }, &walls, &mut events);
+        let before = Vec::from_iter(self.balls.iter().map(|ball| ball.position));
+
+        let model = &*self.model;
+        let frame_end = model.floor.as_ref().zip(model.frame_end(self.step, dt));
+        self.step += 1;
+        let longest_move = model.space.longest_move();
+        let check = |id: u32, velocity: DVec2, spin: f64| {
+            if is_sound(velocity * dt, spin, longest_move) { Ok(()) } else { Err(runaway(id, self.step)) }
+        };
+
+        for (index, ball) in self.balls.iter_mut().enumerate().filter(|(_, ball)| ball.is_free()) {
+            ball.accelerate(loads[index], model, dt);
+            check(ball.id, ball.velocity, ball.spin)?;
+            let mut travel = ball.velocity * dt;
+            if let Some(bounce) = walls::sweep(ball, (travel, dt), clearances[index], &walls, model) {
+                let impact = RawEvent::of_impact(model, step, ball, (&bounce).into());
+                events.extend(impact.filter(|_| clearances[index] == ball.radius));
+                (ball.velocity, travel) = (bounce.rebound(ball.velocity), bounce.velocity * dt);
+            }
+            ball.angle = wrap_angle(ball.angle + ball.spin * dt);
+            if model.floor.is_some() {
+                ball.orientation = turned(ball.orientation, ball.angular_velocity() * dt);
+            }
+            if let Some((floor, arcade)) = frame_end {
+                ball.velocity *= arcade.slowing(ball.velocity.length(), floor.grip(ball));
+                ball.roll_perfectly();
+            }
+            ball.position = model.space.wrap(ball.position + travel);
+        }
+
+        for (body, parts) in &mut self.bodies {
+            let (balls, shape) = (&mut self.balls[parts.clone()], model.shape(body));
+            body.accelerate(balls, &loads[parts.clone()], model, dt);
+            check(body.first_id, body.velocity, body.spin)?;
+            body.travel(balls, &clearances[parts.clone()], &walls, model, dt);
+            if let Some((floor, arcade)) = frame_end {
+                body.slow(arcade.slowing(body.rim_speed(shape), floor.grip(&balls[0])));
+            }
+            body.seat(shape, balls, &model.space);
+        }
+
+        if model.has_losses() || !model.zones.sensors.is_empty() {
+            let (all, mut losses) = (model.zones.all(), vec![None; before.len()]);
+            for (index, ball) in self.balls.iter().enumerate().filter(|(_, ball)| !ball.fixed) {
+                let path = Path::new(&model.space, before[index], ball.position);
+                self.tally.follow(model, step, ball, (&path, all.sensors), &mut events);
+                losses[index] = model.zones.loss(&model.space, &path, all.sinks);
+            }
+            for ball in self.lose(losses) {
+                events.extend(RawEvent::of_loss(&self.model, step, &ball));
+            }
+        }
+        self.readback.note(&self.model, events);
+        Ok(())
+    }
+
+    /// Drops each ball that has a loss, and returns them. A body goes with the first of its balls.
+    fn lose(&mut self, mut losses: Vec<Option<Loss>>) -> Vec<Ball> {
+        for (_, parts) in &self.bodies {
+            let first = losses[parts.clone()].iter().find_map(|&loss| loss);
+            losses[parts.clone()].fill(first);
+        }
+        let lost = Vec::from_iter(self.balls.iter().zip(&losses).filter_map(|(ball, loss)| loss.map(|_| *ball)));
+        if !lost.is_empty() {
+            let (mut state, stays) = (self.current(), |id: &u32| lost.binary_search_by_key(id, |it| it.id).is_err());
+            losses.into_iter().flatten().for_each(|loss| state.tally.lose(loss));
+            state.balls.retain(|ball| stays(&ball.id));
+            state.bodies.retain(|body| stays(&body.first_id));
+            state.pairs.retain(|(ids, _)| ids.iter().all(stays));
+            state.walls.retain(|(id, _)| stays(id));
+            self.relist(&state);
+        }
+        lost
+    }
+
+    fn edit(&mut self, edits: &Edits) {
+        let before = self.balls.clone();
+        let mut is_removed: Vec<bool> =
+            self.balls.iter_mut().map(|ball| ball.body.is_none() && edits.apply(ball, &self.model)).collect();
+        for (body, parts) in &mut self.bodies {
+            is_removed[parts.start] = edits.apply_to_body(body, &mut self.balls[parts.clone()], &self.model);
+            body.seat(self.model.shape(body), &mut self.balls[parts.clone()], &self.model.space);
+        }
+        self.lose(is_removed.into_iter().map(|is_removed| is_removed.then_some(Loss::Removed)).collect());
+        let jumps = before.iter().flat_map(|ball| {
+            let after = self.index_of(ball.id).map(|index| self.balls[index].position);
+            RawEvent::of_jump(&self.model, self.step, ball, [Some(ball.position), after])
+        });
+        self.readback.note(&self.model, jumps.collect());
+    }
+
+    fn index_of(&self, id: u32) -> Option<usize> {
+        self.balls.binary_search_by_key(&id, |ball| ball.id).ok()
+    }
+
+    /// Moves every history on. Returns the load on each ball, and how near a wall may be to its centre.
+    fn contacts(&mut self, law: Law, walls: &Walls, events: &mut Vec<RawEvent>) -> (Vec<Load>, Vec<f64>) {
+        let (model, step) = (&*self.model, self.step);
+        let mut loads = Vec::from_iter(self.balls.iter().map(|ball| Load { force: ball.force, ..Load::default() }));
+        for (pair, history) in &mut self.pairs {
+            let [first, second] = pair.map(|index| &self.balls[index as usize]);
+            let offset = model.space.offset(second.position, first.position);
+            let before = history.take();
+            if offset.length_squared() < (first.radius + second.radius).powi(2) {
+                let (both, after) = law.between_balls(&model.pair_touch([first, second], before));
+                loads[pair[0] as usize] += both[0];
+                loads[pair[1] as usize] += both[1];
+                *history = Some(after);
+                if before.is_none() {
+                    events.extend(RawEvent::between(model, step, [first, second]));
+                }
+            }
+        }
+
+        let mut clearances = Vec::with_capacity(loads.len());
+        for ((ball, around), load) in self.balls.iter().zip(&mut self.surroundings).zip(&mut loads) {
+            let mut clearance = ball.radius;
+            let old_contacts = std::mem::take(&mut around.wall_contacts);
+            if !ball.fixed && !around.near_walls.is_empty() {
+                let near = (walls, around.near_walls.iter().copied());
+                for (found, touch) in walls::contacts(model, ball, near, old_contacts.iter()) {
+                    let (push, history) = law.against_wall(&touch);
+                    if touch.before.is_none() {
+                        let (cause, velocity) = (Cause::WallImpact(walls[found.piece].wall_id), found.surface.velocity);
+                        let met = Encounter { cause, normal: touch.normal, overlap: touch.overlap, velocity };
+                        events.extend(RawEvent::of_impact(model, step, ball, met));
+                    }
+                    *load += push;
+                    clearance = clearance.min(ball.radius - touch.overlap);
+                    around.wall_contacts.push(WallContact { normal: touch.normal, history });
+                }
+            }
+            clearances.push(clearance);
+        }
+        (loads, clearances)
+    }
+
+    pub fn current(&self) -> State {
+        let pairs = self
+            .pairs
+            .iter()
+            .filter_map(|&(pair, history)| Some((pair.map(|index| self.balls[index as usize].id), history?)));
+        let contacts = self
+            .balls
+            .iter()
+            .zip(&self.surroundings)
+            .flat_map(|(ball, around)| around.wall_contacts.iter().map(|&it| (ball.id, it)));
+        State {
+            step: self.step,
+            balls: self.balls.clone(),
+            bodies: self.bodies.iter().map(|&(body, _)| body).collect(),
+            pairs: pairs.collect(),
+            walls: contacts.collect(),
+            tally: self.tally.clone(),
+            ids: self.ids,
+        }
+    }
+
+    /// Whether anything touched in the last step.
+    pub fn has_contact(&self) -> bool {
+        self.pairs.iter().any(|(_, history)| history.is_some())
+            || self.surroundings.iter().any(|it| !it.wall_contacts.is_empty())
+    }
+
+    /// Lets `change` at the position, velocity and spin of each free ball and each body, with its reach.
+    pub fn disturb(&mut self, mut change: impl FnMut(&mut DVec2, &mut DVec2, &mut f64, f64)) {
+        for ball in self.balls.iter_mut().filter(|ball| ball.is_free()) {
+            change(&mut ball.position, &mut ball.velocity, &mut ball.spin, 0.0);
+        }
+        for (body, parts) in &mut self.bodies {
+            let shape = self.model.shape(body);
+            change(&mut body.position, &mut body.velocity, &mut body.spin, shape.extent);
+            body.seat(shape, &mut self.balls[parts.clone()], &self.model.space);
+        }
+    }
+}
+
+impl Stepper for Reference {
+    fn backend(&self) -> Backend {
+        Backend::Reference
+    }
+
+    fn queue(&mut self, steps: u64) {
+        self.pending += steps;
+    }
+
+    fn change(&mut self, change: Change) -> Result<()> {
+        self.finish()?;
+        match change {
+            Change::Model(model) | Change::LiveWalls(model) => self.restart(model, &self.current())?,
+            Change::Add(balls) => {
+                self.ids.allocate(balls.len() as u64)?;
+                self.tally.added += balls.len() as u64;
+                self.add(&balls);
+            }
+            Change::Emit(burst) => {
+                self.ids.allocate(burst.balls.len() as u64)?;
+                self.emit(Arc::unwrap_or_clone(burst));
+            }
+            Change::Edit(edits) => self.edit(&edits),
+            Change::Ask(Query::Watch { ids, time }) => {
+                let balls = ids.iter().filter_map(|&id| self.index_of(id)).map(|index| self.balls[index]).collect();
+                self.readback.watched =
+                    Some(WatchedBalls { ids, time, balls, step: self.step, model: self.model.clone() });
+            }
+            Change::Ask(Query::Pick { point, slack }) => {
+                self.readback.note_pick(&self.model, point, Query::pick(&self.model.space, (point, slack), &self.balls))
+            }
+            Change::Ask(Query::Measure) => self.readback.reading = Some(measure::read(&self.model, &self.current())),
+        }
+        Ok(())
+    }
+
+    fn cancel(&mut self) -> u64 {
+        std::mem::take(&mut self.pending)
+    }
+
+    fn restart(&mut self, model: Arc<Model>, state: &State) -> Result<()> {
+        self.model = model;
+        self.relist(state);
+        Ok(())
+    }
+
+    fn readback(&mut self) -> &mut Readback {
+        &mut self.readback
+    }
+
+    fn work(&mut self, pace: Pace) -> Result<()> {
+        self.failure.clone().map_or(Ok(()), Err)?;
+        let mut spent = 0;
+        while self.pending > 0 && (pace == Pace::Submit || spent < BALL_STEPS_PER_SLICE) {
+            spent += self.balls.len() as u64 + 1;
+            self.step().inspect_err(|error| self.failure = Some(error.clone()))?;
+            self.pending -= 1;
+            self.ball_steps += self.balls.len() as u64;
+        }
+        Ok(())
+    }
+
+    fn pending(&self) -> u64 {
+        self.pending
+    }
+
+    fn population(&self) -> u64 {
+        self.balls.len() as u64
+    }
+
+    fn state(&mut self) -> Result<State> {
+        self.work(Pace::Submit)?;
+        Ok(self.current())
+    }
+
+    fn costs(&self) -> Costs {
+        let of_walls = |around: &Surroundings| size_of_val(&*around.near_walls) + size_of_val(&*around.wall_contacts);
+        let of_lists = size_of_val(&*self.balls) + size_of_val(&*self.pairs) + size_of_val(&*self.surroundings);
+        Costs {
+            bytes: (of_lists + self.surroundings.iter().map(of_walls).sum::<usize>()) as u64,
+            ball_steps: self.ball_steps,
+            ..Costs::default()
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! What every other part stands on: errors, the GPU device, memory, and numbers.
+
+#[doc(hidden)]
+pub mod device;
+pub mod error;
+#[doc(hidden)]
+pub mod memory;
+#[doc(hidden)]
+pub mod numbers;
+pub mod random;

@@ -1,0 +1,102 @@
+//! `trundle compare`
+
+use serde_json::json;
+use trundle::{
+    Backend, Error, ErrorKind, Result,
+    internal::{Fault, OpenBackend, brief, built_in, compare},
+};
+
+use super::{
+    flags::{self, BackendFlags, Duration, SceneEdits},
+    progress::{Progress, note_if_long},
+    report::{Report, adapter_json, backend_text},
+};
+
+/// These keep the default under a minute, on a software adapter too.
+const DEFAULT_BALLS: usize = 2000;
+const DEFAULT_SECONDS: f64 = 5.0;
+const MOST_DEFAULT_STEPS: u64 = 60_000;
+const MOST_DEFAULT_BALL_STEPS: u64 = 12_000_000;
+/// Enough for the lowest rows of any scene to land.
+const FEWEST_DEFAULT_STEPS: u64 = 400;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A built-in scene's name, cut to 2,000 balls unless --balls is given, a .toml file, or a checkpoint
+    #[arg(default_value = "avalanche")]
+    scene: String,
+    #[command(flatten)]
+    duration: Duration,
+    /// Break the tested side's step on purpose, to see that the comparison notices
+    #[arg(long, value_name = "NAME")]
+    inject_fault: Option<Fault>,
+    #[command(flatten)]
+    edits: SceneEdits,
+    #[command(flatten)]
+    backend: BackendFlags,
+}
+
+pub fn execute(arguments: &Arguments) -> Result<Report> {
+    let balls = arguments.edits.balls.or(built_in::find(&arguments.scene).ok().map(|it| it.balls.min(DEFAULT_BALLS)));
+    let scene = arguments.edits.overrides.load(&arguments.scene, balls)?;
+    let opened = arguments.backend.open(Backend::Gpu, scene.ball_count())?;
+    let simulation = flags::start(&scene, &opened)?;
+    let (backend, adapter) = (simulation.backend(), simulation.adapter().cloned());
+
+    let (balls, dt, start) = (simulation.ball_count(), simulation.time_step(), (simulation.steps(), simulation.time()));
+    let affordable = MOST_DEFAULT_BALL_STEPS / scene.expected_balls().max(balls).max(1) as u64;
+    let by_default = affordable.clamp(FEWEST_DEFAULT_STEPS, MOST_DEFAULT_STEPS).min((DEFAULT_SECONDS / dt) as u64);
+    let end = arguments.duration.end(&simulation)?;
+    let steps = end.map_or(by_default, |end| ((end - simulation.time_at(start.0)) / dt).round() as u64);
+    let progress = Progress::of_steps(arguments.scene.clone(), start, steps);
+    note_if_long(&OpenBackend::Reference, steps, balls);
+    let found = compare(simulation, (steps, arguments.inject_fault), &mut |step| progress.reach(step))?;
+
+    let mut text = format!(
+        "{}: {balls} balls for {steps} steps, on {}\n",
+        arguments.scene,
+        backend_text(backend, adapter.as_ref())
+    );
+    text += &format!("{:<20} {:>10} {:>10}\n", "check", "error", "limit");
+    for check in &found.checks {
+        let name = format!("{} {}", check.group.replace('_', " "), check.name);
+        let verdict = if check.passes() { "ok" } else { "FAIL" };
+        text += &format!(
+            "{name:<20} {:>10} {:>10}  {verdict:<4}  {}\n",
+            brief(check.error),
+            brief(check.limit),
+            check.unit
+        );
+    }
+    let only_skips_fail = found.checks.iter().all(|check| check.passes() || check.name == "skipped");
+    let verdict = match found.agrees() {
+        true => "agrees with",
+        false if only_skips_fail => "could NOT be checked against",
+        false => "does NOT agree with",
+    };
+    let subject = if adapter.is_some() { "GPU" } else { "CPU stepper" };
+    text += &format!("The {subject} {verdict} the reference; {} contacts were checked.\n", found.contacts_checked);
+
+    let checks = found.checks.iter().map(|check| {
+        json!({ "check": check.group, "name": check.name, "error": check.error, "limit": check.limit, "pass": check.passes() })
+    });
+    let json = json!({
+        "agree": found.agrees(),
+        "backend": backend.name(),
+        "adapter": adapter.as_ref().map(adapter_json),
+        "balls": balls,
+        "steps": steps,
+        "contacts_checked": found.contacts_checked,
+        "balls_checked": found.balls_checked,
+        "balls_skipped": found.balls_skipped,
+        "checks": Vec::from_iter(checks),
+    });
+    let failure = (!found.agrees()).then(|| {
+        let failed: Vec<_> =
+            found.checks.iter().filter(|it| !it.passes()).map(|it| format!("{} {}", it.group, it.name)).collect();
+        let reason = if only_skips_fail { "; too many balls just touch, where rounding decides" } else { "" };
+        let cause = found.objection.unwrap_or_else(|| format!("over the limit: {}{reason}", failed.join(", ")));
+        Error::new(ErrorKind::Simulation, format!("the comparison failed: {cause}"))
+    });
+    Ok(Report { text, json, failure })
+}

@@ -1,0 +1,86 @@
+//! The progress bar, and Ctrl-C.
+
+use std::{
+    sync::atomic::{AtomicBool, Ordering},
+    time::{Duration, Instant},
+};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use trundle::{
+    Error, ErrorKind, Result, Simulation,
+    internal::{OpenBackend, limits, rounded, staged_file},
+};
+
+use super::report::tell;
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+static HAS_WORK_TO_KEEP: AtomicBool = AtomicBool::new(false);
+
+/// From here on Ctrl-C or a request to terminate ends the run in good order, and a second one at once.
+pub fn catch_interrupts() {
+    // This fails only if the handler is already set.
+    _ = ctrlc::set_handler(|| {
+        if INTERRUPTED.swap(true, Ordering::Relaxed) && !HAS_WORK_TO_KEEP.load(Ordering::Relaxed) {
+            staged_file::salvage_all();
+            std::process::exit(130);
+        }
+    });
+}
+
+/// From here on a second signal changes nothing. `timeout` and batch schedulers send two, and the files must still be written.
+pub fn keep_work() {
+    HAS_WORK_TO_KEEP.store(true, Ordering::Relaxed);
+}
+
+/// Says so if a run is likely to take hours.
+pub fn note_if_long(opened: &OpenBackend, steps: u64, balls: usize) {
+    let hours = opened.guess_seconds(steps, balls) / 3600.0;
+    let guess = match hours {
+        ..2.0 => return,
+        // That many are refused in a moment.
+        _ if steps > limits::STEPS => return,
+        ..48.0 => format!("{hours:.0} hours"),
+        _ => format!("{} days", rounded(hours / 24.0, 2)),
+    };
+    tell(format!("note: {steps} steps of {balls} balls may take about {guess} on this backend; Ctrl-C stops the run"));
+}
+
+/// Shows on standard error if that is a terminal, and clears itself when dropped.
+pub struct Progress {
+    bar: ProgressBar,
+    /// The time spent in [`Progress::drive`].
+    pub stepping: Duration,
+    /// The step and the time at which the run began.
+    pub start: (u64, f64),
+}
+
+impl Progress {
+    pub fn new(label: String, simulation: &Simulation, opened: &OpenBackend, end: f64) -> Self {
+        let steps = simulation.steps_until(end);
+        note_if_long(opened, steps, simulation.ball_count().max(simulation.scene().expected_balls()));
+        Self::of_steps(label, (simulation.steps(), simulation.time()), steps)
+    }
+
+    pub fn of_steps(label: String, start: (u64, f64), steps: u64) -> Self {
+        catch_interrupts();
+        let style = ProgressStyle::with_template("{msg} {wide_bar} {human_pos}/{human_len} steps, {eta} left");
+        let bar = ProgressBar::new(steps).with_style(style.expect("the template is valid"));
+        Self { bar: bar.with_message(label).with_finish(ProgressFinish::AndClear), stepping: Duration::ZERO, start }
+    }
+
+    pub fn reach(&self, step: u64) -> Result<()> {
+        self.bar.set_position(step.saturating_sub(self.start.0));
+        if INTERRUPTED.load(Ordering::Relaxed) {
+            return Err(Error::new(ErrorKind::Interrupted, format!("interrupted at step {step}")));
+        }
+        Ok(())
+    }
+
+    /// Steps up to a time, and waits until the device has done so.
+    pub fn drive(&mut self, simulation: &mut Simulation, time: f64) -> Result<()> {
+        let started = Instant::now();
+        simulation.drive(time, |step| self.reach(step))?;
+        self.stepping += started.elapsed();
+        Ok(())
+    }
+}

@@ -1,0 +1,75 @@
+//! `trundle view`, and `trundle` by itself.
+
+use serde_json::json;
+use trundle::Result;
+
+use super::{
+    flags::{self, BackendFlags, ColorFlags, Duration, SceneEdits},
+    report::{Report, tell},
+    run,
+};
+use crate::viewer::{Display, Plan, Source};
+
+const DEFAULT_SCENE: &str = "avalanche";
+/// With no display: a few seconds' work for the slowest backend.
+const HEADLESS: (usize, f64) = (5000, 3.0);
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A built-in scene's name, a .toml file, or a checkpoint
+    #[arg(default_value = DEFAULT_SCENE)]
+    scene: String,
+    /// Start paused
+    #[arg(long)]
+    paused: bool,
+    #[command(flatten)]
+    colors: ColorFlags,
+    #[command(flatten)]
+    edits: SceneEdits,
+    #[command(flatten)]
+    backend: BackendFlags,
+}
+
+pub fn execute(arguments: &Arguments) -> Result<Report> {
+    // A bad scene is reported as that, display or no display.
+    arguments.edits.overrides.load(&arguments.scene, arguments.edits.balls)?;
+    arguments.colors.coloring()?;
+    show(arguments, Display::open()?)
+}
+
+pub fn by_default(edits: SceneEdits, backend: BackendFlags) -> Result<Report> {
+    let scene = DEFAULT_SCENE.into();
+    match Display::open() {
+        Ok(display) => {
+            show(&Arguments { scene, paused: false, colors: ColorFlags::default(), edits, backend }, display)
+        }
+        Err(error) => {
+            let (balls, time) = (edits.balls.unwrap_or(HEADLESS.0), HEADLESS.1);
+            tell(format!("{error}\nRunning `{scene}` with {balls} balls for {time} s with no window instead."));
+            let (duration, edits) =
+                (Duration { time: Some(time), steps: None }, SceneEdits { balls: Some(balls), ..edits });
+            run::execute(&run::Arguments { scene, duration, files: Default::default(), edits, backend })
+        }
+    }
+}
+
+fn show(arguments: &Arguments, display: Display) -> Result<Report> {
+    arguments.backend.start_threads()?;
+    let edits = &arguments.edits;
+    let plan = Plan {
+        source: Source {
+            name: (&arguments.scene).into(),
+            balls: edits.balls,
+            overrides: edits.overrides.assignments.clone(),
+        },
+        may_shrink: arguments.scene == DEFAULT_SCENE,
+        backend: arguments.backend.backend.unwrap_or_default(),
+        adapter: arguments.backend.choice(),
+        paused: arguments.paused,
+        coloring: arguments.colors.coloring()?,
+        on_open: flags::note_if_software,
+        tell: |line| tell(line),
+    };
+    let time = display.show(plan)?;
+    Ok(Report::new(String::new(), json!({ "time": time })))
+}

@@ -1,0 +1,154 @@
+//! Where a scene comes from, and starting it without holding up the window.
+
+use std::{
+    path::PathBuf,
+    sync::{Arc, mpsc},
+    time::SystemTime,
+};
+
+use trundle::{
+    Backend, Result, Scene, Simulation,
+    internal::{AdapterChoice, BuiltIn, Gpu, OpenBackend, built_in, device},
+};
+
+use super::probe;
+use crate::bad_input;
+
+/// The names of the walls that the user has drawn begin with this.
+pub const DRAWN: &str = "drawn ";
+/// A built-in scene with fewer balls than this is lively on any machine.
+const MANY_BALLS: usize = 20_000;
+
+#[derive(Clone)]
+pub struct Source {
+    /// A built-in scene's name, or a file's path.
+    pub name: PathBuf,
+    pub balls: Option<usize>,
+    pub overrides: Vec<String>,
+}
+
+/// Changes when a file does.
+pub type Stamp = (Option<SystemTime>, u64);
+
+impl Source {
+    pub fn named(name: impl Into<PathBuf>) -> Self {
+        Self { name: name.into(), balls: None, overrides: Vec::new() }
+    }
+
+    pub fn built_in(&self) -> Option<&'static BuiltIn> {
+        built_in::ALL.iter().find(|scene| self.name.as_os_str() == scene.name)
+    }
+
+    pub fn short_name(&self) -> String {
+        self.name.file_name().unwrap_or_default().to_string_lossy().into()
+    }
+
+    /// `None` for a built-in scene, and for a file that is missing, as one is while some editors save it.
+    pub fn stamp(&self) -> Option<Stamp> {
+        let metadata = self.name.metadata().ok().filter(|_| self.built_in().is_none())?;
+        Some((metadata.modified().ok(), metadata.len()))
+    }
+
+    fn load(&self, balls: Option<usize>) -> Result<Scene> {
+        Scene::find(&self.name, balls.or(self.balls), &self.overrides)
+    }
+}
+
+/// What a scene is to run on.
+#[derive(Clone)]
+pub struct Machine {
+    pub gpu: Gpu,
+    pub backend: Backend,
+    pub adapter: AdapterChoice,
+}
+
+impl Machine {
+    pub fn opened(&self, balls: usize) -> OpenBackend {
+        OpenBackend::choose_beside(&self.gpu, self.backend, &self.adapter, balls)
+    }
+
+    fn start(&self, scene: &Scene) -> Result<Simulation> {
+        self.opened(scene.expected_balls()).start(scene)
+    }
+}
+
+pub struct Loaded {
+    pub source: Source,
+    /// From before the file was read.
+    pub stamp: Option<Stamp>,
+    pub scene: Arc<Scene>,
+    pub simulation: Simulation,
+    /// Whether it is the last scene over again, whose view and selection still make sense.
+    pub is_again: bool,
+    pub note: Option<String>,
+}
+
+pub enum LoadRequest {
+    Open {
+        may_shrink: bool,
+    },
+    Reload,
+    /// With the physics of a setting.
+    Resize(Box<Scene>),
+    /// The balls of a scene as they began, in a setting. If that has no room for them, it loses its drawn walls.
+    Restart {
+        stamp: Option<Stamp>,
+        scene: Arc<Scene>,
+        setting: Box<Scene>,
+    },
+}
+
+impl LoadRequest {
+    pub fn fill(self, source: Source, machine: &Machine) -> Result<Loaded> {
+        let (is_again, mut stamp, mut note) =
+            (matches!(self, Self::Reload | Self::Restart { .. }), source.stamp(), None);
+        let is_large = source.balls.is_none() && source.built_in().is_some_and(|scene| scene.balls > MANY_BALLS);
+        let scene = match &self {
+            Self::Restart { scene, .. } => scene.clone(),
+            Self::Open { may_shrink: true } if is_large => {
+                probe::lively(&|balls| source.load(balls), |it| machine.start(it))?.into()
+            }
+            _ => source.load(None)?.into(),
+        };
+        let simulation = match self {
+            Self::Open { .. } | Self::Reload => machine.start(&scene)?,
+            Self::Resize(setting) => machine.start(&scene.with_physics_of(&setting)?)?,
+            Self::Restart { stamp: first_stamp, mut setting, .. } => {
+                stamp = first_stamp;
+                machine.start(&scene.in_setting(&setting)).or_else(|error| {
+                    note = Some(format!("Your walls were taken away, since with them: {error}"));
+                    setting.remove_walls_named(DRAWN)?;
+                    machine.start(&scene.in_setting(&setting))
+                })?
+            }
+        };
+        Ok(Loaded { source, stamp, scene, simulation, is_again, note })
+    }
+}
+
+pub struct Loading {
+    pub source: Source,
+    outcome: mpsc::Receiver<Result<Loaded>>,
+}
+
+impl Loading {
+    pub fn begin(source: Source, request: LoadRequest, machine: Machine) -> Self {
+        let (wanted, (sender, outcome)) = (source.clone(), mpsc::channel());
+        let shares_context = !device::serves_threads(&machine.gpu.device.adapter_info());
+        let fill = move || _ = sender.send(request.fill(wanted, &machine));
+        if shares_context {
+            fill();
+        } else {
+            _ = std::thread::Builder::new().spawn(fill);
+        }
+        Self { source, outcome }
+    }
+
+    pub fn outcome(&self) -> Option<Result<Loaded>> {
+        match self.outcome.try_recv() {
+            Ok(outcome) => Some(outcome),
+            Err(mpsc::TryRecvError::Empty) => None,
+            Err(mpsc::TryRecvError::Disconnected) => Some(Err(bad_input("the thread that loads the scene has failed"))),
+        }
+    }
+}

@@ -1,0 +1,231 @@
+//! All that the user can change in the viewer, and the commands that change it.
+
+mod saving;
+mod scenes;
+
+use std::{path::PathBuf, time::Instant};
+
+use trundle::{
+    Backend, ColorMode, Coloring, Result, Scene,
+    internal::{AdapterChoice, Gpu},
+};
+
+use super::{
+    Plan,
+    gestures::Pointer,
+    loading::{LoadRequest, Loading, Machine, Source},
+    run::{Demand, Run},
+    view::View,
+};
+
+/// Simulated seconds in a real one.
+pub const SPEEDS: [f64; 11] = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0, f64::INFINITY];
+const REAL_TIME: usize = 6;
+
+pub enum Command {
+    /// A file, or a built-in scene by its name.
+    Open(PathBuf),
+    Resize(usize),
+    /// From the beginning, with the sliders as they are.
+    Restart,
+    /// From the beginning, as it is written.
+    Reload,
+    Step,
+    /// Another setting for the balls as they are.
+    Set(Box<Result<Scene>>),
+    UseBackend(Backend),
+    Color(ColorMode, bool),
+    /// The extension says what.
+    Save(PathBuf),
+}
+
+pub struct Notice {
+    pub text: String,
+    /// An error stays until it is dismissed, or put right.
+    pub is_error: bool,
+    pub since: Instant,
+}
+
+pub struct ViewerState {
+    pub run: Run,
+    pub view: View,
+    pub pointer: Pointer,
+    pub coloring: Coloring,
+    pub loading: Option<Loading>,
+    /// What to load once that is done.
+    next_request: Option<(Source, LoadRequest)>,
+    pub notice: Option<Notice>,
+    pub is_paused: bool,
+    /// In [`SPEEDS`].
+    pub speed: usize,
+    pub shows_plots: bool,
+    pub compares: bool,
+    pub backend: Backend,
+    pub adapter: AdapterChoice,
+    /// Missing only while the window moves to another.
+    gpu: Option<Gpu>,
+    pub wanted_adapter: Option<wgpu::AdapterInfo>,
+    pub wants_screenshot: bool,
+    pub is_closing: bool,
+    /// The simulated seconds of the last frame that had any.
+    frame_seconds: f64,
+    tell: fn(&str),
+}
+
+impl ViewerState {
+    pub fn open(
+        Plan { source, may_shrink, backend, adapter, paused, coloring, tell, .. }: Plan,
+        gpu: &Gpu,
+    ) -> Result<Self> {
+        let run = Run::of(
+            LoadRequest::Open { may_shrink }
+                .fill(source, &Machine { gpu: gpu.clone(), backend, adapter: adapter.clone() })?,
+        )?;
+        let mut state = Self {
+            view: View::of(run.scene.view()),
+            run,
+            pointer: Pointer::default(),
+            coloring,
+            loading: None,
+            next_request: None,
+            notice: None,
+            is_paused: paused,
+            speed: REAL_TIME,
+            shows_plots: false,
+            compares: false,
+            backend,
+            adapter,
+            gpu: Some(gpu.clone()),
+            wanted_adapter: None,
+            wants_screenshot: false,
+            is_closing: false,
+            frame_seconds: 1.0 / 60.0,
+            tell,
+        };
+        state.pass_on_warnings();
+        Ok(state)
+    }
+
+    pub fn machine(&self) -> Machine {
+        let gpu = self.gpu.clone().expect("there is a GPU while there is a window");
+        Machine { gpu, backend: self.backend, adapter: self.adapter.clone() }
+    }
+
+    /// The run must be on the CPU.
+    pub fn let_go_of_gpu(&mut self) {
+        (self.gpu, self.loading, self.next_request) = (None, None, None);
+        self.coloring = Coloring::new(self.coloring.mode()).with_chains(self.coloring.chain_force().is_some());
+    }
+
+    pub fn take_gpu(&mut self, gpu: &Gpu, choice: Option<AdapterChoice>) -> Result<()> {
+        (self.gpu, self.adapter) = (Some(gpu.clone()), choice.unwrap_or(self.adapter.clone()));
+        self.execute(Command::UseBackend(self.backend))
+    }
+
+    fn say(&mut self, text: String, is_error: bool) {
+        (self.tell)(&if is_error { format!("error: {text}") } else { text.clone() });
+        self.notice = Some(Notice { text, is_error, since: Instant::now() });
+    }
+
+    pub fn report(&mut self, outcome: Result<()>) {
+        if let Err(error) = outcome {
+            self.say(error.to_string(), true);
+        }
+    }
+
+    fn pass_on_warnings(&mut self) {
+        let warnings =
+            Vec::from_iter(self.run.simulation.warnings().iter().map(|warning| format!("warning: {warning}")));
+        if !warnings.is_empty() {
+            self.say(warnings.join("\n"), false);
+        }
+    }
+
+    pub fn obey(&mut self, command: Command) {
+        let outcome = self.execute(command);
+        self.report(outcome);
+    }
+
+    fn execute(&mut self, command: Command) -> Result<()> {
+        let (source, setting) = (self.run.source.clone(), || Box::new(self.run.simulation.scene().clone()));
+        match command {
+            Command::Open(name) => self.load(Source::named(name), LoadRequest::Open { may_shrink: true }),
+            Command::Resize(balls) => {
+                self.load(Source { balls: Some(balls), ..source }, LoadRequest::Resize(setting()))
+            }
+            // A file that has been saved over, or is broken now, is the scene that the user means.
+            Command::Restart if source.stamp().is_none_or(|stamp| Some(stamp) == self.run.stamp) => self.load(
+                source,
+                LoadRequest::Restart { stamp: self.run.stamp, scene: self.run.scene.clone(), setting: setting() },
+            ),
+            Command::Restart | Command::Reload => self.load(
+                Source { balls: source.built_in().map(|_| self.run.scene.ball_count()), ..source },
+                LoadRequest::Reload,
+            ),
+            Command::Step => {
+                self.is_paused = true;
+                self.run.attempt(|run| run.simulation.step(1))?;
+            }
+            Command::Set(scene) => self.run.edit().set_scene((*scene)?)?,
+            Command::UseBackend(backend) => {
+                let balls = self.run.scene.expected_balls().max(self.run.balls() as usize);
+                self.run.move_to(&Machine { backend, ..self.machine() }.opened(balls))?;
+                self.backend = backend;
+            }
+            Command::Color(mode, has_chains) => {
+                let kept = Some(std::mem::take(&mut self.coloring)).filter(|old| old.mode() == mode);
+                self.coloring = kept.unwrap_or(Coloring::new(mode)).with_chains(has_chains);
+            }
+            Command::Save(path) => self.save(&path)?,
+        }
+        Ok(())
+    }
+
+    /// A scene that is loading gets the machine to itself, since it may be timing it.
+    pub fn is_still(&self) -> bool {
+        self.is_paused || self.loading.is_some() || self.run.failure.is_some()
+    }
+
+    /// Lets the tool in hand work, and moves time on by a frame. Only a failure of the device is passed on.
+    pub fn advance(&mut self) -> Result<()> {
+        let is_still = self.is_still();
+        if self.run.failure.is_none() {
+            let worked = self.pointer.work(&mut self.run, &self.view, (!is_still).then_some(self.frame_seconds));
+            self.report(worked);
+        }
+        let speed = if is_still { 0.0 } else { SPEEDS[self.speed] };
+        let demand = Demand { speed, measures: self.shows_plots, compares: self.compares };
+        self.frame_seconds =
+            self.run.attempt(|run| run.advance(demand))?.filter(|&it| it > 0.0).unwrap_or(self.frame_seconds);
+        match &self.run.selection {
+            Some(selection) if self.view.follows => {
+                (self.view.camera.center, self.view.framed) =
+                    (selection.center() + selection.drift(&self.run.simulation), None);
+            }
+            _ => self.view.follows = false,
+        }
+
+        Ok(())
+    }
+
+    /// How fast it is going, in words.
+    pub fn pace(&self) -> String {
+        let (simulation, time) = (&self.run.simulation, self.run.simulation.time());
+        match self.run.pacing.reading {
+            _ if self.run.failure.is_some() => "stopped".into(),
+            _ if self.loading.is_some() => "loading".into(),
+            _ if self.is_paused => format!("paused at {time:.4} s, step {}", simulation.steps()),
+            Some([factor, frame_rate]) => {
+                let digits = if factor < 0.1 { 3 } else { 2 };
+                format!("{factor:.digits$}x real time, {frame_rate:.0} frames/s, {:.0} s", time.floor())
+            }
+            None => "starting".into(),
+        }
+    }
+
+    pub fn title(&self) -> String {
+        let (name, balls, backend) =
+            (self.run.source.short_name(), self.run.balls(), self.run.simulation.backend().name());
+        format!("Trundle: {name}, {balls} ball{}, {backend}, {}", if balls == 1 { "" } else { "s" }, self.pace())
+    }
+}

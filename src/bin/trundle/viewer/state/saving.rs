@@ -1,0 +1,40 @@
+//! The files that the viewer writes.
+
+use std::path::{Path, PathBuf};
+
+use trundle::{Image, Result, internal::extension};
+
+use super::ViewerState;
+use crate::bad_input;
+
+impl ViewerState {
+    pub(super) fn save(&mut self, path: &Path) -> Result<()> {
+        match extension(path).as_str() {
+            "toml" => self.run.simulation.save_scene(path)?,
+            "trundle" => self.run.simulation.save(path)?,
+            "csv" => self.run.records.save(path)?,
+            _ => {
+                let kinds = ".toml for a scene, .trundle for a checkpoint or .csv for the plots";
+                return Err(bad_input(format!("{}: the extension must be {kinds}", path.display())));
+            }
+        }
+        // Saving over the open file is no reason to start again.
+        self.run.seen_stamp = self.run.source.stamp();
+        self.say(format!("Saved {}", path.display()), false);
+        Ok(())
+    }
+
+    /// In the current folder, and named after the scene.
+    pub fn unused_name(&self, extension: &str) -> PathBuf {
+        let stem = self.run.source.name.file_stem().unwrap_or_default().to_string_lossy();
+        let mut names = (1..).map(|number| PathBuf::from(format!("{stem}-{number}.{extension}")));
+        names.find(|name| !name.exists()).unwrap_or_default()
+    }
+
+    pub fn save_screenshot(&mut self, image: &Image) -> Result<()> {
+        let path = self.unused_name("png");
+        image.save_png(&path)?;
+        self.say(format!("Saved {}", std::path::absolute(&path).unwrap_or(path).display()), false);
+        Ok(())
+    }
+}

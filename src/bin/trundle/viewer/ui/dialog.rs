@@ -1,0 +1,147 @@
+//! Asks for a file to open or to save: a path to type, or to pick in the system's own file dialog.
+
+use std::path::{Path, PathBuf};
+
+use egui::{Key, TextEdit, Ui, text::CCursor, text_selection::CCursorRange};
+use trundle::internal::extension;
+
+use crate::{
+    painter::theme,
+    viewer::state::{Command, ViewerState},
+};
+
+/// What can be saved, by its extension.
+const KINDS: [(&str, &str, &str); 3] = [
+    ("toml", "Scene", "The balls as they are now, in a file that you can edit. Its time starts again from 0."),
+    ("trundle", "Checkpoint", "The whole state, to go on from exactly."),
+    ("csv", "Plots", "What has been plotted since the start, as a table."),
+];
+
+pub struct Dialog {
+    /// The extension that a name with none is to get. Missing for one that opens.
+    saves: Option<&'static str>,
+    path: String,
+    /// Whether to put the cursor in the path, with all of it selected or at its end.
+    wants_cursor: Option<bool>,
+    /// The user has been told that this file exists.
+    warned_of: Option<PathBuf>,
+}
+
+impl Dialog {
+    pub fn open(state: &ViewerState) -> Self {
+        let source = &state.run.source;
+        let path = if source.built_in().is_some() { String::new() } else { source.name.to_string_lossy().into() };
+        Self { saves: None, path, wants_cursor: Some(true), warned_of: None }
+    }
+
+    pub fn save(state: &ViewerState, extension: &'static str) -> Self {
+        Self {
+            saves: Some(extension),
+            path: state.unused_name(extension).to_string_lossy().into(),
+            ..Self::open(state)
+        }
+    }
+
+    /// As typed, less the quotes that a copied path may have, and with `~` spelt out.
+    fn chosen(&self) -> PathBuf {
+        let text = self.path.trim().trim_matches(['"', '\'']);
+        let path =
+            text.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest))).unwrap_or(text.into());
+        match self.saves {
+            Some(extension) if path.extension().is_none() && !path.is_dir() => path.with_extension(extension),
+            _ => path,
+        }
+    }
+
+    fn kinds(&mut self, ui: &mut Ui) {
+        let current = extension(&self.chosen());
+        ui.horizontal(|ui| {
+            for (extension, name, _) in KINDS {
+                if ui.add(egui::Button::new(name).selected(current == extension)).clicked() {
+                    self.path = Path::new(&self.path).with_extension(extension).to_string_lossy().into();
+                    (self.saves, self.wants_cursor) = (Some(extension), Some(false));
+                }
+            }
+        });
+        ui.weak(
+            KINDS
+                .iter()
+                .find(|kind| kind.0 == current)
+                .map_or("End the name in .toml, .trundle or .csv.", |kind| kind.2),
+        );
+    }
+
+    /// Returns whether Enter was pressed in it.
+    fn path_field(&mut self, ui: &mut Ui) -> bool {
+        let id = egui::Id::unique("path");
+        if let Some(selects) = self.wants_cursor.take_if(|_| !ui.is_sizing_pass()) {
+            let (mut state, end) =
+                (TextEdit::load_state(ui.ctx(), id).unwrap_or_default(), CCursor::new(self.path.chars().count()));
+            state.cursor.set_char_range(Some(CCursorRange::two(if selects { CCursor::new(0) } else { end }, end)));
+            state.store(ui.ctx(), id);
+            ui.memory_mut(|memory| memory.request_focus(id));
+        }
+        let field =
+            ui.add(TextEdit::singleline(&mut self.path).id(id).hint_text("A path").desired_width(f32::INFINITY));
+        field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter))
+    }
+
+    /// Returns whether a file was picked. The system's dialog has then asked about replacing it.
+    fn browse(&mut self) -> bool {
+        let chosen = std::path::absolute(Path::new(".").join(self.chosen())).unwrap_or_default();
+        let folder = chosen.ancestors().find(|folder| folder.is_dir()).unwrap_or(&chosen);
+        let dialog = rfd::FileDialog::new().set_directory(folder);
+        self.warned_of = match self.saves {
+            Some(_) => dialog.set_file_name(chosen.file_name().unwrap_or_default().to_string_lossy()).save_file(),
+            None => dialog.add_filter("Scenes and checkpoints", &["toml", "trundle"]).pick_file(),
+        };
+        self.warned_of.as_ref().map(|path| self.path = path.to_string_lossy().into()).is_some()
+    }
+
+    /// Returns itself unless it is done.
+    pub fn show(mut self, ui: &mut Ui, state: &mut ViewerState) -> Option<Self> {
+        let (mut is_confirmed, mut is_cancelled) = (false, false);
+        let modal =
+            egui::Modal::new(egui::Id::unique("dialog")).frame(theme::card().inner_margin(14.0)).show(ui.ctx(), |ui| {
+                ui.set_width(460.0);
+                ui.heading(if self.saves.is_some() { "Save" } else { "Open a scene or a checkpoint" });
+                if self.saves.is_some() {
+                    self.kinds(ui);
+                }
+                is_confirmed = self.path_field(ui);
+                let replaces = self.warned_of == Some(self.chosen());
+                ui.horizontal(|ui| {
+                    is_confirmed |=
+                        ui.button(if replaces { "Replace" } else { self.saves.map_or("Open", |_| "Save") }).clicked();
+                    is_confirmed |= ui.button("Browse…").clicked() && self.browse();
+                    is_cancelled = ui.button("Cancel").clicked();
+                    match self.saves {
+                        Some(_) if replaces => {
+                            ui.colored_label(theme::ORANGE, "That file exists. Press Enter again to replace it.")
+                        }
+                        Some(_) => ui.weak(
+                            std::env::current_dir()
+                                .map_or(String::new(), |folder| format!("From {}", folder.display())),
+                        ),
+                        None => ui.weak("You can also drop a file on the window."),
+                    }
+                });
+            });
+        let path = self.chosen();
+        if is_cancelled || modal.should_close() {
+            return None;
+        }
+        if !is_confirmed {
+            return Some(self);
+        }
+        if path.is_dir() || path.file_name().is_none() {
+            return Some(Self { wants_cursor: Some(false), ..self });
+        }
+        if self.saves.is_some() && path.exists() && self.warned_of.as_ref() != Some(&path) {
+            return Some(Self { warned_of: Some(path), wants_cursor: Some(false), ..self });
+        }
+        state.obey(if self.saves.is_some() { Command::Save(path) } else { Command::Open(path) });
+        ui.ctx().request_repaint();
+        None
+    }
+}

@@ -1,0 +1,111 @@
+//! Lays out the window: bars above and below, a panel to the left, and the scene in what is left.
+
+mod bars;
+mod card;
+mod dialog;
+mod keys;
+mod notices;
+mod overlay;
+mod physics;
+mod plots;
+mod side;
+
+pub use dialog::Dialog;
+use egui::{Button, Event, Key, Panel, Pos2, Response, RichText, Ui};
+use trundle::Result;
+
+use super::state::ViewerState;
+use crate::painter::{legend, theme};
+
+const SIDE_WIDTH: f32 = 284.0;
+const PLOTS_HEIGHT: f32 = 190.0;
+/// A window smaller than this shows the scene alone.
+const LEAST_SIZE: egui::Vec2 = egui::vec2(480.0, 280.0);
+
+/// What the panels remember between frames.
+pub struct Panels {
+    pub are_hidden: bool,
+    pub dialog: Option<Dialog>,
+    adapters: Vec<wgpu::AdapterInfo>,
+    /// The number of balls, as it is being typed.
+    balls_text: String,
+    /// The one that the sliders are for, or else all that the balls are made of.
+    material: Option<String>,
+}
+
+/// A button that shows its key.
+fn keyed(ui: &mut Ui, text: &str, key: &str, is_on: bool) -> Response {
+    let key = RichText::new(key).small().color(if is_on { theme::TEXT } else { theme::FAINT });
+    ui.add(Button::new((text, key)).selected(is_on))
+}
+
+fn heading(ui: &mut Ui, text: &str) {
+    ui.add_space(5.0);
+    ui.label(RichText::new(text.to_uppercase()).small().extra_letter_spacing(1.0).color(theme::SKY));
+}
+
+impl Panels {
+    pub fn new(adapters: Vec<wgpu::AdapterInfo>) -> Self {
+        Self { are_hidden: false, dialog: None, adapters, balls_text: String::new(), material: None }
+    }
+
+    /// One frame: the panels and the input act on the studio, it advances, and what floats over the scene shows the outcome.
+    pub fn show(&mut self, ui: &mut Ui, state: &mut ViewerState) -> Result<()> {
+        state.collect_loaded();
+        let (is_typing, has_focus) =
+            (self.dialog.is_some() || ui.ctx().text_edit_focused(), ui.ctx().egui_wants_keyboard_input());
+        // A button or a slider that Tab has reached takes these.
+        let is_taken = |key| {
+            is_typing
+                || (has_focus
+                    && [Key::Space, Key::ArrowLeft, Key::ArrowRight, Key::ArrowUp, Key::ArrowDown].contains(&key))
+        };
+        let has_popup = egui::Popup::is_any_open(ui.ctx());
+        let has_room = ui.available_size().x >= LEAST_SIZE.x && ui.available_size().y >= LEAST_SIZE.y;
+        if has_room && !self.are_hidden {
+            Panel::top("tools").resizable(false).show(ui, |ui| bars::tools(ui, state));
+            Panel::bottom("status").resizable(false).show(ui, |ui| bars::status(ui, state));
+            Panel::left("side").resizable(false).exact_size(SIDE_WIDTH).show(ui, |ui| {
+                egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| self.side(ui, state));
+            });
+            if state.shows_plots || state.compares {
+                let height = PLOTS_HEIGHT.min(0.5 * ui.available_height());
+                Panel::bottom("plots").resizable(false).exact_size(height).show(ui, |ui| self.plots(ui, state));
+            }
+        }
+        let (rect, context) = (ui.available_rect_before_wrap(), ui.ctx().clone());
+        // A bar that has just wrapped is whole only in the next frame.
+        if rect != state.view.rect {
+            context.request_repaint();
+        }
+        state.view.fill(rect, context.pixels_per_point());
+
+        let is_open = self.dialog.is_none() && !has_popup;
+        let is_free = |at: Pos2| {
+            is_open && rect.contains(at) && context.layer_id_at(at).is_none_or(|it| it.order == egui::Order::Background)
+        };
+        for event in &context.input(|input| input.events.clone()) {
+            if let &Event::Key { key, physical_key, pressed: true, repeat, modifiers } = event
+                && !is_taken(key)
+            {
+                // The row of digits picks the tools on any layout.
+                let digit = physical_key.filter(|it| (Key::Num1..=Key::Num7).contains(it) && key != Key::Minus);
+                keys::press(digit.unwrap_or(key), modifiers, repeat, state, self);
+            }
+            let outcome = state.pointer.read(event, &mut state.run, &mut state.view, &is_free);
+            state.report(outcome);
+        }
+        state.view.fill(rect, context.pixels_per_point());
+        state.advance()?;
+
+        let is_pointing = context.pointer_hover_pos().is_some_and(is_free);
+        overlay::draw(&ui.painter_at(rect), state, is_pointing);
+        if has_room {
+            legend(ui, rect, &state.coloring, &state.run.simulation);
+            card::show(ui, state);
+        }
+        notices::show(ui, state);
+        self.dialog = self.dialog.take().and_then(|dialog| dialog.show(ui, state));
+        Ok(())
+    }
+}

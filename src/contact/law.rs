@@ -1,0 +1,393 @@
+//! The contact law: a spring and a dashpot along the normal, and capped ones against sliding and
+//! rolling (Luding, Granular Matter 10, 2008).
+//!
+//! All that a contact model consists of is here: its constants, a pair's coefficients, its history and its forces.
+//! `shaders/step/law.wgsl` and `src/backend/cpu/law.rs` say the same for their backends, with the same names.
+
+use std::f64::consts::TAU;
+
+use glam::DVec2;
+use serde::{Deserialize, Serialize};
+
+use super::MaterialPair;
+
+/// The sliding and rolling dashpots over √(k·m): a tenth of critical stops a ball rocking.
+pub const FRICTION_DAMPING: f64 = 0.2;
+/// The share of the vertical slip between two balls on a floor that a step removes, if friction
+/// allows. It is no spring, which would give the spin back; six such contacts are still stable.
+pub const LIFT_GRIP: f64 = 0.3;
+/// A relaxed overlap that shrinks does so by at least this share in a step. `f32` would round less to nothing.
+pub const LEAST_PARTING: f64 = 1.0 / (1 << 22) as f64;
+
+/// The constants that all contacts share. A field that is added needs a default that keeps the old behaviour.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, PartialEq)]
+#[serde(default, deny_unknown_fields)]
+pub struct Law {
+    /// N/m.
+    pub stiffness: f64,
+    /// N/m, against both sliding and rolling.
+    pub tangential_stiffness: f64,
+    /// 1/s; zero turns creep off.
+    pub creep_rate: f64,
+    /// Seconds.
+    pub time_step: f64,
+    /// Metres. A contact that begins deeper than this, beyond what its speed explains, was put there.
+    pub deep_overlap: f64,
+    /// Metres a second: the fastest that a relaxed overlap shrinks, and so the speed at which such a contact parts.
+    pub parting_speed: f64,
+}
+
+/// The law's constants as the GPU and the CPU stepper hold them.
+#[repr(C)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[cfg_attr(test, derive(Serialize))]
+pub struct PackedLaw {
+    pub time_step: f32,
+    pub stiffness: f32,
+    pub root_stiffness: f32,
+    pub tangential_stiffness: f32,
+    pub creep_goal: f32,
+    pub creep_share: f32,
+    pub deep_overlap: f32,
+    pub parting_speed: f32,
+}
+
+/// How stiff and how rough one contact is.
+#[derive(Clone, Copy, Debug)]
+pub struct Coefficients {
+    pub stiffness: f64,
+    pub tangential_stiffness: f64,
+    pub materials: MaterialPair,
+}
+
+/// What a contact remembers from step to step. The backends, checkpoints and `compare` all go through it
+/// as a list of words, so a law can add one here. Each is zero when a contact begins.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct History<T = f64> {
+    /// The stretch of the sliding spring, in metres.
+    pub slide: T,
+    /// The stretch of the rolling spring, in metres.
+    pub roll: T,
+    /// The overlap that creep has relaxed, in metres. A young contact does not creep, and keeps minus its age in steps here.
+    pub relaxed: T,
+}
+
+pub const HISTORY_NAMES: [&str; HISTORY_WORDS] = ["slide", "roll", "relaxed"];
+pub const HISTORY_WORDS: usize = size_of::<History<u8>>();
+pub type PackedHistory = [f32; HISTORY_WORDS];
+
+impl<T: Copy> History<T> {
+    #[inline(always)]
+    pub const fn from_words([slide, roll, relaxed]: [T; HISTORY_WORDS]) -> Self {
+        Self { slide, roll, relaxed }
+    }
+
+    #[inline(always)]
+    pub const fn words(self) -> [T; HISTORY_WORDS] {
+        [self.slide, self.roll, self.relaxed]
+    }
+}
+
+impl History<f32> {
+    /// The same history, as the pair's other ball sees it.
+    #[inline(always)]
+    pub fn reversed(self) -> Self {
+        Self { roll: -self.roll, ..self }
+    }
+}
+
+impl History {
+    pub fn packed(self) -> PackedHistory {
+        self.words().map(|word| word as f32)
+    }
+
+    pub fn unpacked(words: PackedHistory) -> Self {
+        Self::from_words(words.map(f64::from))
+    }
+
+    pub fn relaxed_overlap(&self) -> f64 {
+        self.relaxed.max(0.0)
+    }
+
+    /// How many steps old the contact is in the coming step, if it is still young.
+    pub fn age(&self) -> Option<f64> {
+        (self.relaxed < 0.0).then_some(1.0 - self.relaxed)
+    }
+
+    /// Keeps the forces as they are when the stiffness rises by a factor: each spring gives up that much of its stretch.
+    pub fn stiffen(&mut self, overlap: f64, factor: f64) {
+        (self.slide, self.roll) = (self.slide / factor, self.roll / factor);
+        self.relaxed = (overlap - (overlap - self.relaxed_overlap()) / factor).max(0.0);
+    }
+}
+
+/// The sum of what acts on a ball through its contacts.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Load {
+    pub force: DVec2,
+    pub torque: f64,
+    /// The torque about x and y, as the force that changes `Ball::roll`.
+    pub tumble: DVec2,
+}
+
+impl std::ops::AddAssign for Load {
+    fn add_assign(&mut self, other: Self) {
+        self.force += other.force;
+        self.torque += other.torque;
+        self.tumble += other.tumble;
+    }
+}
+
+/// One ball of a contact.
+#[derive(Clone, Copy, Debug)]
+pub struct Side {
+    pub radius: f64,
+    pub velocity: DVec2,
+    pub spin: f64,
+    pub inverse_mass: f64,
+    pub roll: DVec2,
+    pub lever: DVec2,
+    pub inverse_roll_mass: f64,
+}
+
+impl Side {
+    /// The inverse of the mass that a push along `normal` meets.
+    fn mobility(&self, normal: DVec2) -> f64 {
+        self.inverse_mass + self.lever.perp_dot(normal).powi(2)
+    }
+}
+
+/// How a wall's surface moves where it is touched.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SurfaceMotion {
+    pub velocity: DVec2,
+    pub spin: f64,
+}
+
+/// A contact at one moment: all that the law needs to know of it.
+#[derive(Clone, Copy, Debug)]
+pub struct Touch {
+    /// It points to the first ball.
+    pub normal: DVec2,
+    pub overlap: f64,
+    /// Positive when parting.
+    pub normal_speed: f64,
+    pub slide_speed: f64,
+    pub roll_speed: f64,
+    /// On a floor: how fast the surfaces pass each other vertically.
+    pub lift_speed: f64,
+    /// The reduced mass.
+    pub mass: f64,
+    /// The sum of the two `Side::inverse_roll_mass`.
+    pub lift_mobility: f64,
+    /// The lever arms of the rolling force, and of the sliding force on each ball.
+    pub rolling_radius: f64,
+    pub levers: [f64; 2],
+    pub coefficients: Coefficients,
+    /// `None` on a contact's first step.
+    pub before: Option<History>,
+}
+
+impl Touch {
+    /// The normal force without the dashpot's, which is what pictures show.
+    pub fn spring_force(&self) -> f64 {
+        (self.coefficients.stiffness * (self.overlap - self.before.unwrap_or_default().relaxed_overlap())).max(0.0)
+    }
+}
+
+/// The forces along the normal and against each kind of slip, and the history for the next step.
+struct Response {
+    normal: f64,
+    slide: f64,
+    roll: f64,
+    lift: f64,
+    history: History,
+}
+
+impl Law {
+    pub fn packed(&self) -> PackedLaw {
+        PackedLaw {
+            time_step: self.time_step as f32,
+            stiffness: self.stiffness as f32,
+            root_stiffness: self.stiffness.sqrt() as f32,
+            tangential_stiffness: self.tangential_stiffness as f32,
+            creep_goal: self.creep()[0] as f32,
+            creep_share: self.creep()[1] as f32,
+            deep_overlap: self.deep_overlap as f32,
+            parting_speed: self.parting_speed as f32,
+        }
+    }
+
+    /// Every contact gets its coefficients here. All have the same stiffness.
+    fn coefficients(&self, materials: MaterialPair) -> Coefficients {
+        Coefficients { stiffness: self.stiffness, tangential_stiffness: self.tangential_stiffness, materials }
+    }
+
+    /// `offset` leads from `second` to `first`, whose id is the lower.
+    pub fn pair_touch(
+        &self,
+        [first, second]: [Side; 2],
+        offset: DVec2,
+        materials: MaterialPair,
+        before: Option<History>,
+    ) -> Touch {
+        let distance = offset.length();
+        let normal = if distance > 0.0 { offset / distance } else { DVec2::X };
+        let velocity = first.velocity - second.velocity;
+        let rolling_radius = first.radius * second.radius / (first.radius + second.radius);
+        let overlap = first.radius + second.radius - distance;
+        // The slip is taken where the force acts. Otherwise two balls that turn as one would seem to slip.
+        let levers = [first.radius - 0.5 * overlap, second.radius - 0.5 * overlap];
+        Touch {
+            normal,
+            overlap,
+            normal_speed: velocity.dot(normal),
+            slide_speed: velocity.dot(normal.perp()) - (levers[0] * first.spin + levers[1] * second.spin),
+            roll_speed: rolling_radius * (first.spin - second.spin),
+            lift_speed: (first.roll + second.roll).dot(normal),
+            mass: 1.0 / (first.mobility(normal) + second.mobility(normal)),
+            lift_mobility: first.inverse_roll_mass + second.inverse_roll_mass,
+            rolling_radius,
+            levers,
+            coefficients: self.coefficients(materials),
+            before,
+        }
+    }
+
+    pub fn wall_touch(
+        &self,
+        ball: Side,
+        (normal, overlap, surface): (DVec2, f64, SurfaceMotion),
+        materials: MaterialPair,
+        before: Option<History>,
+    ) -> Touch {
+        let velocity = ball.velocity - surface.velocity;
+        Touch {
+            normal,
+            overlap,
+            normal_speed: velocity.dot(normal),
+            slide_speed: velocity.dot(normal.perp()) - ball.radius * ball.spin,
+            roll_speed: ball.radius * (ball.spin - surface.spin),
+            lift_speed: ball.roll.dot(normal),
+            mass: 1.0 / ball.mobility(normal),
+            lift_mobility: ball.inverse_roll_mass,
+            rolling_radius: ball.radius,
+            levers: [ball.radius, 0.0],
+            coefficients: self.coefficients(materials),
+            before,
+        }
+    }
+
+    fn respond(&self, touch: &Touch) -> Response {
+        let Touch { coefficients: Coefficients { stiffness, tangential_stiffness, materials }, before, .. } = *touch;
+        let (dt, history) = (self.time_step, before.unwrap_or_default());
+        let impedance = (stiffness * touch.mass).sqrt();
+        let damping = 2.0 * materials.damping_ratio * impedance;
+
+        let approach = touch.normal_speed.abs() * dt;
+        // A contact that begins deep begins all relaxed, or its spring would shoot the two apart.
+        let is_deep = self.is_deep(touch);
+        // A contact is young for one period of its spring, which covers any collision. Until then it does not
+        // creep, and friction is damped no more than the normal force is, so that restitution comes out right.
+        let is_young = !is_deep && (before.is_none() || history.relaxed < 0.0);
+        let relaxed = if is_deep { touch.overlap } else { history.relaxed_overlap() };
+        let (next_relaxed, friction_damping) = if is_young {
+            let age = 1.0 - history.relaxed;
+            (if self.maturity(touch) < 1.0 { -age } else { 0.0 }, (FRICTION_DAMPING * impedance).min(0.5 * damping))
+        } else {
+            let [creep_goal, creep_share] = self.creep();
+            let change = (creep_goal * touch.overlap - relaxed) * creep_share;
+            let most_parting = (self.parting_speed * dt).max(LEAST_PARTING * relaxed);
+            (relaxed + change.max(-most_parting), FRICTION_DAMPING * impedance)
+        };
+
+        // The first step's dashpot also stands for the part of the step before in which they touched.
+        let onset = if before.is_some() {
+            1.0
+        } else {
+            0.5 + (touch.overlap / approach.max(f64::MIN_POSITIVE)).clamp(0.0, 1.0)
+        };
+        let push = |share: f64| (stiffness * (touch.overlap - relaxed) - share * damping * touch.normal_speed).max(0.0);
+        let normal = push(onset);
+
+        // The onset stays out of the caps, or a stretch would remember where in a step they met.
+        let steady = push(1.0);
+        // Returns the force of a spring and its dashpot under a cap, and the stretch to keep.
+        let rub = |stretch: f64, speed: f64, cap: f64| {
+            let stretched = stretch + speed * dt;
+            let trial = -tangential_stiffness * stretched - friction_damping * speed;
+            let force = trial.min(cap).max(-cap);
+            // At the cap the stretch is cut back to give that force. The bound keeps the dashpot of
+            // a fast slip from winding the spring up the other way.
+            let longest = stretched.abs().max(cap / tangential_stiffness);
+            (force, (stretched + (trial - force) / tangential_stiffness).min(longest).max(-longest))
+        };
+        let (mut cap, mut lift) = (materials.friction * steady, 0.0);
+        if touch.lift_mobility > 0.0 {
+            // On a floor the surfaces slip sideways and vertically at once. At its cap, friction opposes
+            // the whole slip, so each direction gets the share of the cap that it has of the slip.
+            let slip = DVec2::new(touch.slide_speed, touch.lift_speed).length();
+            let grip = (LIFT_GRIP / (touch.lift_mobility * dt)).min(cap / slip.max(f64::MIN_POSITIVE));
+            (cap, lift) = ((cap - grip * (slip - touch.slide_speed.abs())).max(0.0), -grip * touch.lift_speed);
+        }
+        let (slide, slide_stretch) = rub(history.slide, touch.slide_speed, cap);
+        let (roll, roll_stretch) = rub(history.roll, touch.roll_speed, materials.rolling_friction * steady);
+        let (mut sliding, mut rolling) = (DVec2::new(slide, lift), DVec2::new(roll, 0.0));
+        if before.is_none() {
+            sliding = (onset * sliding).clamp_length_max(materials.friction * normal);
+            rolling = (onset * rolling).clamp_length_max(materials.rolling_friction * normal);
+        }
+        let history = History { slide: slide_stretch, roll: roll_stretch, relaxed: next_relaxed };
+        Response { normal, slide: sliding.x, roll: rolling.x, lift: sliding.y, history }
+    }
+
+    /// Whether a contact begins too deep for its speed to explain, and so was put there.
+    fn is_deep(&self, touch: &Touch) -> bool {
+        touch.before.is_none() && touch.overlap > self.deep_overlap + 2.0 * touch.normal_speed.abs() * self.time_step
+    }
+
+    /// The share of the overlap that is to relax, and the share of the way there that a step goes.
+    fn creep(&self) -> [f64; 2] {
+        if self.creep_rate > 0.0 { [0.5, (self.creep_rate * self.time_step).min(1.0)] } else { [0.0, 1.0] }
+    }
+
+    /// A young contact's age over the period of its spring. The half step keeps the usual
+    /// time steps, which divide that period, away from a tie.
+    pub fn maturity(&self, touch: &Touch) -> f64 {
+        let age = touch.before.and_then(|history| history.age()).unwrap_or(1.0);
+        (age + 0.5) * self.time_step * (touch.coefficients.stiffness / touch.mass).sqrt() / TAU
+    }
+
+    /// The loads on two overlapping balls, and their contact's next history.
+    pub fn between_balls(&self, touch: &Touch) -> ([Load; 2], History) {
+        let response = self.respond(touch);
+        let force = response.normal * touch.normal + response.slide * touch.normal.perp();
+        let load = |lever: f64, sign: f64| Load {
+            force: sign * force,
+            torque: sign * touch.rolling_radius * response.roll - lever * response.slide,
+            tumble: response.lift * touch.normal,
+        };
+        ([load(touch.levers[0], 1.0), load(touch.levers[1], -1.0)], response.history)
+    }
+
+    /// The load on a ball that overlaps a wall, and the contact's next history.
+    pub fn against_wall(&self, touch: &Touch) -> (Load, History) {
+        let response = self.respond(touch);
+        let force = response.normal * touch.normal + response.slide * touch.normal.perp();
+        let torque = touch.rolling_radius * (response.roll - response.slide);
+        (Load { force, torque, tumble: response.lift * touch.normal }, response.history)
+    }
+
+    /// The energy in a contact's springs. Creep is a second normal spring in series with the first, and so
+    /// carries no more than that. The rest of a relaxed overlap is being eased apart, and stores nothing.
+    pub fn stored_energy(&self, touch: &Touch) -> f64 {
+        let (Touch { overlap, coefficients, .. }, history) = (*touch, touch.before.unwrap_or_default());
+        let relaxed = history.relaxed_overlap();
+        if overlap <= relaxed || self.is_deep(touch) {
+            return 0.0;
+        }
+        let crept = if self.creep_rate > 0.0 { relaxed.min(overlap - relaxed) } else { 0.0 };
+        0.5 * coefficients.stiffness * ((overlap - relaxed).powi(2) + crept.powi(2))
+            + 0.5 * coefficients.tangential_stiffness * (history.slide.powi(2) + history.roll.powi(2))
+    }
+}

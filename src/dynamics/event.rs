@@ -1,0 +1,61 @@
+//! What a host hears of a running simulation.
+
+use std::sync::Arc;
+
+use glam::DVec2;
+
+use super::{Cause, RawEvent};
+use crate::{model::Model, scene::Scope};
+
+/// Something that has happened: see [`Simulation::events`](crate::Simulation::events). Each `time` is
+/// that of the start of its step, and each `ball` an id.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each variant explains its fields")]
+pub enum Event {
+    /// Two balls have met at a `point`, at this `speed` of approach. `ball` is the lower id.
+    #[non_exhaustive]
+    Impact { time: f64, ball: u32, other: u32, point: DVec2, speed: f64 },
+    /// A ball has met a `wall`, which may have no name.
+    #[non_exhaustive]
+    WallImpact { time: f64, ball: u32, wall: Option<Arc<str>>, point: DVec2, speed: f64 },
+    /// A ball's centre has come into a `sensor`'s region: it has moved there, or was added, emitted or placed there.
+    #[non_exhaustive]
+    Entered { time: f64, ball: u32, sensor: Arc<str> },
+    /// A ball's centre is no longer in a `sensor`'s region: it has moved out, or was placed elsewhere, or has gone.
+    #[non_exhaustive]
+    Left { time: f64, ball: u32, sensor: Arc<str> },
+    /// A ball's centre has crossed a `sensor`'s line: `forward` if from its left to its right.
+    #[non_exhaustive]
+    Crossed { time: f64, ball: u32, sensor: Arc<str>, forward: bool },
+    /// A ball has gone into a sink, or over an open edge.
+    #[non_exhaustive]
+    Gone { time: f64, ball: u32 },
+    /// The answer to [`Simulation::pick`](crate::Simulation::pick): the lowest id that covers the `point`.
+    #[non_exhaustive]
+    Picked { point: DVec2, ball: Option<u32> },
+    /// So many events, a `count`, found no room: they came too fast, or were left too long.
+    #[non_exhaustive]
+    Missed { count: u64 },
+}
+
+impl Event {
+    pub(crate) fn of(&RawEvent { step, ball, cause, point, speed }: &RawEvent, model: &Model) -> Self {
+        let (time, point) = (model.time_at(step), model.space.origin + model.space.wrap(point));
+        match cause {
+            Cause::Impact(other) => Self::Impact { time, ball, other, point, speed },
+            Cause::WallImpact(wall_id) => {
+                Self::WallImpact { time, ball, wall: model.walls.name(wall_id), point, speed }
+            }
+            Cause::Gone => Self::Gone { time, ball },
+            Cause::Passage(index, forward) => {
+                let crate::scene::Sensor { name: sensor, scope } = model.zones.sensors[index as usize].clone();
+                match scope {
+                    Scope::Line(_) => Self::Crossed { time, ball, sensor, forward },
+                    Scope::Region(_) if forward => Self::Entered { time, ball, sensor },
+                    Scope::Region(_) => Self::Left { time, ball, sensor },
+                }
+            }
+        }
+    }
+}

@@ -1,8 +1,0 @@
-//! The `trundle` program.
-
-#[global_allocator]
-static ALLOCATOR: trundle::ProgramAllocator = trundle::ProgramAllocator;
-
-fn main() -> std::process::ExitCode {
-    trundle::program_main()
-}

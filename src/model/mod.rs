@@ -1,0 +1,159 @@
+//! Everything about a simulation that its steps leave unchanged.
+
+mod ball;
+mod body;
+pub mod floor;
+mod piece;
+mod space;
+mod wall_grid;
+mod walls;
+pub mod zones;
+
+use std::{f64::consts::PI, sync::Arc};
+
+pub use ball::{Ball, wrap_angle};
+pub use body::{Body, BodyShape, ShapePart, at};
+use glam::DVec2;
+pub use piece::{Piece, Shape};
+pub use space::{Scale, Space};
+pub use wall_grid::WallGrid;
+pub use walls::{DrivenWall, WallSet, Walls};
+
+use crate::{
+    contact::{History, Law, MaterialPair, PairTable, Touch},
+    model::{floor::Floor, zones::Zones},
+    scene::{Arcade, Emitter, Material},
+};
+
+/// What is known of the balls that have been in a run, and of those that may yet come.
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct PopulationStats {
+    /// The radius and mass of each id that the scene began with. The fast steppers hold them rounded.
+    #[serde(skip)]
+    pub sizes: Arc<[(f64, f64)]>,
+    /// The smallest and the largest radius of those that are emitted or added.
+    pub newcomers: Option<[f64; 2]>,
+    /// In rising order.
+    pub materials: Vec<u8>,
+    /// Whether any has a force or a colour of its own.
+    pub has_extras: bool,
+    /// Whether any can move. Until one can, the law is only a stand-in.
+    pub has_movers: bool,
+    /// The two least masses that a contact can feel.
+    pub lightest: [f64; 2],
+    pub heaviest: f64,
+    /// The least I/mR².
+    pub least_inertia: f64,
+    /// How many there are, as far as the step's stability goes, and how many it is as fine as.
+    pub counts: [u64; 2],
+}
+
+impl PopulationStats {
+    pub fn one_material(&self) -> Option<usize> {
+        (self.materials.len() <= 1).then(|| self.materials.first().map_or(0, |&material| material.into()))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Model {
+    pub space: Space,
+    pub gravity: DVec2,
+    pub air_density: f64,
+    pub units_per_meter: f64,
+    pub law: Law,
+    /// The step from which the steps have had their present length, and its time.
+    pub epoch: (u64, f64),
+    /// The fastest that the stiffness expects a ball to be, in m/s.
+    pub top_speed: f64,
+    /// The most that a pile at rest is expected to overlap.
+    pub loaded_overlap: f64,
+    pub materials: Vec<Material>,
+    pub pair_table: Arc<PairTable>,
+    pub walls: WallSet,
+    pub zones: Zones,
+    /// Measured from the world's corner.
+    pub emitters: Vec<Emitter>,
+    pub burst_interval: u64,
+    pub seed: u64,
+    pub floor: Option<Floor>,
+    pub shapes: Arc<[BodyShape]>,
+    pub stats: PopulationStats,
+    /// If a host listens for events: the slowest impact that it wants to hear of.
+    pub least_impact: Option<f64>,
+}
+
+impl Model {
+    pub fn time_at(&self, step: u64) -> f64 {
+        self.epoch.1 + (step as f64 - self.epoch.0 as f64) * self.law.time_step
+    }
+
+    /// As they are in the step that follows a number of steps.
+    pub fn walls_at(&self, step: u64) -> Walls {
+        self.walls.at(self.time_at(step), self.law.time_step, &self.space)
+    }
+
+    /// Whether the walls may have moved by more than their half of a skin between two steps.
+    pub fn walls_outrun(&self, steps: [u64; 2], skin: f64) -> bool {
+        self.walls.travel(steps.map(|step| self.time_at(step)), &self.space) > 0.5 * skin
+    }
+
+    /// Whether a step can end with fewer balls.
+    pub fn has_losses(&self) -> bool {
+        self.space.has_open_edge() || !self.zones.sinks.is_empty()
+    }
+
+    /// A listener that hears of any impacts also hears of a contact that begins this much deeper than its speed explains.
+    pub fn least_reported_overlap(&self) -> f64 {
+        let hears_impacts = self.least_impact.is_some_and(|speed| speed < f32::MAX.into());
+        if hears_impacts { 0.01 * self.space.smallest_radius } else { f32::MAX.into() }
+    }
+
+    /// The radius and the mass that users see.
+    pub fn size_of(&self, ball: &Ball) -> (f64, f64) {
+        self.stats.sizes.get(ball.id as usize).copied().unwrap_or((ball.radius, ball.mass))
+    }
+
+    /// A ball that is emitted or added, rounded to what every backend can hold. So nothing need be
+    /// kept for its id, and memory does not grow with the balls that have come and gone.
+    pub fn newcomer(&self, mut ball: Ball) -> Ball {
+        (ball.position, ball.radius) = (self.space.snap(ball.position), self.space.snap(DVec2::splat(ball.radius)).x);
+        let material = self.material(&ball);
+        ball.mass = if ball.fixed { 0.0 } else { 1.0 / f64::from((1.0 / ball.mass) as f32) };
+        ball.prepared(material.inertia, self.floor.as_ref().map(|floor| floor.arcade.is_some()))
+    }
+
+    /// Whether balls need a roll and a lever: on a floor, or among bodies.
+    pub fn is_rich(&self) -> bool {
+        self.floor.is_some() || !self.shapes.is_empty()
+    }
+
+    pub fn material(&self, ball: &Ball) -> &Material {
+        &self.materials[usize::from(ball.material)]
+    }
+
+    /// Two balls as the contact law sees them. They need not overlap.
+    pub fn pair_touch(&self, [a, b]: [&Ball; 2], before: Option<History>) -> Touch {
+        let materials = self.pair_table.get(a.material.into(), b.material.into());
+        self.law.pair_touch([a.side(), b.side()], self.space.offset(b.position, a.position), materials, before)
+    }
+
+    pub fn against(&self, ball: &Ball, piece: &Piece) -> MaterialPair {
+        self.pair_table.get(ball.material.into(), self.pair_table.wall_column(piece.material))
+    }
+
+    pub fn shape(&self, body: &Body) -> &BodyShape {
+        &self.shapes[body.shape as usize]
+    }
+
+    /// The arcade rule, if one of its frames ends in the `duration` that follows a number of steps.
+    pub fn frame_end(&self, steps: u64, duration: f64) -> Option<Arcade> {
+        let start = self.time_at(steps);
+        self.floor.as_ref()?.frame_end(start, start + duration)
+    }
+
+    /// The force of the air over R²v².
+    pub fn drag(&self, material: &Material) -> f64 {
+        0.5 * self.air_density * material.drag_coefficient * PI
+    }
+}

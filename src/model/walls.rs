@@ -1,0 +1,221 @@
+//! All the walls of a scene, and where they are at any moment.
+
+use std::{collections::BTreeSet, f64::consts::TAU, ops::Index, sync::Arc};
+
+use glam::DVec2;
+
+use super::{Piece, Shape, Space, WallGrid};
+use crate::scene::{ALWAYS, Drive};
+
+#[derive(Clone, Debug)]
+pub struct WallSet {
+    /// The pieces whose outlines never change, the world's edges among them, and their images over periodic edges.
+    pub still: Arc<[Piece]>,
+    pub grid: Arc<WallGrid>,
+    /// The walls that move, come or go. They are in no grid.
+    pub live: Arc<Vec<DrivenWall>>,
+    pub names: Arc<[Arc<str>]>,
+    /// Those that walls name.
+    pub materials: Arc<BTreeSet<usize>>,
+    /// The fastest that the surface of a still piece moves.
+    pub top_belt_speed: f64,
+}
+
+/// A wall as the scene draws it, measured from the world's corner, with its drive.
+#[derive(Clone, Debug)]
+pub struct DrivenWall {
+    pub shapes: Vec<Shape>,
+    pub material: Option<usize>,
+    pub wall_id: u32,
+    pub layer: u32,
+    pub drive: Drive,
+}
+
+/// The pieces at one moment. They are numbered through the still ones and then the live ones.
+#[derive(Clone, Debug)]
+pub struct Walls {
+    still: Arc<[Piece]>,
+    grid: Arc<WallGrid>,
+    pub live: Vec<Piece>,
+    /// No outline moves faster.
+    pub top_speed: f64,
+    /// Of the step that they are there for.
+    pub time_step: f64,
+}
+
+impl Drive {
+    /// The velocity of its pivot, its spin and its surface speed.
+    fn rates(&self, time: f64) -> (DVec2, f64, f64) {
+        let surface_speed = if (self.runs[0]..self.runs[1]).contains(&time) { self.surface_speed } else { 0.0 };
+        if !(self.moves[0]..self.moves[1]).contains(&time) {
+            return (DVec2::ZERO, 0.0, surface_speed);
+        }
+        let pace = TAU * self.frequency;
+        let shaking = self.amplitude * pace * (pace * self.seconds_moved(time)).cos();
+        (self.velocity + shaking, self.spin, surface_speed)
+    }
+}
+
+impl DrivenWall {
+    /// How far from the pivot its outline's ends and centres lie, with `radii` times each circle's radius.
+    fn reach(&self, radii: f64) -> f64 {
+        let pivot = self.drive.pivot;
+        let of_shape = |shape: &Shape| match *shape {
+            Shape::Segment { start, end } => pivot.distance(start).max(pivot.distance(end)),
+            Shape::Circle { center, radius } => pivot.distance(center) + radii * radius,
+        };
+        self.shapes.iter().map(of_shape).fold(0.0, f64::max)
+    }
+
+    /// The most that any point of its surface ever moves in a second.
+    pub fn top_surface_speed(&self) -> f64 {
+        let Drive { velocity, amplitude, frequency, spin, surface_speed, .. } = self.drive;
+        velocity.length() + TAU * frequency * amplitude.length() + spin.abs() * self.reach(1.0) + surface_speed.abs()
+    }
+
+    /// Whether its pieces differ from one moment to another. A belt's do not, nor those of a circle that only spins.
+    pub fn is_live(&self) -> bool {
+        let Drive { velocity, amplitude, spin, surface_speed, moves, runs, exists, .. } = self.drive;
+        let travels = velocity != DVec2::ZERO || amplitude != DVec2::ZERO || spin * self.reach(0.0) != 0.0;
+        travels || exists != ALWAYS || (spin != 0.0 && moves != ALWAYS) || (surface_speed != 0.0 && runs != ALWAYS)
+    }
+
+    /// How many still pieces it makes, and how many live ones.
+    pub fn piece_counts(&self, space: &Space) -> [usize; 2] {
+        let count = self.shapes.len() * space.images().count();
+        if self.is_live() { [0, count] } else { [count, 0] }
+    }
+
+    /// Where its pivot is, and its angle.
+    fn pose(&self, time: f64, space: &Space) -> (DVec2, f64) {
+        let (offset, angle) = self.drive.pose(time);
+        (if offset == DVec2::ZERO { self.drive.pivot } else { space.wrap(self.drive.pivot + offset) }, angle)
+    }
+
+    /// Each piece stands with its images and in one order, so that a ball meets the pieces in the
+    /// same order from either side of a periodic edge.
+    pub fn add_pieces(&self, time: f64, space: &Space, pieces: &mut Vec<Piece>) {
+        let (pivot, angle) = self.pose(time, space);
+        let (facing, (velocity, spin, surface_speed)) = (DVec2::from_angle(angle), self.drive.rates(time));
+        let is_absent = !(self.drive.exists[0]..self.drive.exists[1]).contains(&time);
+        let place = |point: DVec2| space.snap(pivot + facing.rotate(point - self.drive.pivot));
+        for shape in &self.shapes {
+            pieces.extend(space.images().map(|shift| Piece {
+                shape: match *shape {
+                    Shape::Segment { start, end } => {
+                        Shape::Segment { start: place(start) + shift, end: place(end) + shift }
+                    }
+                    Shape::Circle { center, radius } => Shape::Circle { center: place(center) + shift, radius },
+                },
+                material: self.material,
+                wall_id: self.wall_id,
+                layer: self.layer,
+                pivot: pivot + shift,
+                is_absent,
+                velocity,
+                spin,
+                surface_speed,
+            }));
+        }
+    }
+}
+
+impl WallSet {
+    pub fn at(&self, time: f64, time_step: f64, space: &Space) -> Walls {
+        let mut live = Vec::new();
+        self.live.iter().for_each(|wall| wall.add_pieces(time, space, &mut live));
+        Walls { still: self.still.clone(), grid: self.grid.clone(), live, top_speed: self.top_speed(time), time_step }
+    }
+
+    pub fn live_pieces(&self, space: &Space) -> usize {
+        self.live.iter().map(|wall| wall.shapes.len()).sum::<usize>() * space.images().count()
+    }
+
+    /// The most that any point of any surface ever moves in a second.
+    pub fn top_surface_speed(&self) -> f64 {
+        self.live.iter().map(DrivenWall::top_surface_speed).fold(self.top_belt_speed, f64::max)
+    }
+
+    /// No outline moves faster at that time.
+    pub fn top_speed(&self, time: f64) -> f64 {
+        let of_wall = |wall: &DrivenWall| {
+            let (velocity, spin, _) = wall.drive.rates(time);
+            velocity.length() + spin.abs() * wall.reach(0.0)
+        };
+        self.live.iter().map(of_wall).fold(0.0, f64::max)
+    }
+
+    /// No piece is further than this from where it was at another time.
+    pub fn travel(&self, times: [f64; 2], space: &Space) -> f64 {
+        let of_wall = |wall: &DrivenWall| {
+            let [from, to] = times.map(|time| wall.pose(time, space));
+            from.0.distance(to.0) + (to.1 - from.1).abs() * wall.reach(0.0)
+        };
+        self.live.iter().map(of_wall).fold(0.0, f64::max)
+    }
+
+    /// Whether any surface ever moves, or any wall comes or goes.
+    pub fn is_driven(&self) -> bool {
+        !self.live.is_empty() || self.top_belt_speed > 0.0
+    }
+
+    pub fn name(&self, wall_id: u32) -> Option<Arc<str>> {
+        self.names.get((wall_id as usize).checked_sub(1)?).cloned()
+    }
+}
+
+impl Walls {
+    pub fn len(&self) -> usize {
+        self.still.len() + self.live.len()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Piece> {
+        self.still.iter().chain(&self.live)
+    }
+
+    /// The pieces that a ball at a point might be near, in rising order.
+    pub fn near(&self, point: DVec2) -> impl Iterator<Item = usize> {
+        self.grid.near(point).chain(self.still.len()..self.len())
+    }
+
+    /// Whether a piece that is there comes within `distance` of a point. That may be a ball's radius at most.
+    pub fn is_within(&self, point: DVec2, distance: f64) -> bool {
+        self.near(point).any(|piece| !self[piece].is_absent && self[piece].shape.distance(point) < distance)
+    }
+
+    /// Whether a piece comes within `distance` of a point, however far that is.
+    pub fn has_any_within(&self, point: DVec2, distance: f64) -> bool {
+        let mut near = self.grid.within(point - distance, point + distance).chain(self.still.len()..self.len());
+        near.any(|piece| self[piece].shape.distance(point) < distance)
+    }
+
+    /// Why a ball could never come free from where it is, if it could not.
+    pub fn trap(&self, center: DVec2, radius: f64) -> Option<&'static str> {
+        let is_cage = |piece: &Piece| match piece.shape {
+            Shape::Circle { center: middle, radius: room } => {
+                !piece.is_absent && room < radius && middle.distance(center) < room
+            }
+            Shape::Segment { .. } => false,
+        };
+        if self.is_within(center, 1e-3 * radius) {
+            return Some("lies on a wall or an edge, so it is on neither side");
+        }
+        self.near(center)
+            .any(|piece| is_cage(&self[piece]))
+            .then_some("lies inside a circle that is smaller than the ball")
+    }
+
+    /// Whether a ball somewhere in a rectangle might be within `reach` of a piece.
+    pub fn has_any_near(&self, low: DVec2, high: DVec2, reach: f64) -> bool {
+        let is_near = |piece: &Piece| piece.shape.distance(low.midpoint(high)) < 0.5 * low.distance(high) + reach;
+        self.grid.within(low, high).next().is_some() || self.live.iter().any(is_near)
+    }
+}
+
+impl Index<usize> for Walls {
+    type Output = Piece;
+
+    fn index(&self, piece: usize) -> &Piece {
+        self.still.get(piece).unwrap_or_else(|| &self.live[piece - self.still.len()])
+    }
+}

@@ -1,0 +1,109 @@
+//! Pictures with no window, and PNG files of them.
+
+use std::path::Path;
+
+use glam::UVec2;
+
+use super::{Camera, Coloring, Renderer};
+use crate::{
+    Error, Result, Simulation,
+    base::device::{AdapterChoice, Gpu, headless_instance},
+    formats::staged_file::{StagedFile, write_error},
+};
+
+/// Behind the scene, in sRGB.
+pub const BACKGROUND: [u8; 3] = [16, 19, 27];
+
+/// A picture in the computer's memory, from [`Renderer::picture`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Image {
+    /// Its width and height.
+    pub size: UVec2,
+    /// sRGB, row by row from the top.
+    pub pixels: Vec<[u8; 3]>,
+}
+
+impl Renderer {
+    /// For pictures of a simulation, where you have no device of your own. It uses that one's GPU, or else opens one.
+    pub fn offscreen(simulation: &mut Simulation) -> Result<Self> {
+        let open = || Gpu::open(&AdapterChoice::default().pick(&headless_instance()?, None)?);
+        let gpu = simulation.stepper.as_gpu().map_or_else(open, |stepper| Ok(stepper.gpu().clone()))?;
+        Self::new(&gpu.device, &gpu.queue, wgpu::TextureFormat::Rgba8UnormSrgb)
+    }
+
+    /// Waits for the steps asked for so far, and draws what a camera sees. The renderer must be from
+    /// [`Renderer::offscreen`], or from [`Renderer::new`] with an RGBA or BGRA format of eight bits a channel.
+    pub fn picture(&self, simulation: &mut Simulation, coloring: &mut Coloring, camera: &Camera) -> Result<Image> {
+        use wgpu::TextureFormat::{Bgra8Unorm, Rgba8Unorm};
+        let (gpu, format, most) = (&self.gpu, self.compiler.format, self.gpu.device.limits().max_texture_dimension_2d);
+        let is_drawable = camera.size.min_element() > 0 && camera.size.max_element() <= most;
+        if !(is_drawable && matches!(format.remove_srgb_suffix(), Rgba8Unorm | Bgra8Unorm)) {
+            let needs = format!("a picture needs 1 to {most} pixels a side and eight bits a channel");
+            return Err(Error::input(format!("{needs}, not {} in {format:?}", camera.size)));
+        }
+        simulation.wait()?;
+        let (prepared, texture) =
+            (self.prepare_still(simulation, coloring)?, gpu.guard(|| gpu.target(camera.size, format))?);
+        gpu.guard(|| {
+            let mut encoder = gpu.device.create_command_encoder(&Default::default());
+            self.draw_prepared(simulation, &prepared, camera, &mut cleared_pass(&mut encoder, &texture))?;
+            Ok(gpu.submit(encoder))
+        })??;
+        Image::of_texture(gpu, &texture, UVec2::ZERO, camera.size)
+    }
+}
+
+/// Begins a pass that fills a texture with the background.
+pub fn cleared_pass(encoder: &mut wgpu::CommandEncoder, target: &wgpu::Texture) -> wgpu::RenderPass<'static> {
+    // An sRGB target takes the colour as linear light.
+    let linear = |level: f64| if target.format().is_srgb() { ((level + 0.055) / 1.055).powf(2.4) } else { level };
+    let [r, g, b] = BACKGROUND.map(|level| linear(f64::from(level) / 255.0));
+    let ops = wgpu::Operations { load: wgpu::LoadOp::Clear(wgpu::Color { r, g, b, a: 1.0 }), ..Default::default() };
+    let view = &target.create_view(&Default::default());
+    let color_attachments =
+        &[Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops })];
+    encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() }).forget_lifetime()
+}
+
+impl Image {
+    /// Writes a PNG file, which takes its name only once it is whole.
+    pub fn save_png(&self, path: impl AsRef<Path>) -> Result<()> {
+        let mut file = StagedFile::create(path.as_ref())?;
+        let mut encoder = png::Encoder::new(&mut file, self.size.x, self.size.y);
+        encoder.set_color(png::ColorType::Rgb);
+        let written = encoder.write_header().and_then(|mut writer| {
+            writer.write_image_data(self.pixels.as_flattened())?;
+            writer.finish()
+        });
+        written.map_err(|cause| write_error(file.path(), cause))?;
+        file.publish()
+    }
+
+    /// Waits for a rectangle of a texture, cut to what that has.
+    pub(crate) fn of_texture(gpu: &Gpu, texture: &wgpu::Texture, corner: UVec2, size: UVec2) -> Result<Self> {
+        let whole = UVec2::new(texture.width(), texture.height());
+        let row_bytes = (4 * whole.x).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+        let copy = gpu.copy_out(u64::from(row_bytes) * u64::from(whole.y), |encoder, buffer| {
+            let layout =
+                wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(row_bytes), rows_per_image: None };
+            encoder.copy_texture_to_buffer(
+                texture.as_image_copy(),
+                wgpu::TexelCopyBufferInfo { buffer, layout },
+                texture.size(),
+            );
+        })?;
+        copy.wait(gpu)?;
+        let texels: Vec<[u8; 4]> = copy.take(gpu)?;
+
+        let is_reversed = texture.format().remove_srgb_suffix() == wgpu::TextureFormat::Bgra8Unorm;
+        let corner = corner.min(whole - 1);
+        let size = size.min(whole - corner);
+        let rows = texels.chunks(row_bytes as usize / 4).skip(corner.y as usize).take(size.y as usize);
+        let texels = rows.flat_map(|row| &row[corner.x as usize..][..size.x as usize]);
+        Ok(Image {
+            size,
+            pixels: texels.map(|&[a, b, c, _]| if is_reversed { [c, b, a] } else { [a, b, c] }).collect(),
+        })
+    }
+}

@@ -1,0 +1,61 @@
+//! Reads `[[wall]]`.
+
+use glam::DVec2;
+
+use super::{material_index, outline, span};
+use crate::{
+    Result,
+    scene::{
+        field::{Field, Table},
+        types::*,
+    },
+};
+
+pub const KEYS: &str = "points closed circle material pivot offset angle velocity spin surface_speed shake start \
+    stop surface_start surface_stop from until";
+
+pub fn wall(table: Table, materials: &[Material]) -> Result<Wall> {
+    let outline = outline(table, table.or("closed", false, Field::flag)?)?;
+    let (amplitude, frequency) = table.or("shake", (DVec2::ZERO, 0.0), |field| {
+        let shake = field.table("amplitude frequency")?;
+        Ok((shake.need("amplitude")?.vector()?, shake.need("frequency")?.within(0.0..=1e9)?))
+    })?;
+    let exists = span(table, ["from", "until"], 0.0)?;
+    let moves = span(table, ["start", "stop"], exists[0])?;
+    let runs = match table.get("surface_start").or(table.get("surface_stop")) {
+        Some(_) => span(table, ["surface_start", "surface_stop"], exists[0])?,
+        None => moves,
+    };
+    let drive = Drive {
+        pivot: table.or("pivot", center(&outline), Field::vector)?,
+        offset: table.or("offset", DVec2::ZERO, Field::vector)?,
+        angle: table.or("angle", 0.0, Field::number)?,
+        velocity: table.or("velocity", DVec2::ZERO, Field::vector)?,
+        spin: table.or("spin", 0.0, Field::number)?,
+        surface_speed: table.or("surface_speed", 0.0, Field::number)?,
+        amplitude,
+        frequency,
+        moves,
+        runs,
+        exists,
+    };
+    Ok(Wall {
+        name: table.maybe("name", |field| Ok(field.text()?.into()))?,
+        outline,
+        material: table.maybe("material", |field| material_index(field, materials))?,
+        drive,
+        place: table.place(),
+    })
+}
+
+/// Where a wire of this shape would balance, however it is cut into segments.
+fn center(outline: &Outline) -> DVec2 {
+    match outline {
+        Outline::Circle { center, .. } => *center,
+        Outline::Polyline(points) => {
+            let segments = || points.windows(2).map(|ends| (ends[0].distance(ends[1]), ends[0].midpoint(ends[1])));
+            let moment: DVec2 = segments().map(|(length, middle)| length * (middle - points[0])).sum();
+            points[0] + moment / segments().map(|(length, _)| length).sum::<f64>().max(f64::MIN_POSITIVE)
+        }
+    }
+}

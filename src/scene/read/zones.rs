@@ -1,0 +1,83 @@
+//! Reads `[[emitter]]`, `[[sink]]` and `[[sensor]]`.
+
+use glam::DVec2;
+
+use super::{material_index, radii, region, region_within, span};
+use crate::{
+    Result,
+    scene::{
+        field::{Field, Table},
+        limits,
+        types::*,
+    },
+};
+
+fn zones<'a, T>(root: Table<'a>, key: &'a str, keys: &str, read: impl Fn(Table<'a>) -> Result<T>) -> Result<Vec<T>> {
+    let entries = root.entries(key, keys, read)?;
+    if entries.len() > limits::ZONES {
+        return Err(root.need(key)?.error(format!("has more than the limit of {} entries", limits::ZONES)));
+    }
+    Ok(entries)
+}
+
+pub fn emitters(root: Table, world: &World, materials: &[Material]) -> Result<Vec<Emitter>> {
+    zones(root, "emitter", "min max rate radius velocity material from until", |table| {
+        let emitter = Emitter {
+            region: region_within(table, world, None)?,
+            rate: table.need("rate")?.within(0.0..=1e9)?,
+            radii: radii(table.need("radius")?)?,
+            velocity: table.or("velocity", DVec2::ZERO, Field::vector)?,
+            material: table.or("material", 0, |field| material_index(field, materials))?,
+            span: span(table, ["from", "until"], 0.0)?,
+            place: table.place(),
+        };
+        let (size, diameter) = (emitter.region.size(), 2.0 * emitter.radii[1]);
+        if size.min_element() < diameter * (1.0 - 1e-9) {
+            return Err(table
+                .need("max")?
+                .error(format!("makes a region of {size}, too small for a ball {diameter} across")));
+        }
+        Ok(emitter)
+    })
+}
+
+/// It may reach out of the world, but not lie all outside it.
+fn region_meeting(table: Table, world: &World) -> Result<Region> {
+    let (region, Region { min, max }) = (region(table, None)?, world.region);
+    if region.min.cmpgt(max).any() || region.max.cmplt(min).any() {
+        return Err(table.need("min")?.error(format!("and `max` lie outside the world, {min} to {max}")));
+    }
+    Ok(region)
+}
+
+pub fn sinks(root: Table, world: &World) -> Result<Vec<Region>> {
+    zones(root, "sink", "min max", |table| region_meeting(table, world))
+}
+
+pub fn sensors(root: Table, world: &World) -> Result<Vec<Sensor>> {
+    let sensors = zones(root, "sensor", "min max line", |table| {
+        let scope = match (table.get("line"), table.get("min").or(table.get("max"))) {
+            (Some(field), None) => line(field, world)?,
+            (None, Some(_)) => Scope::Region(region_meeting(table, world)?),
+            _ => return Err(table.place().error("a sensor needs either a `line`, or `min` and `max`")),
+        };
+        Ok((table.maybe("name", Field::text)?, scope))
+    })?;
+    let named = |(index, (name, scope)): (usize, (Option<&str>, Scope))| Sensor {
+        name: name.map_or_else(|| format!("sensor.{index}").into(), Into::into),
+        scope,
+    };
+    Ok(sensors.into_iter().enumerate().map(named).collect())
+}
+
+fn line(field: Field, world: &World) -> Result<Scope> {
+    let [start, end] = field.two("two points, [[x, y], [x, y]]")?;
+    let (ends, Region { min, max }) = ([start.vector()?, end.vector()?], world.region);
+    if let Some(end) = ends.iter().find(|end| !world.region.contains(**end)) {
+        return Err(field.error(format!("ends at {end}, outside the world, {min} to {max}")));
+    }
+    if ends[0].distance(ends[1]) < 1e-9 {
+        return Err(field.error("needs two different points"));
+    }
+    Ok(Scope::Line(ends))
+}

@@ -1,0 +1,46 @@
+//! The `[solver]` table: what users can ask of the contact law and the time step.
+
+use super::{Place, field::Field, limits};
+use crate::Result;
+
+#[derive(Clone, Debug)]
+pub struct Solver {
+    pub overlap: f64,
+    pub stiffness: Option<f64>,
+    pub tangential_ratio: f64,
+    pub steps_per_contact: Option<f64>,
+    pub max_speed: Option<f64>,
+    pub expected_balls: Option<usize>,
+    pub time_step: Option<(f64, Place)>,
+    pub creep: bool,
+}
+
+pub fn read(field: Option<Field>) -> Result<Solver> {
+    let usual = Solver {
+        overlap: 0.01,
+        stiffness: None,
+        // A sphere then rocks on its sliding spring at the pitch at which it bounces.
+        tangential_ratio: 2.0 / 7.0,
+        steps_per_contact: None,
+        max_speed: None,
+        expected_balls: None,
+        time_step: None,
+        creep: true,
+    };
+    let Some(field) = field else { return Ok(usual) };
+    let table = field.table(
+        "overlap stiffness tangential_ratio steps_per_contact max_speed expected_balls time_step \
+    creep",
+    )?;
+    let stiffness = table.maybe("stiffness", |field| field.within(1e-18..=1e30))?;
+    Ok(Solver {
+        overlap: table.or("overlap", usual.overlap, |field| field.within(1e-6..=0.2))?,
+        stiffness,
+        tangential_ratio: table.or("tangential_ratio", usual.tangential_ratio, |field| field.within(1e-3..=10.0))?,
+        steps_per_contact: table.maybe("steps_per_contact", |field| field.within(2.0..=1e6))?,
+        max_speed: table.maybe("max_speed", |field| field.within(1e-9..=limits::MAGNITUDE))?,
+        expected_balls: table.maybe("expected_balls", |field| Ok(field.whole(limits::BALLS)? as usize))?,
+        time_step: table.maybe("time_step", |field| Ok((field.within(1e-15..=1e6)?, field.node.place.clone())))?,
+        creep: table.or("creep", stiffness.is_none(), Field::flag)?,
+    })
+}

@@ -1,0 +1,194 @@
+//! The energy, momentum, overlap and contacts of a state.
+
+use std::sync::Arc;
+
+use glam::{DVec2, DVec3};
+
+use super::{Amount, State, Tally};
+use crate::{
+    contact::Touch,
+    dynamics::neighbours::close_pairs,
+    model::{Ball, Model, Piece},
+    scene::Scope,
+};
+
+/// Totals over all balls at one moment, in SI units. Fixed balls count in contacts only.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Measurements {
+    /// The mass of the balls and bodies that can move.
+    pub mass: f64,
+    /// The root-mean-square speed of those balls, and of those bodies' balls.
+    pub rms_speed: f64,
+    /// Their momentum.
+    pub momentum: DVec2,
+    /// Their angular momentum about the z axis through the scene's point (0, 0), spin included.
+    pub angular_momentum: f64,
+    /// Their centre of mass.
+    pub center_of_mass: DVec2,
+    /// The energy of their centres' motion.
+    pub kinetic_energy: f64,
+    /// The energy of their spin.
+    pub rotational_energy: f64,
+    /// Their energy in gravity, which is zero at the scene's point (0, 0).
+    pub potential_energy: f64,
+    /// The energy in the springs of all contacts.
+    pub elastic_energy: f64,
+    /// How many pairs of balls touch.
+    pub contacts: usize,
+    /// The mean overlap of those pairs, as a share of the two radii.
+    pub mean_overlap: f64,
+    /// The largest such overlap.
+    pub max_overlap: f64,
+    /// The force of all walls on the balls.
+    pub wall_force: DVec2,
+}
+
+/// Where two things touch, in the scene's coordinates.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Contact {
+    /// The id of the ball, or the lower of two.
+    pub ball: u32,
+    /// The id of the other ball, unless it is a wall that is touched.
+    pub other: Option<u32>,
+    /// The name of that wall, if it has one.
+    pub wall: Option<Arc<str>>,
+    /// On the wall, or in the middle of the overlap.
+    pub point: DVec2,
+    /// The unit vector towards `ball`.
+    pub normal: DVec2,
+    /// As a length.
+    pub overlap: f64,
+    /// The force on `ball` along `normal`.
+    pub normal_force: f64,
+    /// The force on `ball` along `normal` turned a quarter counter-clockwise.
+    pub tangential_force: f64,
+}
+
+/// One row of a time series. `shaders/query/measure.wgsl` takes the same on the GPU.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Reading {
+    pub step: u64,
+    pub balls: u64,
+    pub tally: Tally,
+    /// Kinetic, rotational, potential and elastic.
+    pub energy: [f64; 4],
+    pub momentum: DVec2,
+    /// By gauge: the force of the balls on that wall, and their torque about its pivot.
+    pub wall_loads: Vec<DVec3>,
+    /// By sensor: what is in its region, or has crossed its line.
+    pub sensors: Vec<Amount>,
+}
+
+/// A contact, and what it adds to the totals.
+struct Share {
+    contact: Contact,
+    energy: f64,
+    /// Of two balls.
+    radii: f64,
+    /// The gauge of a wall, and the load on it.
+    on_wall: Option<(u32, DVec3)>,
+}
+
+/// The forces are those that the next step will apply.
+fn visit_contacts(model: &Model, state: &State, mut visit: impl FnMut(Share)) {
+    let (law, walls) = (&model.law, model.walls_at(state.step));
+    let contact = |ball: &Ball, &Touch { normal, overlap, .. }: &Touch, depth: f64, force: DVec2| Contact {
+        ball: ball.id,
+        other: None,
+        wall: None,
+        point: model.space.origin + model.space.wrap(ball.position - (ball.radius - depth) * normal),
+        normal,
+        overlap,
+        normal_force: force.dot(normal),
+        tangential_force: normal.perp_dot(force),
+    };
+    for pair in close_pairs(&state.balls, &model.space, 0.0) {
+        let [a, b] = pair.map(|index| &state.balls[index as usize]);
+        if a.can_touch(b) {
+            let touch = model.pair_touch([a, b], state.pair_history([a.id, b.id]));
+            let ([load, _], _) = law.between_balls(&touch);
+            let contact = Contact { other: Some(b.id), ..contact(a, &touch, 0.5 * touch.overlap, load.force) };
+            visit(Share { contact, energy: law.stored_energy(&touch), radii: a.radius + b.radius, on_wall: None });
+        }
+    }
+    for ball in state.balls.iter().filter(|ball| !ball.fixed) {
+        for (found, touch) in state.wall_touches(model, ball, &walls) {
+            let (Piece { pivot, wall_id, .. }, (load, _)) = (walls[found.piece], law.against_wall(&touch));
+            let on_wall = -load.force.extend((ball.position - pivot).perp_dot(load.force) + load.torque);
+            let contact =
+                Contact { wall: model.walls.name(wall_id), ..contact(ball, &touch, touch.overlap, load.force) };
+            visit(Share { contact, energy: law.stored_energy(&touch), radii: 0.0, on_wall: Some((wall_id, on_wall)) });
+        }
+    }
+}
+
+pub(crate) fn contacts(model: &Model, state: &State) -> Vec<Contact> {
+    let mut contacts = Vec::new();
+    visit_contacts(model, state, |share| contacts.push(share.contact));
+    contacts
+}
+
+pub(crate) fn measure(model: &Model, state: &State) -> Measurements {
+    totals_and_wall_loads(model, state).0
+}
+
+pub(crate) fn read(model: &Model, state: &State) -> Reading {
+    let (totals, wall_loads) = totals_and_wall_loads(model, state);
+    Reading {
+        step: state.step,
+        balls: state.balls.len() as u64,
+        tally: state.tally.clone(),
+        energy: [totals.kinetic_energy, totals.rotational_energy, totals.potential_energy, totals.elastic_energy],
+        momentum: totals.momentum,
+        wall_loads,
+        sensors: (0..model.zones.sensors.len()).map(|sensor| sense(model, state, sensor)).collect(),
+    }
+}
+
+pub(crate) fn sense(model: &Model, state: &State, sensor: usize) -> Amount {
+    let Scope::Region(region) = model.zones.sensors[sensor].scope else { return state.tally.crossings[sensor] };
+    let mut inside = Amount::default();
+    state.balls.iter().filter(|it| !it.fixed && region.contains(it.position)).for_each(|it| inside.add(1, it.mass));
+    inside
+}
+
+fn totals_and_wall_loads(model: &Model, state: &State) -> (Measurements, Vec<DVec3>) {
+    let mut sum = Measurements::default();
+    let mut add = |mass: f64, inertia: f64, position: DVec2, velocity: DVec2, spin: DVec3| {
+        let position = model.space.origin + position;
+        sum.mass += mass;
+        sum.momentum += mass * velocity;
+        sum.angular_momentum += mass * position.perp_dot(velocity) + inertia * spin.z;
+        sum.center_of_mass += mass * position;
+        sum.kinetic_energy += 0.5 * mass * velocity.length_squared();
+        sum.rotational_energy += 0.5 * inertia * spin.length_squared();
+        sum.potential_energy -= mass * model.gravity.dot(position);
+    };
+    for ball in state.balls.iter().filter(|ball| ball.is_free()) {
+        add(ball.mass, ball.moment_of_inertia(model), ball.position, ball.velocity, ball.angular_velocity());
+    }
+    for body in &state.bodies {
+        add(model.shape(body).mass, model.shape(body).inertia, body.position, body.velocity, DVec3::Z * body.spin);
+    }
+    let speeds = || state.balls.iter().filter(|ball| !ball.fixed).map(|ball| ball.velocity.length_squared());
+    let (moving, mut wall_loads) = (speeds().count(), vec![DVec3::ZERO; model.walls.names.len() + 1]);
+    visit_contacts(model, state, |Share { contact, energy, radii, on_wall }| {
+        sum.elastic_energy += energy;
+        if let Some((wall_id, load)) = on_wall {
+            wall_loads[wall_id as usize] += load;
+            sum.wall_force -= load.truncate();
+        } else {
+            sum.contacts += 1;
+            sum.mean_overlap += contact.overlap / radii;
+            sum.max_overlap = sum.max_overlap.max(contact.overlap / radii);
+        }
+    });
+    if moving > 0 {
+        sum.rms_speed = (speeds().sum::<f64>() / moving as f64).sqrt();
+        sum.center_of_mass /= sum.mass;
+    }
+    sum.mean_overlap /= sum.contacts.max(1) as f64;
+    (sum, wall_loads)
+}
