@@ -27,7 +27,7 @@ fn finish(linear: vec3<f32>, coverage: f32) -> vec4<f32> {
 
 struct BallPoint {
     @builtin(position) clip: vec4<f32>,
-    // In pixels from the centre, as is the radius.
+    // The offset from the centre and the radius are in pixels.
     @location(0) offset: vec2<f32>,
     @location(1) radius: f32,
     @location(2) orientation: vec4<f32>,

@@ -1,4 +1,4 @@
-// Draws the floor and its patches, each as a quad from which its outline is cut. Follows `draw.wgsl`.
+// Draws the floor and its patches, each as a quad from which its outline is cut. It is joined on to `balls.wgsl`.
 
 // Each edge's ends in pixels. A circle has one entry: its centre and its radius.
 @group(1) @binding(0) var<uniform> edges: array<vec4<f32>, 1024>;
@@ -23,7 +23,7 @@ fn floor_vertex(
     return FloorPoint(vec4(pixel / view.half_size, 0.0, 1.0), pixel, vec4(pow(color.rgb, vec3(2.2)), color.a), range);
 }
 
-// In pixels, and negative outside.
+// How far a pixel lies inside an outline. Outside, it is negative.
 fn depth_inside(pixel: vec2<f32>, range: vec2<u32>) -> f32 {
     if range.y == range.x + 1u {
         return edges[range.x].z - distance(pixel, edges[range.x].xy);
@@ -41,14 +41,14 @@ fn depth_inside(pixel: vec2<f32>, range: vec2<u32>) -> f32 {
     return side * nearest;
 }
 
-// From -0.5 to 0.5, and repeating every 256 grains.
+// A random shade from -0.5 to 0.5 for each grain. The pattern repeats every 256 grains.
 fn speck(grain: vec2<f32>) -> f32 {
     let cell = bitcast<vec2<u32>>(vec2<i32>(floor(grain))) & vec2(255u);
     let mixed = (cell.x * 0x9e3779b9u) ^ (cell.y * 0x85ebca6bu);
     return f32(((mixed ^ (mixed >> 15u)) * 0x2c1b3c6du) >> 24u) / 255.0 - 0.5;
 }
 
-// Blended between the grains, so that from close up they are no squares.
+// Blends the shades of neighbouring grains, so that from close up they do not look like squares.
 fn mottle(place: vec2<f32>) -> f32 {
     let share = smoothstep(vec2(0.0), vec2(1.0), fract(place));
     let left = vec2(speck(place), speck(place + vec2(0.0, 1.0)));

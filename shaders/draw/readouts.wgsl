@@ -2,21 +2,21 @@
 // neighbours meet, and so make the force chains.
 
 struct Ramp {
-    // sRGB, at even steps.
+    // The scale's colours in sRGB, at even steps.
     stops: array<vec4<f32>, 8>,
-    // The value of the first stop, and the stops to a unit of it.
+    // The value that the first stop stands for, and how many stops one unit of value spans.
     low: f32,
     stops_per_unit: f32,
-    // Less than zero where the balls keep their own colours.
+    // The index of the last stop, or less than zero if the balls keep their own colours.
     last_stop: f32,
-    // Over the force of the widest spoke; zero for no chains.
+    // One over the force of the widest spoke, or zero to draw no chains.
     per_force: f32,
 }
 @group(1) @binding(0) var<uniform> ramp: Ramp;
 
 const NO_VALUE_COLOR = vec3(0.42, 0.44, 0.48);
 const CHAIN_COLOR = vec3(1.0, 0.92, 0.7);
-// As a share of the radius.
+// Half the width of the widest spoke, as a share of the radius.
 const WIDEST_SPOKE = 0.42;
 
 struct ReadoutPoint {
@@ -25,7 +25,7 @@ struct ReadoutPoint {
     @location(1) radius: f32,
     @location(2) orientation: vec4<f32>,
     @location(3) color: vec3<f32>,
-    // Two spokes each: the direction times the strength, from 0 to 1.
+    // Each of these holds two spokes, as a direction times a strength from 0 to 1.
     @location(4) strongest: vec4<f32>,
     @location(5) middling: vec4<f32>,
     @location(6) weakest: vec4<f32>,
@@ -71,7 +71,7 @@ fn spoke_cover(spoke: vec2<f32>, point: ReadoutPoint) -> f32 {
     let way = spoke / max(strength, 1e-9);
     let apart = distance(point.offset, way * max(dot(point.offset, way), 0.0));
     let half_width = WIDEST_SPOKE * point.radius * strength;
-    // One that is thinner than a pixel is fainter instead.
+    // A spoke that is thinner than a pixel is drawn fainter instead.
     return saturate(max(half_width, 0.5) + 0.5 - apart) * saturate(2.0 * half_width) * mix(0.5, 1.0, strength);
 }
 

@@ -51,7 +51,7 @@ fn carry(index: u32, source: u32) -> u32 {
 @compute @workgroup_size(WORKGROUP)
 fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
     let index = ball_in_page(id);
-    // Not `is_halted`: this stage must also stay out of a rebuild that halted itself.
+    // `is_halted` would let this stage run in the very rebuild that halted, whose lists are not whole.
     if index < params.balls && atomicLoad(&world.halted_at) == 0u {
         let source = sort[params.sources_at + index];
         if source - op.old_page * params.page_length < params.page_length {

@@ -7,7 +7,7 @@
 @compute @workgroup_size(WORKGROUP)
 fn main(@builtin(global_invocation_id) id: vec3<u32>) {
     let index = thread_index(id);
-    // Not `is_halted`: this stage must also stay out of a rebuild that halted itself.
+    // `is_halted` would let this stage run in the very rebuild that halted, whose lists are not whole.
     if index < params.balls && atomicLoad(&world.halted_at) == 0u && is_part(places[index]) {
         let row = cold[index * COLD_ROWS + 1u].high.y;
         bodies[row] = vec4(bodies[row].xy, index, mark_of(places[index].low));

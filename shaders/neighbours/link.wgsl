@@ -151,7 +151,7 @@ fn search_walls() {
 fn search_grids() {
     search.found = 0u;
     search.candidates = 0u;
-    // By the cells, since `class_count` is a uniform and may not bound a loop: see `common.wgsl`.
+    // The loop counts cells, since a uniform such as `class_count` may not bound it: see `SINKS` in `common.wgsl`.
     var next_cell = 0u;
     for (var index = 0u; next_cell + 1u < params.cell_count; index++) {
         let grid = params.classes[index];
@@ -160,7 +160,7 @@ fn search_grids() {
     }
 }
 
-// Each goes straight to its place in the order of the ids.
+// Writes each of a few neighbours straight to its place in the order of the ids.
 fn write_few(first: u32, count: u32) {
     for (var one = 0u; one < count; one++) {
         let neighbour = few[one];

@@ -1,4 +1,4 @@
-// Answers the host's questions about single balls.
+// Answers the host's queries about single balls.
 
 @group(1) @binding(0) var<storage, read> places: array<Place>;
 @group(1) @binding(1) var<storage, read> motions: array<vec4<u32>>;
@@ -12,7 +12,7 @@ fn answer_row(row: u32, words: vec4<u32>) {
     atomicStore(&answers[4u * row + 3u], words.w);
 }
 
-// Copies out all the records of each ball whose id the cargo lists.
+// Copies out all the records of each ball whose id the payload lists.
 @compute @workgroup_size(WORKGROUP)
 fn watch(@builtin(global_invocation_id) id: vec3<u32>) {
     let index = thread_index(id);
@@ -34,7 +34,8 @@ fn watch(@builtin(global_invocation_id) id: vec3<u32>) {
     }
 }
 
-// Leaves the complement of the lowest id among the balls that cover the cargo's point, and then among those within its slack.
+// Finds the lowest id among the balls that cover the payload's point, and the lowest among those within its slack. The
+// ids are stored with their bits flipped, so that zero stands for none.
 @compute @workgroup_size(WORKGROUP)
 fn pick(@builtin(global_invocation_id) id: vec3<u32>) {
     let index = thread_index(id);

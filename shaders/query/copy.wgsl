@@ -1,4 +1,4 @@
-// Copies one buffer to another, to time a GPU's memory. A copy command may go to a slower engine.
+// Copies one buffer to another, to time a GPU's memory. A copy command could go to slower copying hardware.
 
 @group(0) @binding(0) var<storage, read> source: array<vec4<u32>>;
 @group(0) @binding(1) var<storage, read_write> destination: array<vec4<u32>>;

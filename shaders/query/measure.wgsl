@@ -7,8 +7,8 @@
 @group(1) @binding(4) var<storage, read_write> bodies: array<vec4<u32>>;
 @group(1) @binding(5) var<storage, read_write> answers: array<atomic<u32>>;
 
-// The sums that every ball adds to. A count and a mass follow for each sensor, and then a force
-// and a torque for each gauge.
+// The indices of the sums that every ball adds to. Each sensor's count and mass follow, and then each wall id's force
+// and torque.
 const BALLS = 0u;
 const MASS = 1u;
 const KINETIC = 2u;

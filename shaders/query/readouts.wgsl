@@ -1,5 +1,5 @@
-// Writes what a picture shows of each ball beyond its place. `src/state/readout.rs` is the twin.
-// The cargo is one row: the quantity, whether contacts are wanted, and the speed of stillness.
+// Writes the value that colours each ball, and the spokes of its force chains. `src/state/readout.rs` is the twin. The
+// payload is one row: the quantity, whether contacts are wanted, and the speed below which a contact is at rest.
 
 struct Readout {
     value: f32,
@@ -19,7 +19,7 @@ const NO_VALUE = -3e38;
 const DIRECTION_MASK = 0x3ffu;
 const SLIPPING_SHARE = 0.1;
 
-// The force, and the speeds of sliding and of rolling that it weights.
+// The sum of the ball's normal forces, and the sums of its sliding and rolling speeds weighted by those.
 var<private> feeling: vec3<f32>;
 var<private> spokes: array<u32, 6>;
 

@@ -16,11 +16,10 @@ override HAS_LISTENER: bool;
 // No uniform may bound a short loop: Mesa 22's lavapipe would compile the shader anew for each dispatch.
 override SINKS: u32;
 override SENSORS: u32;
-// With a floor or bodies, each ball has a second motion and a second own after its first.
-// The motion holds its roll and its lever. The own holds its orientation, or for a part the rows
-// of its body and of itself in the `bodies` buffer.
+// How many `Motion` records a ball has: one, or two with a floor or bodies. The second holds its roll and its lever. It
+// then has a second `Cold` too, for its orientation or, in a part, its rows in the `bodies` buffer.
 override MOTION_ROWS: u32;
-// As many, or one more if some ball has a force or a colour. That one holds them as `high` and `angle`.
+// How many `Cold` records a ball has. One more than its motions holds its force in `high` and its colour in `angle`.
 override COLD_ROWS: u32;
 override HISTORY_WORDS: u32;
 
@@ -60,13 +59,13 @@ struct Cold {
     id: u32,
 }
 
-// A page of links begins with a header for each of its balls: its first slot, its counts of
-// neighbours and of near walls, and its mark. One word for each slot follows.
+// A page of the lists begins with a header for each of its balls: its first slot, its counts of neighbours and of near
+// walls, and its mark. A link word for each slot follows, and then a history for each slot.
 const HEADER_WORDS = 3u;
 const INDEX_MASK = 0x03ffffffu;
 const TOUCHING = 0x04000000u;
 const LOWER_ID = 0x08000000u;
-// Two bits for each axis: one more than the periods to add to the ball's own position.
+// A link has two bits for each axis, which say whether to add -1, 0 or 1 periods to the ball's own position.
 const IMAGE_SHIFT = 28u;
 // A near wall takes three slots: one for the piece, and one in each of two banks of contacts.
 const SLOTS_PER_WALL = 3u;
@@ -150,7 +149,7 @@ struct Op {
     // The page of the lists that this dispatch works on, and the one that it carries from.
     page: u32,
     old_page: u32,
-    // That of the lists, in quanta.
+    // The skin that the lists were made with, in quanta.
     skin: f32,
     is_last_on_lists: u32,
     ends_frame: u32,
@@ -159,7 +158,7 @@ struct Op {
     live_at: u32,
     wall_travel: f32,
 
-    // Where the op's own rows are in the tables, and how many balls, edits or ids they tell of.
+    // Where the op's payload begins in the tables, and how many balls, edits or ids it holds.
     payload_at: u32,
     @size(16) count: u32,
 }
@@ -177,16 +176,15 @@ struct World {
     // The complement of the lowest id at fault, so that zero stands for none.
     culprit: atomic<u32>,
     top_speed: atomic<u32>,
-    // As of the last rebuild: for each page, and over all.
+    // The last rebuild counted these: the slots in use in each page, and over all pages those with a history.
     slots_used: array<atomic<u32>, MOST_PAGES>,
     slots_with_history: atomic<u32>,
     // How many balls have been emitted, have escaped and have been removed.
     tally: array<atomic<u32>, 3>,
-    // In this submission.
+    // How many events this submission has noted.
     events: atomic<u32>,
     crossings: array<atomic<u32>, MOST_SENSORS * CROSSING_WORDS>,
-    // Materials, meetings, walls, zones, the floor and the shapes of bodies. Then come this
-    // submission's incidents, and its ops' cargo.
+    // Materials, pairs of them, walls, zones, the floor and bodies' shapes; then this submission's events and payloads.
     tables: array<vec4<u32>>,
 }
 const EMITTED = 0u;
@@ -208,7 +206,7 @@ fn thread_index(id: vec3<u32>) -> u32 {
     return id.y * ROW + id.x;
 }
 
-// For the stages that are dispatched once for each page. Past the page's end, it is no ball's index.
+// A thread's ball, in a stage that is dispatched once for each page. Past the page's end it gives `params.balls`.
 fn ball_in_page(id: vec3<u32>) -> u32 {
     return select(params.balls, op.page * params.page_length + thread_index(id), thread_index(id) < params.page_length);
 }
@@ -246,7 +244,7 @@ fn fixed_at(index: u32) -> Fixed {
     return Fixed(row.xy, row.zw);
 }
 
-// The first of the cargo's records that begins with this id or a higher one.
+// Finds the first of the payload's records that begins with this id or a higher one.
 fn first_listed(id: u32, rows_each: u32) -> u32 {
     var range = vec2(0u, op.count);
     while range.x < range.y {
@@ -256,7 +254,7 @@ fn first_listed(id: u32, rows_each: u32) -> u32 {
     return range.x;
 }
 
-// I/mR² and the air's force over R²v².
+// A ball's I/mR², and the air's force on it over R²v².
 fn material_of(flags: u32) -> vec2<f32> {
     if ONE_MATERIAL {
         return params.one_material.xy;

@@ -3,7 +3,7 @@
 const MOST_EVENTS = 16384u;
 const IMPACT = 0u;
 const WALL_IMPACT = 1u;
-// Plus one if it is forward.
+// A passage into a region, or over a line from left to right, is this plus one.
 const PASSAGE = 2u;
 const LOST = 4u;
 

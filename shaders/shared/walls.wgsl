@@ -24,8 +24,8 @@ struct Piece {
     is_circle: bool,
     is_absent: bool,
     column: u32,
-    // Where it is in the tables. Its fourth row is its anchor's velocity, its spin and its surface speed;
-    // its fifth is its anchor from its pivot in metres, its gauge and its layer.
+    // The piece's first row in the tables. Its fourth holds its anchor's velocity, its spin and its surface speed. Its
+    // fifth holds the arm from its pivot to its anchor in metres, its wall id and its layer.
     row: u32,
 }
 
@@ -63,7 +63,7 @@ fn layer_of(piece: Piece) -> u32 {
     return world.tables[piece.row + 4u].w;
 }
 
-// For a ball at an `offset` from the anchor, which the piece pushes along `normal`.
+// The velocity and spin of a piece's surface, where it pushes a ball that lies at `offset` from its anchor.
 fn surface_motion(piece: Piece, offset: vec2<f32>, normal: vec2<f32>, radius: f32) -> vec3<f32> {
     if !HAS_DRIVEN_WALLS {
         return vec3(0.0);
@@ -115,7 +115,7 @@ fn unit_or_up(v: vec2<f32>) -> vec2<f32> {
     return select(vec2(0.0, 1.0), v / max(size, 1e-20), size > 0.0);
 }
 
-// Good to about 2^-22 of the piece's size.
+// The distance to a piece, good to about 2^-22 of the piece's size.
 fn rough_distance(piece: Piece, offset: vec2<f32>) -> f32 {
     if piece.is_circle {
         return abs(length(offset) - piece.extent);
@@ -125,7 +125,7 @@ fn rough_distance(piece: Piece, offset: vec2<f32>) -> f32 {
     return length(vec2(along - clamp(along, 0.0, piece.extent), dot(offset, normal)));
 }
 
-// Good to a fraction of a quantum, however long the piece is. No touch has no overlap.
+// A ball's overlap with a piece, or zero. It is good to a fraction of a quantum, however long the piece is.
 fn touch_on(piece: Piece, position: Fixed, radius: u32) -> WallOverlap {
     let offset = fixed_sub(position, piece.anchor);
     let rough = fixed_to_float(offset);
@@ -197,7 +197,7 @@ fn crossing(piece: Piece, offset: vec2<f32>, travel: vec2<f32>, guard: f32) -> v
 
 struct Hit {
     normal: vec2<f32>,
-    // That of the wall, in m/s.
+    // The wall's velocity, in m/s.
     velocity: vec2<f32>,
     when: f32,
     piece: u32,
@@ -223,7 +223,7 @@ fn earlier_hit(hit: Hit, index: u32, position: Fixed, travel: vec2<f32>, radius:
 
 const NO_HIT = Hit(vec2(0.0), vec2(0.0), NO_CROSSING, 0u, 0u);
 
-// It searches the grid, not the ball's list, since the `travel` may be of any length.
+// The first still wall in a ball's way. It searches the grid and not the ball's list, since `travel` may be long.
 fn first_still_hit(position: Fixed, travel: vec2<f32>, radius: f32) -> Hit {
     var hit = NO_HIT;
     let start = fixed_to_float(position);
@@ -255,7 +255,7 @@ fn crush(position: Fixed, velocity: vec2<f32>, radius: f32) -> Hit {
     return hit;
 }
 
-// No wall is nearer to the centre than `clearance`.
+// The swept test: the first wall that a ball's centre would cross. No wall is nearer to it than `clearance`.
 fn sweep(position: Fixed, travel: vec2<f32>, radius: f32, clearance: f32) -> Hit {
     if length(travel) + op.wall_travel + 4.0 * GUARD * radius <= clearance {
         return NO_HIT;

@@ -5,11 +5,11 @@ const SENSOR_ROWS = 3u;
 
 // The straight way of a ball's centre in one step.
 struct Path {
-    // Wrapped. The `end` is that plus the travel, and may lie over an edge.
+    // `start` is wrapped into the world. `end` is that plus the travel, and may lie over an edge.
     start: Fixed,
     end: Fixed,
     travel: vec2<f32>,
-    // Along each axis: the period that leads to the other side of an edge that the way reaches, or zero.
+    // If the path reaches a periodic edge, the period that leads to the other side. Otherwise zero.
     shift: Fixed,
     // A bit for each axis that has a shift. Each subset of these bits is one image of the path.
     images: u32,
@@ -27,7 +27,7 @@ fn path_of(position: Fixed, travel: Fixed) -> Path {
     return Path(start, end, fixed_to_float(travel), fixed_sub(period_where(is_low), period_where(is_high)), axes.x | (axes.y << 1u));
 }
 
-// From the start of one image of a path to the point in a row of the tables.
+// The offset from the start of one image of a path to the point in a row of the tables.
 fn seen_from(path: Path, image: u32, row: u32) -> Fixed {
     let keep = vec2(image & 1u, image >> 1u);
     return fixed_sub(fixed_at(row), fixed_add(path.start, Fixed(path.shift.low * keep, path.shift.high * keep)));
@@ -58,7 +58,7 @@ fn cuts(path: Path, row: u32) -> bool {
     return is_cut;
 }
 
-// Zero, `ESCAPED` or `REMOVED`.
+// How a ball on this path is lost: `ESCAPED`, `REMOVED`, or zero if it stays.
 fn loss_on(path: Path) -> u32 {
     if !HAS_LOSSES {
         return 0u;
@@ -90,7 +90,7 @@ fn bit_of(sensor: u32) -> vec2<u32> {
     return vec2(u32(sensor < 32u), u32(sensor >= 32u)) << vec2(sensor & 31u);
 }
 
-// For a ball that is put from some regions into others.
+// Notes the events of a ball that is put from some sensors' regions into others.
 fn note_jump(id: u32, before: vec2<u32>, after: vec2<u32>) {
     for (var sensor = 0u; HAS_LISTENER && any(before != after) && sensor < SENSORS; sensor++) {
         if any(((before ^ after) & bit_of(sensor)) != NOWHERE) {
@@ -111,7 +111,7 @@ fn is_right_of(normal: vec2<i32>, offset: Fixed) -> bool {
     return select(height, f32(bitcast<i32>(exact_dot(offset, normal).y)), abs(height) < 0.5 * WORD) < 0.0;
 }
 
-// One for a crossing from left to right, minus one for the other way, and otherwise zero.
+// Returns 1 if the path crosses a line from left to right, -1 for the other way, and 0 if it does not cross.
 fn image_crosses(path: Path, image: u32, row: u32) -> i32 {
     let to_first = seen_from(path, image, row);
     let tips = vec4(fixed_to_float(to_first), fixed_to_float(seen_from(path, image, row + 1u)));

@@ -5,7 +5,7 @@
 @group(1) @binding(1) var<storage, read_write> motions: array<Motion>;
 @group(1) @binding(2) var<storage, read_write> cold: array<Cold>;
 
-// The rows of the cargo. The sites are followed by each ball's place, motions and owns.
+// The rows of the payload. After the sites come the records of each new ball.
 const CORNER = 0u;
 // A cell's size, and the radius that a site must have clear.
 const SIZES = 1u;
@@ -14,7 +14,7 @@ const LATTICE = 2u;
 // The first place to take, and whether to count the balls as emitted.
 const DESTINATION = 3u;
 const SITES = 4u;
-// In a site's last word.
+// A site that is taken has this in its last word.
 const BLOCKED = 0x80000000u;
 
 var<workgroup> free_sites: array<u32, WORKGROUP>;
@@ -79,7 +79,7 @@ fn settle(index: u32, first_row: u32, site: Fixed) {
     }
 }
 
-// One workgroup, in which each thread has a run of the turns.
+// Gives out the free sites in their order. It runs as one workgroup, and each thread takes a run of the sites.
 @compute @workgroup_size(WORKGROUP)
 fn admit(@builtin(local_invocation_index) thread: u32) {
     let cells = world.tables[op.payload_at + LATTICE].xy;

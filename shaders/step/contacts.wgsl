@@ -31,7 +31,7 @@ fn side_of(index: u32, place: Place) -> Side {
     return side;
 }
 
-// From a neighbour to the ball, in quanta.
+// The offset from a neighbour to the ball, in quanta.
 fn offset_from(other: Place, link: u32, place: Place) -> vec2<i32> {
     var low = place.low;
     if HAS_PERIODIC_EDGE {
@@ -70,7 +70,7 @@ fn visit_pairs(ball: Ball, first_slot: u32, count: u32, is_step: bool) {
             let other_side = side_of(link & INDEX_MASK, other);
             let overlap = gap / (f32(reach) + apart) * params.quantum;
             let contact = Contact(normal, overlap, material_pair(ball.place.flags, other.flags & MATERIAL_MASK), history, !touched);
-            // Both balls find the pair, unless one is fixed and lists none. What is to count once, one of them counts.
+            // Both balls find the pair, unless one is fixed and has no list. Only one of them may count it in a sum.
             let counts_it = is_first || other_side.inverse_mass == 0.0;
             on_pair(ball, pair_touch(ball.side, other_side, is_first, contact), slot, link & INDEX_MASK, counts_it);
         }

@@ -1,6 +1,6 @@
-// What the host does to balls between two steps. `src/dynamics/edit.rs` is the twin.
-// An edit has two rows of cargo: its id and its kind, and its values. With no edits, the cargo is a
-// brush: its point; its sweep, its reach and its kind of edit; its velocity, and its share or whether it is outward.
+// What the host does to balls between two steps. `src/dynamics/edit.rs` is the twin. Each edit has two rows of payload:
+// its id and kind, and its values. With no edits the payload is a brush, in three rows: its point; its sweep, reach and
+// kind of edit; and its velocity, with its share or whether it is outward.
 
 @group(1) @binding(0) var<storage, read_write> places: array<Place>;
 @group(1) @binding(1) var<storage, read_write> motions: array<Motion>;
@@ -58,7 +58,7 @@ fn edits_of(index: u32) -> vec2<u32> {
     return select(vec2(first_listed(id, 2u), first_listed(id + 1u, 2u)), vec2(0u, 1u), op.count == 0u);
 }
 
-// Also does those edits that are the same for a part and for a free ball.
+// Reads an edit, and at once applies a force or a colour, which a part and a free ball take alike.
 fn take_edit(index: u32, rank: u32) -> Edit {
     if op.count == 0u {
         return brush_on(index);
@@ -152,7 +152,7 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
         edit_ball(index);
         return;
     }
-    // Only its first part's thread acts for a body.
+    // The thread of a body's first part edits the whole body.
     let rows = cold[index * COLD_ROWS + 1u].high;
     if bodies[rows.x + 1u].y == rows.y {
         edit_body(rows.x);

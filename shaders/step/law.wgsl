@@ -72,7 +72,7 @@ struct Touch {
     lift_speed: f32,
     mass: f32,
     lift_mobility: f32,
-    // It has the sign with which the rolling force turns the thread's own ball.
+    // The lever of the rolling force, with the sign in which that turns the thread's own ball.
     rolling_radius: f32,
     lever: f32,
     coefficients: Coefficients,

@@ -13,7 +13,7 @@ struct Part {
     index: u32,
     place: Place,
     position: Fixed,
-    // In metres, as is the arm.
+    // The radius and the arm are in metres.
     radius: f32,
     arm: vec2<f32>,
 }
@@ -33,7 +33,7 @@ fn new_arm_in_quanta(body: Body, part: u32, facing: vec2<f32>) -> vec2<f32> {
     return round(rotated(facing, table(body.shape + SHAPE_ROWS + part).xy) * params.quanta_per_meter);
 }
 
-// The change in its rates from all but the floor.
+// The change in a body's velocity and spin in this step, from all forces but the floor's.
 fn accelerate(body: Body) -> vec3<f32> {
     let facing = facing_of(body.angle);
     let forces = table(body.shape + 1u);
@@ -59,7 +59,7 @@ fn grip_under(part: Part) -> vec2<f32> {
     return motions[part.index * MOTION_ROWS + 1u].velocity;
 }
 
-// Its rates after the floor has rubbed it.
+// A body's velocity and spin after the floor's friction.
 fn rub_body(body: Body) -> vec3<f32> {
     let gyration = sqrt(body.masses.z / body.masses.x);
     let scale = vec3(1.0, 1.0, gyration);

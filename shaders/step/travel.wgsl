@@ -10,7 +10,7 @@ fn checked_travel(rates: vec3<f32>, id: u32) -> vec3<f32> {
     return travel;
 }
 
-// In whole quanta, and in whole units of an angle.
+// Rounds a travel to whole quanta, and a turn to whole units of angle.
 fn whole_travel(travel: vec3<f32>) -> vec3<f32> {
     return round_dithered(vec3(travel.xy, (travel.z - round(travel.z)) * WORD));
 }

@@ -22,7 +22,7 @@ pub struct Snapshot {
     pub(crate) model: Arc<Model>,
     pub(crate) state: State,
     pub(crate) time: f64,
-    /// By name. All are worked out when the first is asked for.
+    /// The load on each named wall. All are worked out when the first is asked for.
     wall_loads: OnceLock<HashMap<Arc<str>, DVec3>>,
 }
 
@@ -71,7 +71,7 @@ pub struct BodyState {
     pub spin: f64,
     /// The mass of all its parts.
     pub mass: f64,
-    /// About its centre of mass.
+    /// Its moment of inertia about its centre of mass.
     pub moment_of_inertia: f64,
 }
 
@@ -169,7 +169,7 @@ impl Snapshot {
 impl BallState {
     pub(crate) fn of(ball: &Ball, model: &Model) -> Self {
         let (radius, mass) = model.size_of(ball);
-        // No stepper holds the mass of a fixed ball that was added.
+        // The steppers do not hold the mass of a fixed ball that was added, so it is worked out again.
         let mass = if mass > 0.0 { mass } else { model.material(ball).sphere_mass(radius) };
         Self {
             id: ball.id,

@@ -7,7 +7,7 @@ use glam::{IVec2, UVec2};
 use super::units::radius_in_quanta;
 use crate::model::{Model, Space};
 
-/// Enough for radii that differ by `limits::SIZE_RATIO`, at a factor of two each.
+/// This many factors of two cover radii that differ by `limits::SIZE_RATIO`.
 pub const SIZE_CLASSES: usize = 11;
 /// A grid with more cells than this for each ball is folded, so memory never follows the area.
 const CELLS_PER_BALL: u64 = 4;
@@ -42,9 +42,9 @@ impl SizeClass {
 pub struct Grids {
     /// A position in quanta, shifted right by this, is in coarse units. The world fits 30 bits of those.
     pub coarse_shift: u32,
-    /// From the smallest radius up.
+    /// The grids, from the smallest radius up.
     pub classes: Vec<SizeClass>,
-    /// With one more after the last grid.
+    /// The cells of all grids, and one more for the balls that are gone.
     pub cell_count: u32,
 }
 
@@ -59,16 +59,16 @@ impl Grids {
 /// What a stepper needs to know of the balls before it lays out its memory.
 #[derive(Clone, Default)]
 pub struct Census {
-    /// With the room for newcomers.
+    /// How many balls there is room for, newcomers included.
     pub balls: u32,
     /// From the largest class down: the largest radius in quanta, and how many there may be.
     classes: [(u32, u64); SIZE_CLASSES],
-    /// In metres. A smaller newcomer may narrow it later, which leaves the grids as they are.
+    /// The skin in metres. A smaller newcomer may narrow it later, which leaves the grids as they are.
     skin: f64,
 }
 
 impl Census {
-    /// Of balls with these radii in quanta, and with `room` for so many more.
+    /// Counts balls with these radii in quanta, and leaves `room` for so many more.
     pub fn of(model: &Model, radii: impl Iterator<Item = u32>, room: u32) -> Self {
         let space = &model.space;
         let (mut census, in_quanta) = (Self::default(), |radius: f64| radius_in_quanta(radius, space.quantum));

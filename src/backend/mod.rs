@@ -41,7 +41,7 @@ impl Backend {
     /// Every backend.
     pub const ALL: &[Self] = &[Self::Auto, Self::Gpu, Self::Cpu, Self::Reference];
 
-    /// As `--backend` and the JSON spell it.
+    /// Its name, as `--backend` and the JSON spell it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Auto => "auto",
@@ -67,7 +67,7 @@ pub trait Stepper: Send + Sync {
     /// Goes on from another state, under any model. The queue must be finished.
     fn restart(&mut self, model: Arc<Model>, state: &State) -> Result<()>;
 
-    /// What the steps and the questions that are known to be done have brought.
+    /// What the steps and the queries that are known to be done have brought.
     fn readback(&mut self) -> &mut Readback;
 
     /// Waits until all that is queued is done.
@@ -109,16 +109,16 @@ pub trait Stepper: Send + Sync {
 /// What happens between two steps.
 #[derive(Clone, Debug)]
 pub enum Change {
-    /// One for which [`needs_restart`] is false.
+    /// A new model, for which [`needs_restart`] must be false.
     Model(Arc<Model>),
-    /// One that differs from the last only in how its live walls move.
+    /// A new model that differs from the last only in how its live walls move.
     LiveWalls(Arc<Model>),
-    /// With the next ids.
+    /// Balls from the host, which must have the next ids.
     Add(Arc<[Ball]>),
-    /// With the next ids too.
+    /// A burst, whose balls must have the next ids too.
     Emit(Arc<Burst>),
     Edit(Arc<Edits>),
-    /// The answer comes with the news.
+    /// A query. Its answer comes through [`Stepper::readback`].
     Ask(Query),
 }
 

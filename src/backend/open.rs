@@ -44,7 +44,7 @@ impl OpenBackend {
         adapter.map_or(Ok(Self::Cpu), |adapter| Gpu::open(&adapter).map(Self::Gpu))
     }
 
-    /// The same choice, where a GPU is open already.
+    /// Like [`OpenBackend::choose`], where a GPU is open already.
     pub fn choose_beside(gpu: &Gpu, backend: Backend, choice: &AdapterChoice, balls: usize) -> Self {
         match backend {
             Backend::Reference => Self::Reference,
@@ -70,7 +70,7 @@ impl OpenBackend {
         memory::check_room(balls as u64, self.host_bytes_per_ball())
     }
 
-    /// The peak of a run that ends in a snapshot, before its balls are packed tight.
+    /// The memory for each ball at the peak of a run that ends in a snapshot.
     fn host_bytes_per_ball(&self) -> u64 {
         match self {
             Self::Gpu(gpu) if device::is_software(&gpu.device.adapter_info()) => 1000,

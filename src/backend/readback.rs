@@ -16,12 +16,12 @@ const MOST_WAITING: usize = 1 << 20;
 
 #[derive(Clone, Debug)]
 pub enum Query {
-    /// How these balls are, in rising order of id. The `time` of asking may lie between two steps.
+    /// Asks for the balls with these ids, which must be in rising order. The `time` may lie between two steps.
     Watch {
         ids: Arc<[u32]>,
         time: f64,
     },
-    /// Which ball covers a point, or failing that comes within some slack of it.
+    /// Asks which ball covers a point, or failing that comes within some slack of it.
     Pick {
         point: DVec2,
         slack: f64,
@@ -33,7 +33,7 @@ pub enum Query {
 pub struct WatchedBalls {
     pub ids: Arc<[u32]>,
     pub time: f64,
-    /// Those that were present after the last whole `step`, under that step's `model`, in the order of `ids`.
+    /// The balls that were present after the last whole `step`, in the order of `ids`.
     pub balls: Vec<Ball>,
     pub step: u64,
     pub model: Arc<Model>,
@@ -42,14 +42,14 @@ pub struct WatchedBalls {
 #[derive(Default)]
 pub struct Readback {
     pub events: Vec<Event>,
-    /// How many more there were.
+    /// How many events found no room.
     pub missed: u64,
     pub watched: Option<WatchedBalls>,
     pub reading: Option<Reading>,
 }
 
 impl Readback {
-    /// Takes the incidents of one step, or of one change between steps.
+    /// Takes the events of one step, or of one change between steps.
     pub fn note(&mut self, model: &Model, mut events: Vec<RawEvent>) {
         events.sort_by_key(RawEvent::order);
         let kept = events.len().min(MOST_WAITING.saturating_sub(self.events.len()));
@@ -69,7 +69,7 @@ impl Readback {
 }
 
 impl Query {
-    /// The least of these ranks over all balls holds the id of the one that is picked.
+    /// A ball's claim to be picked, if it has one. The least over all balls wins, and holds the winner's id.
     pub fn pick_rank(space: &Space, (point, slack): (DVec2, f64), ball: &Ball) -> Option<(bool, u32)> {
         let gap = space.offset(point, ball.position).length() - ball.radius;
         (gap <= slack).then_some((gap > 0.0, ball.id))

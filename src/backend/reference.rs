@@ -1,4 +1,4 @@
-//! The reference stepper: `f64`, one thread, and as plain as can be. The others are held to it.
+//! The reference stepper, which the others are held to: `f64`, one thread, no tiles and no rounding tricks.
 
 use std::{ops::Range, sync::Arc};
 
@@ -24,7 +24,7 @@ use crate::{
     state::{State, Tally, measure},
 };
 
-/// Some hundredths of a second of work.
+/// A slice of work ends after this many ball-steps, which take some hundredths of a second.
 const BALL_STEPS_PER_SLICE: u64 = 500_000;
 
 pub struct Reference {
@@ -40,11 +40,11 @@ pub struct Reference {
     /// Once the run has failed, every later call says why.
     failure: Option<Error>,
     balls: Vec<Ball>,
-    /// Each with the indices of its parts.
+    /// Each body, with the indices of its parts.
     bodies: Vec<(Body, Range<usize>)>,
     /// The indices of the pairs within the skin, each with its history if it touches.
     pairs: Vec<([u32; 2], Option<History>)>,
-    /// One for each ball.
+    /// What each ball is near.
     surroundings: Vec<Surroundings>,
 }
 
@@ -299,7 +299,7 @@ impl Reference {
             || self.surroundings.iter().any(|it| !it.wall_contacts.is_empty())
     }
 
-    /// Lets `change` at the position, velocity and spin of each free ball and each body, with its reach.
+    /// Calls `change` on the position, velocity and spin of each free ball and each body, with the body's extent.
     pub fn disturb(&mut self, mut change: impl FnMut(&mut DVec2, &mut DVec2, &mut f64, f64)) {
         for ball in self.balls.iter_mut().filter(|ball| ball.is_free()) {
             change(&mut ball.position, &mut ball.velocity, &mut ball.spin, 0.0);

@@ -8,7 +8,7 @@ use std::{
 use super::memory;
 use crate::{Error, ErrorKind, Result};
 
-/// The step binds this many storage buffers, which is wgpu's default limit.
+/// What Trundle asks of a device, and wgpu's default limit. No stage binds more than seven.
 pub const STORAGE_BUFFERS: u32 = 8;
 
 /// Which GPU to take.

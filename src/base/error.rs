@@ -40,7 +40,7 @@ impl Error {
     }
 
     pub(crate) fn device(cause: impl std::fmt::Display) -> Self {
-        // wgpu's take several lines.
+        // wgpu's messages take several lines.
         let cause = Vec::from_iter(cause.to_string().split_whitespace()).join(" ");
         Self::new(ErrorKind::Device, format!("the GPU failed: {cause}"))
     }

@@ -7,13 +7,13 @@ use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 use super::numbers::grouped;
 use crate::{Error, ErrorKind, Result};
 
-/// Less than this is not worth asking about.
+/// A need for fewer bytes than this is not worth checking.
 const TRIFLE: u64 = 8 << 20;
 
 /// The peak while a file of balls is read, or in a run on the CPU stepper that ends in a snapshot.
 pub const BYTES_PER_BALL: u64 = 600;
 
-/// In a Linux container: the most that it may use. The system grants more than that, and then kills the process.
+/// The most memory that a Linux container may use. The system would grant more, and then kill the process.
 fn container_room() -> Option<u64> {
     let system = System::new_with_specifics(RefreshKind::nothing().with_memory(MemoryRefreshKind::everything()));
     system.ok()?.cgroup_limits().map(|limits| limits.total_memory.saturating_add(limits.free_swap))
@@ -28,13 +28,13 @@ pub fn is_probing() -> bool {
     IS_PROBING.get()
 }
 
-/// The pages are never touched, so asking costs nothing.
+/// Tries to allocate some bytes. The pages are never touched, so this costs nothing.
 fn reserve(bytes: u64) -> Option<Vec<u8>> {
     let mut probe = Vec::new();
     IS_PROBING.set(true);
     let is_granted = usize::try_from(bytes).is_ok_and(|bytes| probe.try_reserve_exact(bytes).is_ok());
     IS_PROBING.set(false);
-    // Or the compiler would take out an allocation that nothing uses.
+    // Without `black_box`, the compiler would take out an allocation that nothing uses.
     is_granted.then_some(std::hint::black_box(probe))
 }
 
@@ -44,7 +44,7 @@ pub fn can_have(bytes: u64) -> bool {
 
 /// A graphics driver maps a great deal of memory, and under a limit such as `ulimit -v` it may crash for want of that.
 pub fn check_room_for_driver() -> Result<()> {
-    // In blocks, so that only a limit on the process can refuse it, and not the size of the machine.
+    // It asks in blocks, so that only a limit on the process can refuse it, and not the size of the machine.
     const BLOCK: u64 = 100_000_000;
     const BLOCKS: usize = 15;
     // Windows has no such limit, and would set all of this aside in its page file.

@@ -35,7 +35,7 @@ pub fn rounded(value: f64, digits: usize) -> String {
     }
 }
 
-/// With a comma before each three digits.
+/// A count with a comma before each three digits.
 pub fn grouped(count: u64) -> String {
     if count < 1000 { count.to_string() } else { format!("{},{:03}", grouped(count / 1000), count % 1000) }
 }

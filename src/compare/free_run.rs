@@ -17,7 +17,7 @@ use crate::{
     },
 };
 
-/// Two chaotic runs part at the same rate, but not from the same moment.
+/// How many times the copy's drift the tested side may have. Chaotic runs part at one rate, but not at one moment.
 const DRIFT_LIMIT: f64 = 10.0;
 /// A statistic may always differ by this share of its scale.
 const STATISTIC_LIMIT: f64 = 0.01;
@@ -34,7 +34,7 @@ pub struct FreeRun {
     random: Random,
     /// At each sample, the logarithm of the tested side's drift over the copy's.
     drift_ratios: Vec<f64>,
-    /// For each of [`STATISTICS`]: the largest difference of the tested side, that chaos explains, and its scale.
+    /// For each of [`STATISTICS`]: the tested side's largest difference, the most that chaos explains, and the scale.
     largest: [[f64; 3]; 4],
 }
 
@@ -92,7 +92,7 @@ impl FreeRun {
         distances.map(|distance| (distance + space.quantum).ln()).sum::<f64>() / a.balls.len().max(1) as f64
     }
 
-    /// A run that took no sample passes none of them.
+    /// The checks of a free run. One that took no sample passes none of them.
     pub fn checks(run: Option<&Self>) -> Vec<Check> {
         let run = run.filter(|run| !run.drift_ratios.is_empty());
         let drift = run.map(|run| (run.drift_ratios.iter().sum::<f64>() / run.drift_ratios.len() as f64).exp());

@@ -20,14 +20,14 @@ use crate::{
     state::State,
 };
 
-/// Each is one change and one step.
+/// A round is one change and one step.
 const ROUNDS: usize = 10;
 
 /// The worst errors, as shares of what rounding allows. Until they are measured they are NaN, which fails.
 pub struct Live {
     edits: f64,
     events: f64,
-    /// Only a GPU works these out by itself.
+    /// This is `None` on a CPU, which draws with the reference's own code.
     readouts: Option<f64>,
 }
 
@@ -69,7 +69,7 @@ impl Live {
         Ok(live)
     }
 
-    /// The impacts of a ball that `is_unsure` may begin a step sooner or later.
+    /// Compares two sides' events. The impacts of a ball that `is_unsure` may begin a step sooner or later.
     fn note_events(&mut self, model: &Model, readback: [&mut Readback; 2], is_unsure: impl Fn(u32) -> bool) {
         let has_missed = readback.iter().any(|it| it.missed > 0);
         let is_sure = |event: &Event| !matches!(*event, Event::Impact { ball, .. } | Event::WallImpact { ball, .. } if is_unsure(ball));
@@ -89,7 +89,7 @@ impl Live {
     }
 }
 
-/// An event with its point and its speed taken out, and those.
+/// Splits an event into the part that must match exactly, its point, and its speed.
 fn without_measures(event: &Event) -> (Event, DVec2, f64) {
     let (mut event, mut measures) = (event.clone(), (DVec2::ZERO, 0.0));
     if let Event::Impact { point, speed, .. } | Event::WallImpact { point, speed, .. } = &mut event {
@@ -98,7 +98,7 @@ fn without_measures(event: &Event) -> (Event, DVec2, f64) {
     (event, measures.0, measures.1)
 }
 
-/// With a listener, room for forces, colours and newcomers, and one more region to enter and leave.
+/// The model with a listener, room for forces, colours and newcomers, and one more region to enter and leave.
 fn ready_for_a_host(model: &Model) -> Model {
     let (mut model, space) = (Model { least_impact: Some(0.0), ..model.clone() }, model.space);
     (model.stats.has_extras, model.stats.newcomers) = (true, Some([space.smallest_radius, space.largest_radius]));
@@ -109,7 +109,7 @@ fn ready_for_a_host(model: &Model) -> Model {
     model
 }
 
-/// Each round tries another kind, on balls that are picked at random.
+/// The change that a round tries. Each round has another kind, on balls that are picked at random.
 fn change(round: usize, model: &Model, state: &State, random: &mut Random) -> Option<Change> {
     let moving = Vec::from_iter(state.balls.iter().filter(|ball| !ball.fixed));
     let mut pick = || moving.get(random.between(0.0, moving.len() as f64) as usize).copied();

@@ -23,7 +23,7 @@ const QUANTITIES: [&str; 6] = ["velocity", "spin", "position", "angle", "orienta
 pub struct Lockstep {
     /// The worst error in each of [`QUANTITIES`], over what rounding allows that ball.
     worst: [f64; 6],
-    /// The same for the balls that have come, gone and crossed, and for the measurements.
+    /// The worst errors in the counts of balls that have come, gone and crossed, and in the measurements.
     worst_tally: f64,
     worst_reading: f64,
     /// The share of the balls that were on a threshold in the first sample.
@@ -40,7 +40,7 @@ fn overlap_slack(model: &Model, steps_taken: u64) -> f64 {
     (0.125 + 3.0 * steps_taken as f64) * model.space.quantum + of_arms
 }
 
-/// The GPU works out where a body's parts are in `f32`.
+/// How far a part may be misplaced because the GPU works out its arm in `f32`.
 pub fn arm_slack(model: &Model) -> f64 {
     0.25 * ROUNDINGS * model.shapes.iter().map(|shape| shape.extent).fold(0.0, f64::max)
 }

@@ -35,7 +35,7 @@ const FREE_RUN_SAMPLES: u64 = 6;
 /// A step's result passes through about this many roundings.
 const ROUNDINGS: f64 = 16.0 * f32::EPSILON as f64;
 
-/// For three references, the tested side, and their states.
+/// The memory for each ball in three references, the tested side, and their states.
 const BYTES_PER_BALL: u64 = 3000;
 
 /// One measured error beside its limit. `docs/compare.md` explains each.
@@ -92,7 +92,7 @@ impl Simulation {
     }
 }
 
-/// `progress` hears the step, and may stop the run.
+/// Like [`Simulation::compare`], with a fault to inject. `progress` hears the step, and may stop the run.
 pub fn compare(
     mut simulation: Simulation,
     (steps, fault): (u64, Option<Fault>),

@@ -18,7 +18,7 @@ fn amounts_error(model: &Model, expected: &[Amount], found: &[Amount]) -> f64 {
     expected.iter().zip(found).map(error).fold(0.0, worse)
 }
 
-/// As a share of what rounding allows.
+/// The error in a tally, as a share of what rounding allows.
 pub fn tally_error(model: &Model, expected: &Tally, found: &Tally) -> f64 {
     let counts = |it: &Tally| [it.emitted, it.added, it.escaped, it.removed];
     if counts(expected) == counts(found) {
@@ -34,7 +34,7 @@ pub fn deepest_relaxed(state: &State) -> f64 {
     histories.map(|history| history.relaxed).fold(0.0, f64::max)
 }
 
-/// As a share of what rounding allows.
+/// The error in a row of measurements, as a share of what rounding allows.
 pub fn error(model: &Model, state: &State, found: &Reading) -> f64 {
     let (expected, space, stiffness) = (measure::read(model, state), &model.space, model.law.stiffness);
     if (expected.step, expected.balls) != (found.step, found.balls) {

@@ -18,7 +18,7 @@ const SPOKE_ROUNDING: f64 = 0.01;
 /// The share of the balls whose contacts may lie on the border between resting, rolling and slipping.
 const MOST_BORDERLINE: f64 = 0.001;
 
-/// As a share of what rounding allows.
+/// The worst error in the readouts, as a share of what rounding allows.
 pub fn error(model: &Model, state: &State, stepper: &mut GpuStepper) -> Result<f64> {
     let (space, mut worst) = (&model.space, 0.0);
     let of_one_contact = model.law.stiffness * (space.quantum + ROUNDINGS * deepest_relaxed(state));

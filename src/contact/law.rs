@@ -27,13 +27,13 @@ pub struct Law {
     pub stiffness: f64,
     /// N/m, against both sliding and rolling.
     pub tangential_stiffness: f64,
-    /// 1/s; zero turns creep off.
+    /// How fast an overlap relaxes, in 1/s. Zero turns creep off.
     pub creep_rate: f64,
     /// Seconds.
     pub time_step: f64,
-    /// Metres. A contact that begins deeper than this, beyond what its speed explains, was put there.
+    /// A contact that begins this many metres deeper than its speed explains was put there, and did not collide.
     pub deep_overlap: f64,
-    /// Metres a second: the fastest that a relaxed overlap shrinks, and so the speed at which such a contact parts.
+    /// The fastest that a relaxed overlap shrinks, in m/s, and so the speed at which such a contact parts.
     pub parting_speed: f64,
 }
 
@@ -167,14 +167,14 @@ pub struct SurfaceMotion {
 /// A contact at one moment: all that the law needs to know of it.
 #[derive(Clone, Copy, Debug)]
 pub struct Touch {
-    /// It points to the first ball.
+    /// The unit normal, which points to the first ball.
     pub normal: DVec2,
     pub overlap: f64,
     /// Positive when parting.
     pub normal_speed: f64,
     pub slide_speed: f64,
     pub roll_speed: f64,
-    /// On a floor: how fast the surfaces pass each other vertically.
+    /// How fast the surfaces pass each other vertically, on a floor.
     pub lift_speed: f64,
     /// The reduced mass.
     pub mass: f64,

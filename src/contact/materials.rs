@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::scene::{Material, Pair, Surface};
 
-/// Gives a restitution of 0.009. More would only shorten the step.
+/// This gives a restitution of 0.009. More would only shorten the step.
 const MOST_DAMPING_RATIO: f64 = 5.0;
 
 /// What two surfaces do when they meet.
@@ -22,7 +22,7 @@ pub struct Grip {
     pub friction: f64,
     pub rolling_friction: f64,
     pub spin_friction: f64,
-    /// For the arcade rule.
+    /// The share of its speed that a ball keeps in each frame, under the arcade rule.
     pub resistance: f64,
 }
 
@@ -34,7 +34,7 @@ fn own(material: &Material) -> [f64; 4] {
 /// A scene's materials and its `[[pair]]` tables: what any two surfaces do when they meet.
 pub struct Surfaces<'a> {
     materials: &'a [Material],
-    /// By the lower material and the higher. A later table's values replace an earlier one's.
+    /// The values of the `[[pair]]` tables, keyed by the lower material and the higher. A later table wins.
     overrides: HashMap<(usize, usize), [Option<f64>; 4]>,
 }
 
@@ -74,8 +74,8 @@ impl<'a> Surfaces<'a> {
     }
 }
 
-/// The coefficients of every meeting: a row for each ball material, and in it a column for each
-/// ball material, each wall material, and a wall that names none.
+/// The coefficients of every two materials. Each ball material has a row, with a column for each ball material, each
+/// wall material, and a wall that names none.
 #[derive(Clone, Debug)]
 pub struct PairTable {
     materials: usize,
@@ -83,14 +83,14 @@ pub struct PairTable {
 }
 
 impl PairTable {
-    /// Under the arcade rule nothing has friction.
+    /// `has_friction` is false under the arcade rule.
     pub fn new(surfaces: &Surfaces, has_friction: bool) -> Self {
         let (materials, mut rows) = (surfaces.materials, Vec::new());
         for ball in 0..materials.len() {
             rows.extend((0..materials.len()).map(|other| surfaces.mixed([ball, other])));
             rows.extend((0..materials.len()).map(Some).chain([None]).map(|wall| surfaces.imposed(ball, wall)));
         }
-        // Each takes a search, and most meetings share a few restitutions.
+        // Finding a damping ratio takes a search, and most pairs share a few restitutions.
         let mut ratios = HashMap::new();
         let table = rows.into_iter().map(|[restitution, friction, rolling_friction, _]| MaterialPair {
             damping_ratio: *ratios.entry(restitution.to_bits()).or_insert_with(|| damping_ratio(restitution)),

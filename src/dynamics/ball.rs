@@ -36,7 +36,7 @@ impl Ball {
         }
     }
 
-    /// As it would be a part of a step later if nothing acted on it. Short of a wall that it would run into, it stays.
+    /// The ball a part of a step later, if nothing acted on it. It stays put if it would run into a wall.
     pub fn coasted(mut self, seconds: f64, walls: &Walls, model: &Model) -> Self {
         let travel = self.velocity * seconds;
         if walls::sweep(&self, (travel, seconds), 0.0, walls, model).is_none() {

@@ -16,7 +16,7 @@ pub enum Edit {
     Launch {
         velocity: DVec2,
         spin: f64,
-        /// On a floor: whether it then rolls without slip, or keeps its spin about x and y.
+        /// Whether a ball on a floor then rolls without slip. Otherwise it keeps its spin about x and y.
         rolls: bool,
     },
     Force(DVec2),
@@ -80,7 +80,7 @@ impl Edits {
         listed.iter().take_while(move |&&(id, _)| id == ball.id).map(|&(_, edit)| edit).chain(blow)
     }
 
-    /// For a ball that is no part. Returns whether it is to be removed.
+    /// Applies them to a ball that is no part of a body. Returns whether it is to be removed.
     pub fn apply(&self, ball: &mut Ball, model: &Model) -> bool {
         for edit in self.on(*ball) {
             match edit {

@@ -11,16 +11,16 @@ use crate::{
     scene::{Emitter, limits},
 };
 
-/// One workgroup goes through a burst's sites.
+/// The most sites in a burst, since a single workgroup goes through them all.
 pub const MOST_SITES: usize = 65_536;
 /// With this many sites for each ball, a region that is mostly full still keeps up its rate.
 const SITES_PER_BALL: f64 = 8.0;
-/// In largest radii. The slack lets each site be jittered, so that balls do not stack in columns.
+/// The least spacing of sites, in largest radii. The slack lets each be jittered, so balls do not stack in columns.
 const PITCH: f64 = 2.2;
-/// In seconds: to the eye, bursts this close are a steady stream.
+/// The most seconds between bursts. To the eye, bursts this close are a steady stream.
 const LONGEST_INTERVAL: f64 = 1.0 / 60.0;
 
-/// The ids that have been dealt. Those of balls that found no room are never used.
+/// Gives out the ids of new balls. The ids of balls that found no room are never used.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct IdAllocator {
@@ -32,9 +32,9 @@ pub struct IdAllocator {
 /// The balls that are due from one emitter, and where they may go.
 #[derive(Clone, Debug)]
 pub struct Burst {
-    /// Each takes the next free site.
+    /// The balls, each of which takes the next free site.
     pub balls: Vec<Ball>,
-    /// One in each cell, row by row, unless a wall is in the way.
+    /// One site in each cell, row by row, or `None` where a wall is in the way.
     pub sites: Vec<Option<DVec2>>,
     pub corner: DVec2,
     pub cell_size: DVec2,
@@ -86,7 +86,7 @@ impl IdAllocator {
         Ok((self.next_id - count) as u32)
     }
 
-    /// As it is after the bursts that end the steps between two counts.
+    /// The allocator as it will be after all the bursts between two steps.
     pub fn after(self, model: &Model, [from, to]: [u64; 2]) -> Self {
         let last = to - to % model.burst_interval;
         if last <= from || model.emitters.is_empty() {

@@ -10,9 +10,9 @@ use crate::model::{
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
-    /// With the ball of this id.
+    /// An impact with the ball of this id.
     Impact(u32),
-    /// With the wall of this gauge.
+    /// An impact with the wall of this wall id.
     WallImpact(u32),
     /// The index of a sensor, and the way as `Zones::passages` gives it.
     Passage(u32, bool),
@@ -25,7 +25,7 @@ pub struct RawEvent {
     pub step: u64,
     pub ball: u32,
     pub cause: Cause,
-    /// Of an impact, as is the speed of approach.
+    /// An impact's point and its speed of approach. Other events leave them zero.
     pub point: DVec2,
     pub speed: f64,
 }
@@ -33,7 +33,7 @@ pub struct RawEvent {
 /// What a ball has just met.
 pub struct Encounter {
     pub cause: Cause,
-    /// It leads to the ball.
+    /// The unit normal, which points to the ball.
     pub normal: DVec2,
     pub overlap: f64,
     pub velocity: DVec2,
@@ -50,7 +50,7 @@ impl RawEvent {
         Self { step, ball, cause, point: DVec2::ZERO, speed: 0.0 }
     }
 
-    /// For a contact's first step, if it is hard enough to tell of, or the two were put on each other.
+    /// The event of a contact's first step, if it is hard enough to report or the two were put on each other.
     pub fn of_impact(model: &Model, step: u64, ball: &Ball, met: Encounter) -> Option<Self> {
         let (least_speed, approach) = (model.least_impact?, (met.velocity - ball.velocity).dot(met.normal));
         let (point, speed) = (ball.position - ball.radius * met.normal, approach.max(0.0));

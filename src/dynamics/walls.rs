@@ -7,7 +7,7 @@ use crate::{
     model::{Ball, Model, Shape, Walls},
 };
 
-/// In radii: a touch this close to a deeper one's tangent counts as lying on it.
+/// A touch within this many radii of a deeper one's tangent counts as lying on it.
 pub const COPLANAR: f64 = 1e-5;
 /// The cosine of 20°: a touch continues an old contact whose normal was within that.
 pub const SAME_CONTACT: f64 = 0.94;
@@ -15,14 +15,14 @@ pub const SAME_CONTACT: f64 = 0.94;
 pub const PARALLEL: f64 = 0.9999;
 /// A wall that is slower than this share of one that crushes a ball against it counts as still.
 pub const NEARLY_STILL: f64 = 1e-3;
-/// In radii: how close to a wall the swept test lets a centre come.
+/// The swept test keeps a centre this many radii away from a wall.
 pub const GUARD: f64 = 1.0 / 64.0;
 
 /// Where the swept test stops a ball.
 pub struct Bounce {
     pub normal: DVec2,
     pub restitution: f64,
-    /// That of the wall, which takes the ball along for this step.
+    /// The wall's velocity. The wall takes the ball along for this step.
     pub velocity: DVec2,
     pub wall_id: u32,
 }
@@ -30,7 +30,7 @@ pub struct Bounce {
 #[derive(Clone, Copy, Debug)]
 pub struct WallOverlap {
     pub piece: usize,
-    /// From the wall to the ball.
+    /// The unit normal, from the wall to the ball.
     pub normal: DVec2,
     pub overlap: f64,
     pub surface: SurfaceMotion,
@@ -158,7 +158,7 @@ pub fn crush(ball: &Ball, (carried, dt): (DVec2, f64), walls: &Walls, model: &Mo
     (carried != DVec2::ZERO).then(|| first_hit(ball, (carried, dt), walls, model, fastest)).flatten()
 }
 
-/// Among the pieces whose outlines are no faster than `fastest`.
+/// The first piece in a ball's way, among those whose outlines are no faster than `fastest`.
 fn first_hit(ball: &Ball, (step, dt): (DVec2, f64), walls: &Walls, model: &Model, fastest: f64) -> Option<Bounce> {
     let is_short = step.length() < model.space.largest_radius;
     let pieces: Vec<usize> = if is_short { walls.near(ball.position).collect() } else { (0..walls.len()).collect() };

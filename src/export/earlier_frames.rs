@@ -71,9 +71,9 @@ pub fn copy_rows(path: &Path, header: &[String], before: f64, new: &mut csv::Wri
     Ok(times)
 }
 
-/// The same for the frames of a LAMMPS dump that Trundle has written.
+/// Copies the frames from `before` a time out of a LAMMPS dump that Trundle has written. Returns their times.
 pub fn copy_dump(path: &Path, before: f64, new: &mut impl Write) -> Result<Vec<f64>> {
-    /// From `ITEM: TIME` to `ITEM: ATOMS`.
+    /// A frame's heading has this many lines, from `ITEM: TIME` to `ITEM: ATOMS`.
     const HEADING_LINES: usize = 11;
     let Some(mut old) = open(path, before)? else { return Ok(Vec::new()) };
     let (mut lines_read, mut times) = (0, Vec::new());

@@ -81,7 +81,7 @@ fn ball_entry(ball: &Ball, model: &Model) -> Entry {
     Entry { ball: Some([keys]), ..Entry::default() }
 }
 
-/// Its parts' origin is its centre of mass.
+/// A body's entry, with its centre of mass as the origin of its parts.
 fn body_entry(body: &Body, first_part: &Ball, model: &Model) -> Entry {
     let (shape, material) = (model.shape(body), model.material(first_part));
     let balls = shape.parts.iter().map(|it| Item::Part { at: it.offset, radius: Some(it.radius), mass: it.mass });
@@ -101,7 +101,7 @@ fn body_entry(body: &Body, first_part: &Ball, model: &Model) -> Entry {
     Entry { body: Some([BodyKeys { position, velocity, angle, spin, material, parts, forces }]), ..Entry::default() }
 }
 
-/// At most two that have the mass, the centre and the moment of inertia of all that a shape was made with.
+/// Up to two point masses that make up the mass, centre and moment of inertia that a shape's balls leave over.
 fn point_masses(shape: &BodyShape, inertia: f64) -> impl Iterator<Item = (DVec2, f64)> {
     const ROUNDING: f64 = 1e-12;
     let (mut mass, mut moment, mut second_moment) = (shape.mass, DVec2::ZERO, shape.inertia);

@@ -14,14 +14,14 @@ const OF_CONTACT: &str = "time id other wall x y normal_x normal_y overlap norma
 /// A time series as CSV: energies, loads on walls and sensors' counts. `docs/files.md` gives the columns.
 pub struct SeriesFile {
     pub(crate) file: CsvFile,
-    /// Until it is written.
+    /// The header, until it has been written.
     header: Option<Vec<String>>,
     /// The walls that have columns.
     walls: Vec<Arc<str>>,
 }
 
 impl SeriesFile {
-    /// With columns for the named walls and the sensors that a scene has. An old file stays until [`SeriesFile::finish`].
+    /// Begins a file with columns for a scene's named walls and sensors. An old one stays until [`SeriesFile::finish`].
     pub fn create(path: impl AsRef<Path>, scene: &Scene) -> Result<Self> {
         let names = scene.walls.iter().filter_map(|wall| wall.name.as_ref());
         let of_walls = names.clone().flat_map(|name| ["force_x", "force_y", "torque"].map(|it| (name, it)));
@@ -67,7 +67,7 @@ impl SeriesFile {
 pub struct ContactFile(CsvFile);
 
 impl ContactFile {
-    /// An old file stays until [`ContactFile::finish`].
+    /// Begins a file. An old one stays until [`ContactFile::finish`].
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
         let mut file = CsvFile::create(path.as_ref())?;
         file.write(|writer| writer.write_record(OF_CONTACT.split(' '))).map(|()| Self(file))

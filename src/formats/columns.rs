@@ -15,7 +15,7 @@ pub enum Column {
     Molecule,
     Time,
     Position(usize),
-    /// As a share of the box.
+    /// A coordinate as a share of the box's side.
     Scaled(usize),
     /// How many sides of the box the position has been wrapped by.
     Image(usize),
@@ -27,7 +27,7 @@ pub enum Column {
     Diameter,
     Mass,
     Density,
-    /// It is known, and says nothing that Trundle needs.
+    /// A column that is known, and says nothing that Trundle needs.
     Idle,
     Unknown,
 }
@@ -80,22 +80,22 @@ impl Column {
 pub struct Header {
     pub columns: Vec<Column>,
     names: Vec<String>,
-    /// Columns that have the name of an earlier one, each after that. They must agree in every row.
+    /// Each column that repeats an earlier one's name, as that one's index and its own. They must agree in every row.
     repeats: Vec<(usize, usize)>,
     /// The corners that scaled positions refer to.
     bounds: [DVec3; 2],
-    /// How many of its lengths make the one to whose cube a density refers.
+    /// How many of the file's lengths make the unit whose cube a density is given for.
     pub density_length: f64,
 }
 
 impl Header {
-    /// With no `bounds`, no position can be scaled.
+    /// Reads the names of the columns. With no `bounds`, no position can be scaled.
     pub fn new<'a>(names: impl IntoIterator<Item = &'a str>, bounds: Option<[DVec3; 2]>) -> Self {
         // NumPy writes its header as a comment.
         let names = Vec::from_iter(names.into_iter().map(|name| name.trim_start_matches('#').trim().to_string()));
         let column = |name: &String| match Column::named(name) {
             Column::Scaled(_) if bounds.is_none() => Column::Unknown,
-            // A position that is unwrapped already must not be so twice.
+            // A position that is unwrapped already must not be unwrapped again.
             Column::Image(_) if bounds.is_none() || names.iter().any(|it| it == "xu" || it == "xsu") => Column::Idle,
             column => column,
         };

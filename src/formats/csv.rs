@@ -119,9 +119,9 @@ pub fn read(text: &str, source: &str, frame: Option<u64>, units_per_meter: f64) 
 /// A file has one decimal mark. With two, one would separate thousands, and nothing says which.
 #[derive(Default)]
 struct DecimalMark {
-    /// With the line and the cell in which it was first seen.
+    /// The first mark that was seen, with its line and its cell.
     first: Option<(char, usize, String)>,
-    /// Some number has it where no separator of thousands could be.
+    /// Whether some number has the mark where no separator of thousands could be.
     is_certain: bool,
 }
 

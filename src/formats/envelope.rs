@@ -7,11 +7,11 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 use super::staged_file::{StagedFile, write_error};
 use crate::{Error, Result};
 
-/// Its first byte begins no text.
+/// No text file begins with this first byte.
 const MARK: &[u8; 12] = b"\x89TRUNDLE\r\n\x1a\n";
-/// The one that is written. All before it are read too.
+/// The format that is written. All before it are read too.
 const FORMAT: u32 = 2;
-/// In bytes.
+/// The largest checkpoint that is read, in bytes.
 pub const LARGEST: u64 = 32 << 30;
 
 /// After the mark come the format (4 bytes), the number of balls, the time, and the lengths of the setting
@@ -20,7 +20,7 @@ pub struct Envelope {
     source: String,
     pub format: u32,
     pub balls: usize,
-    /// That of its last whole step.
+    /// The time of the last whole step.
     pub time: f64,
     pub setting: String,
     bytes: Vec<u8>,
@@ -33,7 +33,7 @@ impl std::fmt::Debug for Envelope {
     }
 }
 
-/// Even one whose mark is cut short, or has one byte wrong.
+/// Whether a file begins as a checkpoint does, even if its mark is cut short or has one byte wrong.
 pub fn is_one(beginning: &[u8]) -> bool {
     beginning.first() == MARK.first() || beginning.get(1..MARK.len()) == Some(&MARK[1..])
 }

@@ -34,12 +34,12 @@ impl Input {
         Ok(Self { source, file, bytes })
     }
 
-    /// Enough to tell its kind by.
+    /// The file's first bytes, which are enough to tell its kind by.
     pub fn beginning(&self) -> &[u8] {
         &self.bytes
     }
 
-    /// All of it, unless that is over a limit in bytes.
+    /// Reads the whole file, unless it is over a limit in bytes.
     pub fn whole(mut self, limit: u64) -> Result<Vec<u8>> {
         let is_known_too_large = self.file.metadata().is_ok_and(|it| it.len() > limit);
         if !is_known_too_large {

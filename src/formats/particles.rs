@@ -15,10 +15,10 @@ pub struct Particle {
     pub angle: f64,
     pub orientation: Option<DQuat>,
     pub mass: Option<f64>,
-    /// LAMMPS's, from 1.
+    /// The type, as LAMMPS counts them from 1.
     pub kind: Option<u64>,
     pub material: Option<String>,
-    /// Those that share a number are one rigid body.
+    /// Balls that share a molecule's number are one rigid body.
     pub molecule: Option<u64>,
     /// What the file says to add to the position, to undo its wrapping over periodic edges.
     pub unwrap: DVec3,
@@ -28,19 +28,19 @@ pub struct Particle {
 
 #[derive(Default)]
 pub struct Particles {
-    /// In the order of their ids, if they have any.
+    /// The balls, in the order of their ids if they have any.
     pub list: Vec<Particle>,
     /// The names of the columns that mean nothing to Trundle.
     pub ignored: Vec<String>,
-    /// The same for a data file's sections.
+    /// The names of a data file's sections that mean nothing to Trundle.
     pub skipped_sections: Vec<String>,
-    /// Nothing in a data file says that its atoms are spheres.
+    /// Whether it is a data file in which nothing says that the atoms are spheres.
     pub lacks_style: bool,
     /// The sides of a dump's box along its periodic axes, and zero along the others.
     pub period: DVec3,
-    /// How many the file has.
+    /// How many frames the file has.
     pub frames: u64,
-    /// If the file says what they are. Otherwise they are the scene's.
+    /// The file's units, if it says what they are. Otherwise they are the scene's.
     pub units: Option<Units>,
 }
 

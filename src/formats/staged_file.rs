@@ -27,7 +27,7 @@ struct Staging {
     hidden: Option<PathBuf>,
     /// The length up to which it makes sense by itself.
     whole_until: u64,
-    /// Once it is salvaged. A buffer in front of it would otherwise add its rest when it is dropped.
+    /// A file that has been salvaged takes no more writes, or a buffer in front of it would add its rest when dropped.
     is_closed: bool,
 }
 
@@ -84,7 +84,7 @@ impl StagedFile {
         &self.path
     }
 
-    /// Where another program is to write it. On Windows our lock would keep that program out, so it is given up.
+    /// The path at which another program is to write the file. On Windows this gives up our lock, which would bar it.
     pub fn hand_over(&self) -> PathBuf {
         let staging = self.staging();
         if cfg!(windows) {
@@ -100,7 +100,7 @@ impl StagedFile {
         Ok(())
     }
 
-    /// After a failed write: keeps what was whole under its name, or another if an old file has that. Returns the name.
+    /// Keeps what was whole after a failed write, under a spare name if an old file has its own. Returns the name.
     pub fn salvage(&self) -> Option<PathBuf> {
         self.staging().salvage()
     }
@@ -125,7 +125,7 @@ impl Staging {
         Ok(())
     }
 
-    /// Such as `out.new1.csv`. Nothing more is added to it then.
+    /// Renames the file to something like `out.new1.csv`, and closes it.
     fn take_spare_name(&mut self, kind: &str) -> Option<PathBuf> {
         let extension = self.path.extension().unwrap_or_default().to_string_lossy();
         let mut names = (1..1000).map(|number| self.path.with_extension(format!("{kind}{number}.{extension}")));
@@ -156,7 +156,7 @@ impl Drop for Staging {
     }
 }
 
-/// For a process that must end at once: keeps the whole frames of its files, and clears away the rest.
+/// Keeps the whole frames of all files and clears away the rest, for a process that must end at once.
 pub fn salvage_all() {
     // It may have been stopped while it held one of these locks, so it waits for none.
     for staging in OPEN.try_lock().iter().flat_map(|open| open.iter()).filter_map(Weak::upgrade) {

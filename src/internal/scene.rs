@@ -25,7 +25,7 @@ impl Scene {
         }
     }
 
-    /// Its own file, and those that it imports.
+    /// The scene's own file, and those that it imports.
     pub fn sources(&self) -> &[PathBuf] {
         &self.start.sources
     }
@@ -51,7 +51,7 @@ impl Scene {
         self.world.air_density * self.world.units_per_meter.powi(3)
     }
 
-    /// Its setting alone, with one key set in the table that `path` leads to.
+    /// The scene without its balls, and with one key set in the table that `path` leads to.
     pub fn with_value(&self, path: &[&str], key: &str, value: impl serde::Serialize) -> Result<Self> {
         self.with_keys(path, BTreeMap::from([(key, value)]), "the new value")
     }

@@ -108,7 +108,7 @@ impl Simulation {
         Ok(Snapshot::new(self.model.clone(), self.state()?, self.time_at(self.steps)))
     }
 
-    /// As [`Simulation::latest`], but where the ball is drawn, and with the time of that.
+    /// Like [`Simulation::latest`], but gives the ball where it is drawn, and the time of that.
     pub fn latest_drawn(&mut self, id: u32) -> Option<(BallState, f64)> {
         self.after_last_step(id)
     }
@@ -128,12 +128,12 @@ impl Simulation {
         self.ask(Query::Measure)
     }
 
-    /// Once they have come: their time, and the kinetic, rotational, potential and elastic energy.
+    /// The energies that have come back, with their time: kinetic, rotational, potential and elastic.
     pub fn take_energies(&mut self) -> Option<(f64, [f64; 4])> {
         self.stepper.readback().reading.take().map(|reading| (self.time_at(reading.step), reading.energy))
     }
 
-    /// As [`Simulation::pick`], but if no ball covers the point, one within some `slack` of it will do.
+    /// Like [`Simulation::pick`], but if no ball covers the point, one within some `slack` of it will do.
     pub fn pick_within(&mut self, point: DVec2, slack: f64) -> Result<()> {
         self.ask(Query::Pick { point: point - self.model.space.origin, slack })
     }
@@ -143,7 +143,7 @@ impl Simulation {
         self.change_setting(|_| Ok(scene))
     }
 
-    /// As [`Simulation::set_motion`], but on a floor the ball rolls on with no slip.
+    /// Like [`Simulation::set_motion`], but on a floor the ball rolls on with no slip.
     pub fn set_rolling(&mut self, id: u32, velocity: DVec2, spin: f64) -> Result<()> {
         self.edit(id, Edit::Launch { velocity, spin, rolls: true })
     }
@@ -162,7 +162,7 @@ impl Simulation {
         }))
     }
 
-    /// Its point is in the scene's coordinates.
+    /// Applies a brush whose point is in the scene's coordinates.
     pub fn brush(&mut self, brush: Brush) -> Result<()> {
         // Far outside the world, a point would not fit in fixed point.
         let size = self.model.space.size;
@@ -201,7 +201,7 @@ impl Simulation {
 /// What the program needs to know of a run's balls and solver.
 #[derive(Clone, Copy)]
 pub struct Overview {
-    /// The smallest and the largest.
+    /// The smallest radius and the largest.
     pub radii: [f64; 2],
     /// The fastest that the stiffness allows a ball to be.
     pub top_speed: f64,

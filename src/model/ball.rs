@@ -14,16 +14,16 @@ pub struct Ball {
     pub position: DVec2,
     pub radius: f64,
     pub velocity: DVec2,
-    /// About z.
+    /// The spin about z.
     pub spin: f64,
     /// Zero for a fixed ball; that of its body for a part.
     pub inverse_mass: f64,
     pub id: u32,
     pub material: u8,
     pub fixed: bool,
-    /// For a part: the offset from its body's centre of mass, over the root of its moment of inertia.
+    /// A part's offset from its body's centre of mass, over the root of the body's moment of inertia. Otherwise zero.
     pub lever: DVec2,
-    /// On a floor: the spin about x and y, as the velocity at which that would roll the ball.
+    /// On a floor, the spin about x and y, given as the velocity at which that spin would roll the ball.
     pub roll: DVec2,
     /// R²/I for a ball that contacts can roll, and otherwise zero.
     pub inverse_roll_mass: f64,
@@ -32,11 +32,11 @@ pub struct Ball {
     pub angle: f64,
     /// The number of the body that it is a part of.
     pub body: Option<u32>,
-    /// Kept only on a floor and for parts.
+    /// This is kept up to date only on a floor and for parts.
     pub orientation: DQuat,
-    /// A steady one, on its centre.
+    /// A steady force on its centre.
     pub force: DVec2,
-    /// In place of its material's.
+    /// A colour in place of its material's.
     pub color: Option<[u8; 3]>,
 }
 

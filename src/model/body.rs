@@ -38,7 +38,7 @@ pub struct Body {
     pub number: u32,
     pub shape: u32,
     pub first_id: u32,
-    /// Of the centre of mass, as is the velocity.
+    /// The position and the velocity are those of the centre of mass.
     pub position: DVec2,
     pub velocity: DVec2,
     pub angle: f64,
@@ -46,7 +46,7 @@ pub struct Body {
 }
 
 impl Body {
-    /// From the centre of mass to each ball.
+    /// The arm from the centre of mass to each ball.
     pub fn arms<'a>(&self, shape: &'a BodyShape) -> impl Iterator<Item = DVec2> + use<'a> {
         let facing = DVec2::from_angle(self.angle);
         shape.parts.iter().map(move |part| facing.rotate(part.offset))

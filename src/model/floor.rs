@@ -14,14 +14,14 @@ pub struct Floor {
     pub pressing: f64,
     pub arcade: Option<Arcade>,
     pub base: Surface,
-    /// Measured from the world's corner. Later ones lie on top.
+    /// The patches, measured from the world's corner. Later ones lie on top.
     pub patches: Vec<Patch>,
     /// A row for each ball material: the base, and then each patch.
     pub grips: Vec<Grip>,
 }
 
 impl Floor {
-    /// Zero for the base, and otherwise one more than the index of the patch.
+    /// The surface under a point: zero for the base, and otherwise one more than the index of the patch.
     pub fn surface_at(&self, point: DVec2) -> usize {
         self.patches.iter().rposition(|patch| covers(&patch.outline, point)).map_or(0, |index| index + 1)
     }
@@ -36,7 +36,7 @@ impl Floor {
 
     /// The arcade rule, if one of its frames ends between two times.
     pub fn frame_end(&self, from: f64, to: f64) -> Option<Arcade> {
-        // In frames: a step that is meant to end on one does, whatever the rounding.
+        // A step that is meant to end on a frame does so whatever the rounding, given this share of a frame.
         const SLACK: f64 = 1e-6;
         self.arcade.filter(|it| (to * it.frame_rate + SLACK).floor() > (from * it.frame_rate + SLACK).floor())
     }
@@ -80,7 +80,7 @@ impl Arcade {
     }
 }
 
-/// By the even-odd rule.
+/// Whether an outline holds a point, by the even-odd rule.
 fn covers(outline: &Outline, point: DVec2) -> bool {
     match outline {
         Outline::Circle { center, radius } => point.distance(*center) < *radius,

@@ -34,7 +34,7 @@ pub struct PopulationStats {
     pub sizes: Arc<[(f64, f64)]>,
     /// The smallest and the largest radius of those that are emitted or added.
     pub newcomers: Option<[f64; 2]>,
-    /// In rising order.
+    /// The materials that balls have, in rising order.
     pub materials: Vec<u8>,
     /// Whether any has a force or a colour of its own.
     pub has_extras: bool,
@@ -45,7 +45,7 @@ pub struct PopulationStats {
     pub heaviest: f64,
     /// The least I/mR².
     pub least_inertia: f64,
-    /// How many there are, as far as the step's stability goes, and how many it is as fine as.
+    /// How many balls there are as far as the step's stability goes, and how many set how fine the step is.
     pub counts: [u64; 2],
 }
 
@@ -72,14 +72,14 @@ pub struct Model {
     pub pair_table: Arc<PairTable>,
     pub walls: WallSet,
     pub zones: Zones,
-    /// Measured from the world's corner.
+    /// The emitters, measured from the world's corner.
     pub emitters: Vec<Emitter>,
     pub burst_interval: u64,
     pub seed: u64,
     pub floor: Option<Floor>,
     pub shapes: Arc<[BodyShape]>,
     pub stats: PopulationStats,
-    /// If a host listens for events: the slowest impact that it wants to hear of.
+    /// The slowest impact that the host wants to hear of, or `None` if it does not listen for events.
     pub least_impact: Option<f64>,
 }
 
@@ -88,7 +88,7 @@ impl Model {
         self.epoch.1 + (step as f64 - self.epoch.0 as f64) * self.law.time_step
     }
 
-    /// As they are in the step that follows a number of steps.
+    /// The walls as they are in the step that follows so many steps.
     pub fn walls_at(&self, step: u64) -> Walls {
         self.walls.at(self.time_at(step), self.law.time_step, &self.space)
     }

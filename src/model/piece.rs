@@ -15,14 +15,14 @@ pub enum Shape {
 pub struct Piece {
     pub shape: Shape,
     pub material: Option<usize>,
-    /// Zero, or one more than the index of its wall's name.
+    /// Its wall's id: zero for a wall with no name, and otherwise one more than the index of its name.
     pub wall_id: u32,
     /// Its wall's rank among the edges and then the scene's walls. Where walls coincide, the highest counts.
     pub layer: u32,
-    /// Its wall has not come yet, or has gone.
+    /// Whether its wall has not come yet, or has gone.
     pub is_absent: bool,
     pub pivot: DVec2,
-    /// Of the pivot.
+    /// The velocity of the pivot.
     pub velocity: DVec2,
     pub spin: f64,
     pub surface_speed: f64,
@@ -33,7 +33,7 @@ impl Piece {
         self.velocity + self.spin * (point - self.pivot).perp()
     }
 
-    /// For a ball that it pushes along `normal`. The wall's velocity is taken at the ball's rim, where
+    /// How the surface moves under a ball that it pushes along `normal`. The velocity is taken at the ball's rim, where
     /// friction acts. Otherwise a ball that turns with the wall would seem to slip.
     pub fn surface(&self, center: DVec2, normal: DVec2, radius: f64, time_step: f64) -> SurfaceMotion {
         let forward = match self.shape {

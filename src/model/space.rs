@@ -64,7 +64,7 @@ impl Space {
         (point / self.quantum).round() * self.quantum
     }
 
-    /// Once round the world, and back to the first.
+    /// The world's corners in turn, with the first again at the end.
     pub fn corners(&self) -> [DVec2; 5] {
         [DVec2::ZERO, DVec2::X, DVec2::ONE, DVec2::Y, DVec2::ZERO].map(|unit| unit * self.size)
     }
@@ -94,7 +94,7 @@ impl Space {
         self.edges.contains(&Edge::Open)
     }
 
-    /// Beyond a wall's edge or an open one.
+    /// Whether a point lies beyond an edge that is a wall or is open.
     pub fn is_outside(&self, point: DVec2) -> bool {
         (0..2).any(|axis| self.edges[axis] != Edge::Periodic && !(0.0..=self.size[axis]).contains(&point[axis]))
     }

@@ -15,7 +15,7 @@ pub struct WallSet {
     /// The walls that move, come or go. They are in no grid.
     pub live: Arc<Vec<DrivenWall>>,
     pub names: Arc<[Arc<str>]>,
-    /// Those that walls name.
+    /// The materials that walls name.
     pub materials: Arc<BTreeSet<usize>>,
     /// The fastest that the surface of a still piece moves.
     pub top_belt_speed: f64,
@@ -39,7 +39,7 @@ pub struct Walls {
     pub live: Vec<Piece>,
     /// No outline moves faster.
     pub top_speed: f64,
-    /// Of the step that they are there for.
+    /// The length of the step that they are there for.
     pub time_step: f64,
 }
 

@@ -5,7 +5,7 @@ use glam::DVec2;
 use super::{Shape, Space};
 use crate::scene::{Region, Scope, Sensor, limits};
 
-/// Measured from the world's corner, in whole quanta. The sinks are cut to the world.
+/// The sinks and sensors, measured from the world's corner and rounded to quanta. The sinks are cut to the world.
 #[derive(Clone, Debug, Default)]
 pub struct Zones {
     pub sinks: Vec<Region>,
@@ -14,9 +14,9 @@ pub struct Zones {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Loss {
-    /// Over an open edge.
+    /// It left over an open edge.
     Escaped,
-    /// By a sink, or on request.
+    /// A sink took it, or the host removed it.
     Removed,
 }
 
@@ -24,7 +24,7 @@ pub enum Loss {
 pub type Set = u64;
 const _: () = assert!(limits::ZONES <= Set::BITS as usize);
 
-/// In rising order.
+/// The indices in a set, in rising order.
 pub fn members(set: Set) -> impl Iterator<Item = usize> {
     let rests = std::iter::successors(Some(set), |rest| Some(rest & rest.wrapping_sub(1)));
     rests.take_while(|&rest| rest != 0).map(|rest| rest.trailing_zeros() as usize)
@@ -44,12 +44,12 @@ pub struct Nearby {
 
 /// The straight way of a ball's centre in one step. The whole of it is tested, so that no zone is too thin.
 pub struct Path {
-    /// Both are wrapped.
+    /// Both ends are wrapped into the world.
     from: DVec2,
     to: DVec2,
     /// The periods that wrapping took off `to`.
     unwrap: DVec2,
-    /// Along each axis: the period that leads to the other side of an edge that the way reaches, or zero.
+    /// If the path reaches a periodic edge, the period that leads to the other side. Otherwise zero.
     shift: DVec2,
 }
 
@@ -80,7 +80,7 @@ impl Path {
         })
     }
 
-    /// If it crosses a line: whether from the left to the right.
+    /// `None` if the path misses a line, and otherwise whether it crosses from the left to the right.
     fn crosses(&self, ends: [DVec2; 2]) -> Option<bool> {
         self.images().find_map(|[start, end]| {
             // Each end is judged by itself, and alike whichever way the ball goes. So where two lines share
@@ -139,7 +139,7 @@ impl Zones {
         })
     }
 
-    /// Those `among` some zones that can act on a ball that stays within a rectangle.
+    /// Which of the zones `among` a set can act on a ball that stays within a rectangle.
     pub fn near(&self, space: &Space, [low, high]: [DVec2; 2], among: Nearby) -> Nearby {
         let wraps = space.wrap(low) != low || space.wrap(high) != high;
         let any_image = |test: &dyn Fn(DVec2, DVec2) -> bool| match wraps {

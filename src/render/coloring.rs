@@ -17,7 +17,7 @@ const VIRIDIS: [u32; 8] = [0x472d7b, 0x3b528b, 0x2c728e, 0x21918c, 0x28ae80, 0x5
 const PLASMA: [u32; 8] = [0x4c02a1, 0x7e03a8, 0xaa2395, 0xcc4778, 0xe66c5c, 0xf89540, 0xfdc527, 0xf0f921];
 const BLUE_TO_ORANGE: [u32; 5] = [0xa8e0ff, 0x3d9be0, 0x50565f, 0xdb8a00, 0xffd98a];
 const GRADES: [u32; 4] = [0xe8eaee, 0x5a616d, 0x56b4e9, 0xe69f00];
-/// As a share of the top speed. A finer scale would show only the tremor of balls at rest.
+/// The finest scale of speed, as a share of the top speed. A finer one would show only the tremor of balls at rest.
 const LEAST_SPEED: f64 = 0.02;
 
 /// How to colour the balls, for [`Renderer::prepare`](crate::Renderer::prepare). Keep it from frame to frame:
@@ -41,7 +41,7 @@ fn to_si(mode: ColorMode, model: &Model) -> f64 {
 }
 
 impl Coloring {
-    /// With no force chains.
+    /// Colours by a mode, with no force chains.
     pub fn new(mode: ColorMode) -> Self {
         Self { look: Look { mode, has_chains: false }, ..Self::default() }
     }
@@ -56,7 +56,7 @@ impl Coloring {
         self.look.mode
     }
 
-    /// If chains are shown: the force of the widest in newtons, which is zero until something has touched.
+    /// The force of the widest chain in newtons, if chains are shown. It is zero until something has touched.
     pub fn chain_force(&self) -> Option<f64> {
         self.look.has_chains.then_some(self.top_force.value)
     }
@@ -71,7 +71,7 @@ impl Coloring {
         self.top.is_held
     }
 
-    /// For a legend: the sRGB colours at even steps, and the values of the first and the last in SI units.
+    /// What a legend needs: the sRGB colours at even steps, and the values of the first and the last in SI units.
     pub fn scale(&self, simulation: &Simulation) -> (Vec<[u8; 3]>, [f64; 2]) {
         let top = if self.top.value > 0.0 { self.top.value } else { 1.0 };
         let (colors, range): (&[u32], _) = match self.look.mode {

@@ -25,7 +25,7 @@ pub struct Image {
 }
 
 impl Renderer {
-    /// For pictures of a simulation, where you have no device of your own. It uses that one's GPU, or else opens one.
+    /// A renderer for pictures, where you have no device of your own. It uses the simulation's GPU, or else opens one.
     pub fn offscreen(simulation: &mut Simulation) -> Result<Self> {
         let open = || Gpu::open(&AdapterChoice::default().pick(&headless_instance()?, None)?);
         let gpu = simulation.stepper.as_gpu().map_or_else(open, |stepper| Ok(stepper.gpu().clone()))?;

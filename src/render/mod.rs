@@ -74,12 +74,12 @@ pub struct Renderer {
 }
 
 impl Renderer {
-    /// For passes with one colour target of this format, one sample a pixel, and no depth buffer.
+    /// A renderer for passes with one colour target of this format, one sample a pixel, and no depth buffer.
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, format: wgpu::TextureFormat) -> Result<Self> {
         Self::for_pass(device, queue, format, 1, None)
     }
 
-    /// For passes with so many `samples` a pixel, and a `depth` buffer of some format. That is neither tested nor written.
+    /// A renderer for passes with so many `samples` a pixel and a `depth` buffer, which is neither tested nor written.
     pub fn for_pass(
         device: &wgpu::Device,
         queue: &wgpu::Queue,
@@ -106,7 +106,7 @@ impl Renderer {
             .collect())
     }
 
-    /// It is compiled when it is first needed, since most hosts never draw readouts.
+    /// This pipeline is compiled when it is first needed, since most hosts never draw readouts.
     pub(crate) fn readouts(&self) -> &wgpu::RenderPipeline {
         self.readouts.get_or_init(|| self.compiler.compile(&self.gpu.device, Shape::Readout))
     }
@@ -149,7 +149,7 @@ impl Renderer {
         self.color(simulation, coloring, false)
     }
 
-    /// As [`Renderer::prepare`], but waits for the GPU, so that the scale fits this very moment.
+    /// Like [`Renderer::prepare`], but waits for the GPU, so that the scale fits this very moment.
     pub fn prepare_still(&self, simulation: &mut Simulation, coloring: &mut Coloring) -> Result<Prepared> {
         self.color(simulation, coloring, true)
     }
@@ -160,7 +160,7 @@ impl Renderer {
         Ok(Prepared { pages, ramp: coloring.ramp(simulation) })
     }
 
-    /// As [`Renderer::draw`], for balls that this renderer has prepared from this simulation.
+    /// Like [`Renderer::draw`], for balls that this renderer has prepared from this simulation.
     pub fn draw_prepared(
         &self,
         simulation: &mut Simulation,
@@ -188,7 +188,7 @@ impl Renderer {
             grain_pixels: (grain * camera.pixels_per_meter) as f32,
             faintest: (HAZE * camera.size.as_vec2().element_product() / balls.max(1) as f32).clamp(FAINTEST, 1.0),
         };
-        // Fresh buffers, so that one frame can hold several views.
+        // Each call makes fresh buffers, so that one frame can hold several views.
         gpu.guard(|| {
             let uniform =
                 |buffer: wgpu::Buffer| gpu.bind_group(&self.compiler.uniform_layout, [buffer.as_entire_binding()]);

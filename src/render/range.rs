@@ -39,7 +39,7 @@ impl Top {
     }
 }
 
-/// `None` if there are no readouts.
+/// Starts to copy a sample of the readouts to the host, if there are any.
 pub fn send_for_sample(gpu: &Gpu, pages: &[Page]) -> Result<Option<Download>> {
     let record = size_of::<Readout>() as u64;
     let mut runs = Vec::new();

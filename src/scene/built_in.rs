@@ -60,7 +60,7 @@ pub fn find(name: &str) -> Result<&'static BuiltIn> {
 }
 
 impl BuiltIn {
-    /// Its file begins with a comment that says what it shows.
+    /// What the scene shows, from the comment that its file begins with.
     pub fn description(&self) -> &'static str {
         self.toml.lines().next().unwrap_or_default().trim_start_matches("# ")
     }
@@ -93,7 +93,7 @@ fn gas(document: &mut Node, balls: usize, factor: f64) -> Result<()> {
     document.set(&format!("fill.balls.count={balls}"))
 }
 
-/// It gets wider and no deeper. One ball in 101 is a boulder.
+/// The scene gets wider and no deeper. One ball in 101 is a boulder.
 fn mix(document: &mut Node, balls: usize, factor: f64) -> Result<()> {
     let boulders = balls.div_ceil(101);
     document.set(&format!("world.max=[{}, 4]", (40.0 * factor * factor).max(3.0)))?;
@@ -191,7 +191,7 @@ fn heap(document: &mut Node, balls: usize, factor: f64) -> Result<()> {
     document.set(&format!("fill.balls.count={}", balls - base))
 }
 
-/// It turns so that its rim's acceleration stays the same.
+/// The drum turns so that its rim's acceleration stays the same.
 fn drum(document: &mut Node, balls: usize, factor: f64) -> Result<()> {
     let factor = (factor + 0.02).max(0.1);
     stretch(document, &["world", "wall", "fill"], factor)?;
@@ -199,7 +199,7 @@ fn drum(document: &mut Node, balls: usize, factor: f64) -> Result<()> {
     document.set(&format!("fill.balls.count={balls}"))
 }
 
-/// It gets wider and no deeper. One ball in 401 is large.
+/// The scene gets wider and no deeper. One ball in 401 is large.
 fn shaker(document: &mut Node, balls: usize, factor: f64) -> Result<()> {
     let (large, width) = (balls.div_ceil(401), (1.2 * factor * factor).max(0.3));
     document.set(&format!("world.max.0={width}"))?;

@@ -14,7 +14,7 @@ macro_rules! setters {
     };
 }
 
-/// As `"#rrggbb"`.
+/// A colour, written as `"#rrggbb"`.
 #[derive(Clone, Debug, Serialize)]
 pub struct Color(String);
 
@@ -55,7 +55,7 @@ pub struct BallKeys {
 pub struct Ball(pub(super) BallKeys);
 
 impl Ball {
-    /// At rest, and of the default material.
+    /// A ball at rest, of the default material.
     pub fn new(position: impl Into<DVec2>, radius: f64) -> Self {
         Self(BallKeys { position: position.into(), radius, ..BallKeys::default() })
     }
@@ -171,7 +171,7 @@ pub struct MaterialKeys {
 pub struct Material(pub(super) MaterialKeys);
 
 impl Material {
-    /// With no key set.
+    /// A material with no key set.
     pub fn new() -> Self {
         Self::default()
     }

@@ -23,7 +23,7 @@ impl Place {
         Self { source: self.source.clone(), line: Some(line) }
     }
 
-    /// The same failure, as having happened here.
+    /// The same failure, with this place put in front of its message.
     pub fn blame(&self, error: Error) -> Error {
         Error::new(error.kind(), self.error(error).to_string())
     }

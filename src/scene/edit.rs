@@ -105,7 +105,7 @@ impl Scene {
         Ok(())
     }
 
-    /// Its setting, with the balls that another scene starts with.
+    /// This scene's setting, with the balls that another scene starts with.
     pub(crate) fn with_balls_of(self, other: &Self) -> Self {
         Self { start: other.start.clone(), ..self }
     }
@@ -146,7 +146,7 @@ impl Scene {
         })
     }
 
-    /// It starts to move at the time `now`.
+    /// Checks a new wall, which starts to move at the time `now`.
     pub(crate) fn new_wall(&self, name: &str, wall: definitions::Wall, now: f64) -> Result<WallEntry> {
         if self.wall_indices.contains_key(name) {
             return Err(Error::input(format!("a wall is already called {name:?}")));

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-/// A neighbour's index has 26 bits on the GPU.
+/// The most balls: a neighbour's index has 26 bits on the GPU.
 pub const BALLS: u64 = 1 << 26;
 /// A ball's material has 8 bits on the GPU. Six of these are built in.
 pub const MATERIALS: usize = 256;
@@ -14,7 +14,7 @@ pub const FILE_SIZE: u64 = 256 << 20;
 pub const RADIUS: RangeInclusive<f64> = 1e-6..=1e6;
 /// Kilograms.
 pub const MASS: RangeInclusive<f64> = 1e-18..=1e24;
-/// Any coordinate, speed or acceleration.
+/// The largest coordinate, speed or acceleration.
 pub const MAGNITUDE: f64 = 1e12;
 /// The largest radius over the smallest: leaves the smallest 17 bits of position.
 pub const SIZE_RATIO: f64 = 1000.0;
@@ -34,11 +34,11 @@ pub const BODY_SPAN: f64 = 2000.0;
 pub const INERTIA: RangeInclusive<f64> = 1e-30..=1e30;
 /// Every ball tests the bounds of every patch in every step.
 pub const PATCHES: usize = 250;
-/// Over all patches: with the floor's own, they fill the smallest uniform buffer that GL may have.
+/// The corners of all patches. With the floor's own, they fill the smallest uniform buffer that GL may have.
 pub const PATCH_CORNERS: usize = 1000;
-/// Those of the segments and circles that move, come or go: every ball tests each in every rebuild.
+/// The segments and circles that move, come or go: every ball tests each in every rebuild.
 pub const LIVE_PIECES: usize = 2000;
-/// Of emitters, of sinks and of sensors: every ball tests each sink and sensor in every step.
+/// The emitters, the sinks and the sensors, each by themselves: every ball tests each sink and sensor in every step.
 pub const ZONES: usize = 64;
 /// An id has 32 bits, and the last stands for no ball.
 pub const IDS: u64 = u32::MAX as u64;

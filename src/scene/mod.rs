@@ -62,7 +62,7 @@ pub struct Scene {
     pub(crate) sensors: Vec<Sensor>,
     /// The document, less the entries that make balls.
     pub(crate) setting: Node,
-    /// Shared, so that a copy of the scene does not copy a large import.
+    /// This is shared, so that a copy of the scene does not copy a large import.
     pub(crate) start: Arc<Start>,
 }
 

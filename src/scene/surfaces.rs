@@ -15,7 +15,7 @@ const SURFACES: [(&str, f64, f64, f64, [u8; 3]); 6] = [
 
 pub const COUNT: usize = SURFACES.len();
 
-/// Each takes what the table leaves out from `default`.
+/// The built-in materials. Each takes from `default` what the table above leaves out.
 pub fn all(default: &Material) -> [Material; COUNT] {
     SURFACES.map(|(name, friction, rolling_friction, spin_friction, color)| Material {
         name: name.into(),

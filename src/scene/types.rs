@@ -89,7 +89,7 @@ pub struct Ball {
     pub mass: Option<f64>,
     pub material: usize,
     pub fixed: bool,
-    /// On a floor, in place of the one that `angle` gives.
+    /// On a floor, an orientation in place of the one that `angle` gives.
     pub orientation: Option<glam::DQuat>,
     pub force: DVec2,
     pub color: Option<[u8; 3]>,
@@ -255,10 +255,10 @@ impl Assembly {
 
 #[derive(Clone, Debug)]
 pub struct Body {
-    /// Of the parts' origin.
+    /// Where the origin of the parts' coordinates lies.
     pub position: DVec2,
     pub angle: f64,
-    /// Of the centre of mass.
+    /// The velocity of the centre of mass.
     pub velocity: DVec2,
     pub spin: f64,
     pub assembly: Assembly,

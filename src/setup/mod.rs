@@ -111,7 +111,7 @@ fn speed_warning(model: &Model, balls: &[Ball]) -> Option<String> {
 /// Names the balls that start pressed into each other or into a wall. A fill never makes any.
 fn overlap_warnings(scene: &Scene, model: &Model, balls: &[Ball]) -> Result<Vec<String>> {
     const NAMED: usize = 5;
-    /// Far more than the six that fit round a ball, each seen in up to four cells.
+    /// This is far more than the six that fit round a ball, each seen in up to four cells.
     const MOST_PER_BALL: u16 = 800;
     let slack = 0.01 * model.space.smallest_radius;
     let (mut pairs, mut seen, mut last) = (std::collections::BTreeSet::new(), vec![0; balls.len()], 0);

@@ -12,11 +12,11 @@ use crate::{
 /// A free ball or a body.
 pub struct Mover {
     pub position: DVec2,
-    /// Of the disc with the area of its balls.
+    /// The radius of a disc with the area of all its balls.
     pub radius: f64,
     largest_radius: f64,
     pub mass: f64,
-    /// The least that a contact feels, given that several may push at once.
+    /// The least mass that a contact feels, given that several may push at once.
     contact_mass: f64,
     /// I/mR², for the furthest point.
     inertia: f64,

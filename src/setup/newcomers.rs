@@ -54,7 +54,7 @@ pub fn admit(scene: &Scene, old: &Model, step: u64, listed: &[scene::Ball]) -> R
     Ok((model, balls))
 }
 
-/// After a change of materials, walls, emitters or gravity. If that has grown, any ball may fall all the way.
+/// Fits a model to new materials, walls, emitters or gravity. Under more gravity, any ball may fall all the way.
 pub fn allow_for_setting(scene: &Scene, mut model: Model, step: u64, has_more_gravity: bool) -> Result<Model> {
     let samples = movers::samples_of_emitters(&model)?;
     for emitter in &scene.emitters {

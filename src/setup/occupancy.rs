@@ -26,7 +26,7 @@ pub struct Grid {
 }
 
 impl Grid {
-    /// If the filed discs are typically far larger than the new ones, larger cells keep each from covering very many.
+    /// A grid for new discs up to a radius. If the filed ones are typically far larger, so are its cells.
     pub fn new(largest: f64, typical_radius: f64) -> Self {
         Self { largest, cell_size: 4.0 * largest.max(0.1 * typical_radius), cells: HashMap::new() }
     }

@@ -16,7 +16,7 @@ pub struct Population<'a> {
     pub shapes: Vec<BodyShape>,
 }
 
-/// With no id, and not yet prepared.
+/// A listed ball as the model holds it, with no id and not yet prepared.
 pub fn listed_ball(ball: &scene::Ball, scene: &Scene, space: &Space) -> Result<Ball> {
     let mass = ball.mass.unwrap_or(scene.materials[ball.material].sphere_mass(ball.radius));
     check_mass(mass, &ball.place)?;
@@ -51,7 +51,7 @@ impl<'a> Population<'a> {
         Self { scene, space, balls: Vec::new(), bodies: Vec::new(), shapes: Vec::new() }
     }
 
-    /// Gives it the next id.
+    /// Adds a ball under the next id.
     pub fn add_ball(&mut self, ball: Ball) {
         let is_arcade = self.scene.floor.as_ref().map(|floor| floor.arcade.is_some());
         let inertia = self.scene.materials[usize::from(ball.material)].inertia;

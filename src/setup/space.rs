@@ -55,7 +55,7 @@ pub fn check_period(scene: &Scene, [first, second]: [f64; 2], place: &Place) -> 
     )))
 }
 
-/// `place` is that of the ball to blame if they do not suit the world.
+/// The space for balls with radii in this range. If they do not suit the world, the error names `place`.
 pub fn for_radii(scene: &Scene, [smallest, largest]: [f64; 2], place: &Place) -> Result<Space> {
     let (world, size) = (&scene.world, scene.world.region.size());
     if largest > limits::SIZE_RATIO * smallest * (1.0 + 1e-9) {

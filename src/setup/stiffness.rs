@@ -28,7 +28,7 @@ struct Fineness {
 const FEW: (f64, Fineness) = (100.0, Fineness { impact_overlap: 0.05, steps_per_contact: 80.0, damping_per_step: 0.2 });
 /// From this many on, the bulk is watched and steps are dear.
 const MANY: (f64, Fineness) = (2000.0, Fineness { impact_overlap: 0.5, steps_per_contact: 5.0, damping_per_step: 0.3 });
-/// In smallest radii a second: a scene at rest is still ready for a nudge.
+/// A scene at rest is still ready for a nudge of this many smallest radii a second.
 const LEAST_SPEED: f64 = 20.0;
 
 impl Fineness {
@@ -43,7 +43,7 @@ impl Fineness {
     }
 }
 
-/// Gives a bare model its law and its cast, for the balls of a state and of the emitters.
+/// Gives a bare model its law and its population statistics, for the balls of a state and of the emitters.
 pub fn choose(scene: &Scene, mut model: Model, state: &State, expected: usize) -> Result<Model> {
     let (solver, radius) = (&scene.solver, model.space.smallest_radius);
     let emitted = movers::samples_of_emitters(&model)?;
@@ -84,7 +84,7 @@ pub fn choose(scene: &Scene, mut model: Model, state: &State, expected: usize) -
     Ok(with_law(Model { top_speed, ..model }, law))
 }
 
-/// To bear a column's weight and the hardest impact. The top speed that it allows for comes second.
+/// The stiffness that bears a column's weight and the hardest impact, and the top speed that it allows for.
 pub fn needed_stiffness(
     scene: &Scene,
     model: &Model,
@@ -136,7 +136,7 @@ pub fn fitted_step(scene: &Scene, [wanted, stable]: [f64; 2], stiffness: f64) ->
 
 /// The height in balls of the tallest pile that they would make by dropping straight down.
 fn depth(balls: &[Mover], gravity: DVec2) -> f64 {
-    /// In mean diameters: wide enough to even out a lattice's columns.
+    /// A strip is this many mean diameters wide, which evens out a lattice's columns.
     const STRIP: f64 = 4.0;
     let Some(down) = gravity.try_normalize() else { return 1.0 };
     let diameter = 2.0 * balls.iter().map(|ball| ball.radius).sum::<f64>() / balls.len() as f64;

@@ -36,12 +36,12 @@ pub fn lay_out(scene: &Scene, space: &Space, old: Option<&WallSet>) -> Result<Wa
     Ok(WallSet { still, grid, live: live.into(), names: names.into(), materials: materials.into(), top_belt_speed })
 }
 
-/// That of the scene's wall with this index. The edges lie below all of those.
+/// The layer of the scene's wall with this index. The world's edges lie below all of those.
 pub fn layer_of(index: usize) -> u32 {
     4 + index as u32
 }
 
-/// Of still pieces and of live ones.
+/// Refuses too many still pieces, or too many live ones.
 pub fn check_counts([still, live]: [usize; 2], place: &Place) -> Result<()> {
     if still > limits::WALL_PIECES {
         return Err(place.error(format!("the walls have more than the limit of {} segments", limits::WALL_PIECES)));
@@ -83,7 +83,7 @@ fn edges(scene: &Scene, space: &Space) -> Vec<Wall> {
     ends.map(wall).collect()
 }
 
-/// With no gauge and no layer yet.
+/// Cuts a wall into shapes. Its wall id and its layer are still to be set.
 pub fn driven(wall: &Wall, space: &Space) -> Result<DrivenWall> {
     let longest = limits::WALL_SPAN * Scale::STEP * space.scale().radii[0];
     let mut shapes = Vec::new();

@@ -54,11 +54,11 @@ pub struct Contact {
     pub other: Option<u32>,
     /// The name of that wall, if it has one.
     pub wall: Option<Arc<str>>,
-    /// On the wall, or in the middle of the overlap.
+    /// The point of contact: on the wall, or in the middle of the overlap.
     pub point: DVec2,
     /// The unit vector towards `ball`.
     pub normal: DVec2,
-    /// As a length.
+    /// How deep they overlap, as a length.
     pub overlap: f64,
     /// The force on `ball` along `normal`.
     pub normal_force: f64,
@@ -75,9 +75,9 @@ pub(crate) struct Reading {
     /// Kinetic, rotational, potential and elastic.
     pub energy: [f64; 4],
     pub momentum: DVec2,
-    /// By gauge: the force of the balls on that wall, and their torque about its pivot.
+    /// For each wall id: the force of the balls on that wall, and their torque about its pivot.
     pub wall_loads: Vec<DVec3>,
-    /// By sensor: what is in its region, or has crossed its line.
+    /// For each sensor: what is in its region, or has crossed its line.
     pub sensors: Vec<Amount>,
 }
 
@@ -85,9 +85,9 @@ pub(crate) struct Reading {
 struct Share {
     contact: Contact,
     energy: f64,
-    /// Of two balls.
+    /// The sum of the two balls' radii.
     radii: f64,
-    /// The gauge of a wall, and the load on it.
+    /// The id of the wall that is touched, and the load on it.
     on_wall: Option<(u32, DVec3)>,
 }
 

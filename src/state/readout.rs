@@ -39,7 +39,7 @@ impl ColorMode {
     /// Every mode.
     pub const ALL: &[Self] = &[Self::Material, Self::Speed, Self::Spin, Self::Pressure, Self::Slip];
 
-    /// As `--color` spells it.
+    /// Its name, as `--color` spells it.
     pub fn name(self) -> &'static str {
         ["material", "speed", "spin", "pressure", "slip"][self as usize]
     }
@@ -156,7 +156,7 @@ fn feel_contacts(model: &Model, state: &State, feelings: &mut [Feeling]) {
     }
 }
 
-/// One for each ball of a state.
+/// The readout of each ball of a state.
 pub fn readouts(model: &Model, state: &State, look: Look) -> Vec<Readout> {
     let mut feelings = vec![Feeling::default(); state.balls.len()];
     if look.needs_contacts() {

@@ -30,9 +30,9 @@ impl Amount {
 pub struct Tally {
     pub emitted: u64,
     pub added: u64,
-    /// Over an open edge.
+    /// The balls that have left over an open edge.
     pub escaped: u64,
-    /// By a sink, or on request.
+    /// The balls that a sink has taken, or the host has removed.
     pub removed: u64,
     /// For each sensor with a line: those from its left to its right, less those the other way.
     pub crossings: Vec<Amount>,

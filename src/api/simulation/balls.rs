@@ -17,7 +17,7 @@ use crate::{
     setup::newcomers,
 };
 
-/// Keeps the cargo of one op small.
+/// The most edits in one op, which keeps its payload small.
 const MOST_EDITS: usize = 1 << 18;
 
 /// What has been asked for since the last steps, and is still to go to the stepper.

@@ -19,7 +19,7 @@ use crate::{
     state::{State, checkpoint::Checkpoint},
 };
 
-/// In steps: a time this close to a whole step is that step. It covers the rounding of time/step.
+/// A time within this share of a step of a whole step counts as that step, to allow for rounding.
 const WHOLE_STEP: f64 = 1e-6;
 
 /// A scene in motion.
@@ -41,11 +41,11 @@ const WHOLE_STEP: f64 = 1e-6;
 /// # Ok::<(), trundle::Error>(())
 /// ```
 pub struct Simulation {
-    /// With no balls. It and the model have every change so far, but for those in `wall_changes`.
+    /// The scene without its balls. It and the model hold every change so far, but for those in `wall_changes`.
     pub(crate) scene: Scene,
     pub(crate) model: Arc<Model>,
     pub(crate) stepper: Box<dyn Stepper>,
-    /// As they were at the start.
+    /// The bodies as they were at the start.
     pub(crate) bodies: Vec<Body>,
     pub(crate) ids: IdAllocator,
     outbox: balls::Outbox,
@@ -211,7 +211,7 @@ impl Simulation {
         self.steps
     }
 
-    /// The last whole step at or before a time.
+    /// The number of the last whole step at or before a time.
     pub(crate) fn step_at(&self, time: f64) -> u64 {
         let (step, since) = self.model.epoch;
         step.saturating_add(((time - since) / self.time_step() + WHOLE_STEP) as u64)

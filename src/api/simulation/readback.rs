@@ -21,7 +21,7 @@ pub struct Watched {
     /// The advance at which each was last asked about, and what is known of it.
     balls: BTreeMap<u32, (u64, Option<Seen>)>,
     advances: u64,
-    /// That of the last whole step of which something is known.
+    /// The time of the last whole step of which something is known.
     time: f64,
 }
 
@@ -31,7 +31,7 @@ type Seen = (Arc<Sighted>, usize);
 struct Sighted {
     model: Arc<Model>,
     after_whole_step: Vec<Ball>,
-    /// Empty if the time was that of the step.
+    /// The same balls carried on to the time of asking, or empty if that was the step's time.
     at_time: Vec<Ball>,
 }
 
@@ -45,7 +45,7 @@ impl Simulation {
         Some(BallState::of(seen.at_time.get(index).unwrap_or(&seen.after_whole_step[index]), &seen.model))
     }
 
-    /// As [`Simulation::latest`], but after the last whole step, which is where the ball is drawn. With that step's time.
+    /// Like [`Simulation::latest`], but gives the ball after the last whole step, where it is drawn, and that time.
     pub(crate) fn after_last_step(&mut self, id: u32) -> Option<(BallState, f64)> {
         self.watch(id)
             .map(|(seen, index)| (BallState::of(&seen.after_whole_step[index], &seen.model), self.watched.time))
@@ -68,7 +68,7 @@ impl Simulation {
 
     /// Waits for one ball, and returns it unless it has gone.
     pub(super) fn wait_for_ball(&mut self, id: u32) -> Result<Option<Ball>> {
-        // What is on its way is for `latest`, and must not be written over.
+        // An answer that is already on its way belongs to `latest`, and must not be written over.
         self.stepper.finish()?;
         self.collect_watched();
         self.ask(Query::Watch { ids: [id].into(), time: self.time })?;

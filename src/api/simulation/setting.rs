@@ -44,7 +44,7 @@ impl Simulation {
         Ok(())
     }
 
-    /// The `model` must be made from one whose walls are laid out.
+    /// Goes on under a new model, which must be made from one whose walls are laid out.
     pub(crate) fn adopt(&mut self, model: Model) -> Result<()> {
         let (has_new_step, model) = (model.law.time_step != self.time_step(), Arc::new(model));
         if needs_restart(&self.model, &model) {

@@ -21,7 +21,7 @@ pub struct WallChanges {
     /// Walls that were live and still are.
     redriven: BTreeMap<usize, Drive>,
     removed: BTreeSet<usize>,
-    /// If anything more has changed than how live walls move: how many still and live pieces there now are.
+    /// How many still and live pieces there now are, or `None` if only the motion of live walls has changed.
     piece_counts: Option<[usize; 2]>,
 }
 

@@ -161,8 +161,8 @@ fn grips(step: &Step, floor: &Floor, one_surface: Option<usize>, first: usize) -
 }
 
 impl Outcome {
-    /// For a ball that may cross a wall, go further than its low words can tell, or have run away.
-    /// The `motion` is its velocity and its travel.
+    /// Runs the swept test on a ball that may cross a wall, go further than its low words can tell, or have run away.
+    /// `motion` holds its velocity and its travel.
     #[cold]
     fn sweep(&mut self, step: &Step, index: usize, motion: &mut Row, spin: f32, clearance: f32) {
         let (model, space, dt) = (step.model, &step.model.space, step.model.law.time_step);

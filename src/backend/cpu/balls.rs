@@ -111,7 +111,7 @@ impl Run<'_> {
     }
 }
 
-/// The low words and the radius, in quanta, and the rest of what a contact needs.
+/// The low words of x and y and the radius, all in quanta, and the rest of what a contact needs.
 pub type Unpacked<S> = ([Ints<S>; 3], Side<S>);
 
 #[inline(always)]
@@ -143,7 +143,7 @@ impl Tag {
         !(self.fixed && other.fixed) && (self.body.is_none() || self.body != other.body)
     }
 
-    /// In quanta, and not wrapped over an edge that the ball has crossed since it was listed.
+    /// The ball's position in quanta. It is not wrapped over an edge that the ball has crossed since it was listed.
     pub fn quanta(&self, place: &Place) -> I64Vec2 {
         self.anchor + I64Vec2::from([0, 1].map(|axis| place.low[axis].wrapping_sub(self.anchor[axis] as i32).into()))
     }
@@ -161,7 +161,7 @@ impl Tag {
 }
 
 impl Balls {
-    /// The lists are then not filled up: [`Balls::reorder`] does that.
+    /// Appends balls. [`Balls::reorder`] must follow, to fill the lists up to whole lanes.
     pub fn extend(&mut self, balls: &[Ball], model: &Model) {
         let (first, count) = (self.count, self.count + balls.len());
         let length = |is_used: bool| if is_used { count } else { 0 };
@@ -214,7 +214,7 @@ impl Balls {
         space.wrap(self.tags[index].position(&self.bank.records[index].place, space))
     }
 
-    /// The values are the stepper's own, rounded as it holds them.
+    /// A ball's values, rounded as the stepper holds them.
     #[inline]
     pub fn get(&self, index: usize, space: &Space) -> Ball {
         let (Record { place, motion }, Tag { mass, id, body, material, fixed, .. }) =

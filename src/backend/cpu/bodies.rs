@@ -28,7 +28,7 @@ struct Carrier {
 }
 
 pub struct Bodies {
-    /// By number. One that has left keeps its place.
+    /// The bodies, indexed by number. One that has left keeps its place.
     carriers: Vec<Carrier>,
     /// The index of each part among the balls.
     parts: Vec<u32>,
@@ -39,7 +39,7 @@ impl Carrier {
         all[self.first_part..][..model.shape(&self.body).parts.len()].iter().map(|&index| index as usize)
     }
 
-    /// Its balls, as far as the body's functions look at them.
+    /// Fills `parts` with as much of each of its balls as the functions of `Body` read.
     fn gather(&self, model: &Model, parts: &mut Vec<Ball>) {
         let (body, shape) = (&self.body, model.shape(&self.body));
         parts.resize(shape.parts.len(), Ball::default());
@@ -74,7 +74,7 @@ impl Bodies {
         self.carriers.iter().filter(|carrier| !carrier.is_gone).map(|carrier| carrier.body)
     }
 
-    /// Returns the indices of its parts, unless it has gone already.
+    /// Marks a body as gone, and returns the indices of its parts. It returns none if it had gone already.
     pub fn remove(&mut self, number: u32, model: &Model) -> Vec<usize> {
         let carrier = &mut self.carriers[number as usize];
         if std::mem::replace(&mut carrier.is_gone, true) {
@@ -125,7 +125,7 @@ impl Bodies {
         self.carriers.par_chunks_mut(LEAST_TASK / 8).map(advance_some).reduce(Outcome::default, Outcome::merge)
     }
 
-    /// Returns the index of a part of each body that is to be removed. The others are still to be seated.
+    /// Applies edits, and returns the index of one part of each body to remove. [`Bodies::seat`] must follow.
     pub fn edit(&mut self, edits: &Edits, balls: &mut Balls, model: &Model) -> Vec<usize> {
         let mut removed = Vec::new();
         for carrier in self.carriers.iter_mut().filter(|carrier| !carrier.is_gone) {

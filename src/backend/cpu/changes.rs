@@ -1,4 +1,4 @@
-//! What happens to the CPU stepper between two steps: arrivals, edits and questions.
+//! What happens to the CPU stepper between two steps: arrivals, edits and queries.
 
 use std::sync::Arc;
 

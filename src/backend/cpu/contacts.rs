@@ -1,4 +1,4 @@
-//! The first half of a tile's step: its contacts. `touch_balls` and `touch_walls` in `shaders/step/step.wgsl` are the twins.
+//! The first half of a tile's step: its contacts. `shaders/step/contacts.wgsl` is the twin.
 
 use fearless_simd::prelude::*;
 
@@ -93,7 +93,7 @@ pub fn touch_balls<S: Simd, const RICH: bool>(
     }
 }
 
-/// In a narrow period, the image that was nearest when a pair was listed may no longer be.
+/// In a narrow period, the image that was nearest when a pair was listed may no longer be the nearest.
 #[inline(always)]
 fn nearest_image<S: Simd>(offset: Ints<S>, period: i32) -> Ints<S> {
     let lowered = offset.simd_gt(period / 2).select(offset - period, offset);
@@ -110,7 +110,7 @@ fn note_impacts(step: &Step, first: usize, [owners, others]: [&Picks; 2], lanes:
     }
 }
 
-/// Of two balls at the very same point, the one with the lower id goes to +x. Zero for a ball and itself.
+/// The x of the normal of two balls at the very same point: the lower id goes to +x. A ball and itself get zero.
 #[cold]
 fn by_id(step: &Step, first: usize, owners: &Picks, others: &Picks) -> [f32; LANES] {
     let id = |index: usize| step.tags[index].id;
@@ -122,7 +122,7 @@ fn by_id(step: &Step, first: usize, owners: &Picks, others: &Picks) -> [f32; LAN
 pub struct WallTouches {
     of_one_ball: Vec<WallOverlap>,
     contacts: Vec<(u32, WallContact)>,
-    /// For each contact: its normal and overlap, its materials, and how the wall moves; and its history.
+    /// Each contact's geometry, materials and wall motion as three rows, and its history.
     rows: Vec<([Row; 3], PackedHistory)>,
     pub impacts: Vec<RawEvent>,
 }

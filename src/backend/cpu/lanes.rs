@@ -90,7 +90,7 @@ where
     }
 }
 
-/// The lanes' worth of a list from `first` on.
+/// The items of a list from `first` on, one for each lane.
 #[inline(always)]
 pub fn group<T>(list: &[T], first: usize) -> &[T; LANES] {
     list[first..].first_chunk().expect("lists are filled up to whole lanes")

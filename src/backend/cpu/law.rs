@@ -12,7 +12,7 @@ use crate::contact::{
     law::{FRICTION_DAMPING, LEAST_PARTING, LIFT_GRIP},
 };
 
-/// Stands in a history's `relaxed` for two balls that did not touch in the last step.
+/// Two balls that did not touch in the last step have this in their history's `relaxed`.
 pub const APART: f32 = f32::MAX;
 pub const NO_HISTORY: PackedHistory = History { relaxed: APART, ..History::from_words([0.0; HISTORY_WORDS]) }.words();
 
@@ -71,7 +71,7 @@ pub struct Side<S: Simd> {
 
 /// Where and how two surfaces meet. The normal leads to the first ball.
 pub struct Contact<S: Simd> {
-    /// In the other lanes nothing touches, and the results mean nothing.
+    /// The lanes in which something touches. The results of the others mean nothing.
     pub counts: Mask<S>,
     pub normal: Vectors<S>,
     pub overlap: Floats<S>,

@@ -22,9 +22,9 @@ use crate::{
     state::State,
 };
 
-/// The balls are tiled anew once so much more of the pairs lies across borders than did at first.
+/// The balls are tiled anew once the share of pairs that cross a tile's border has grown by this much.
 const MOST_BLURRING: f64 = 0.04;
-/// And once one in so many is gone.
+/// They are also tiled anew once one ball in this many is gone.
 const BALLS_PER_GONE: usize = 16;
 
 #[derive(Default)]
@@ -43,7 +43,7 @@ pub struct Lists {
     search: Search,
     /// How many balls the grids are laid out for.
     room: usize,
-    /// Those from here on are new since the last rebuild.
+    /// How many balls the lists hold. Those with a higher index are new since the last rebuild.
     listed: usize,
     has_exceptions: bool,
     /// The share of the pairs that lay across borders when the balls were last tiled.
@@ -168,7 +168,7 @@ fn search_for(model: &Model, balls: &Balls) -> (Search, usize) {
 struct OldTiles<'a> {
     tiles: &'a [Tile],
     shift: u32,
-    /// How many balls they had.
+    /// How many balls the old tiles held.
     listed: u32,
     /// The index that each ball had, if they have changed places.
     sources: Option<&'a [u32]>,
@@ -190,7 +190,7 @@ impl OldTiles<'_> {
         pairs.recall(
             #[inline(always)]
             |owner, other| -> PackedHistory {
-                // The one with the lower index has listed the pair, wherever the other was.
+                // The ball with the lower index has always listed the pair, whichever tile the other was in.
                 let (owner, other) = (self.source(owner), self.source(other));
                 let (lower, higher) = (owner.min(other), owner.max(other));
                 if higher >= self.listed {

@@ -46,19 +46,19 @@ use crate::{
 
 /// Fewer balls than this are not worth handing to another thread, in a light pass over them.
 const LEAST_TASK: usize = 2048;
-/// Some hundredths of a second of work.
+/// A slice of work ends after this many ball-steps, which take some hundredths of a second.
 const BALL_STEPS_PER_SLICE: u64 = 2_000_000;
 
 pub struct CpuStepper {
     model: Arc<Model>,
     params: Params,
     level: Level,
-    /// As they are in the next step.
+    /// The walls as they are in the next step.
     walls: Walls,
     balls: Balls,
     /// The bank that the next step writes.
     spare: Bank,
-    /// See [`Share::loads`].
+    /// The loads on bodies' parts, as [`Share::loads`] describes them.
     loads: Vec<Row>,
     bodies: Bodies,
     lists: Lists,
@@ -66,7 +66,7 @@ pub struct CpuStepper {
     by_id: Vec<(u32, u32)>,
     /// The lists may miss a neighbour, so the next step begins with a rebuild.
     is_stale: bool,
-    /// The step at which they were made.
+    /// The step at which the lists were made.
     listed_in: u64,
     tally: Tally,
     ids: IdAllocator,
@@ -75,13 +75,13 @@ pub struct CpuStepper {
     pending: u64,
     rebuilds: u64,
     ball_steps: u64,
-    /// In all, and in rebuilds.
+    /// The seconds spent in all, and in rebuilds alone.
     seconds: [f64; 2],
     /// Once the run has failed, every later call says why.
     failure: Option<Error>,
 }
 
-/// The processor's widest, unless `TRUNDLE_SIMD=baseline` asks for the one that all of its kind have.
+/// The widest instruction set that the processor has, or with `TRUNDLE_SIMD=baseline` the narrowest.
 fn level() -> Level {
     if std::env::var_os("TRUNDLE_SIMD").is_some_and(|name| name == "baseline") {
         Level::baseline()
@@ -263,7 +263,7 @@ impl Stepper for CpuStepper {
             }
             Ok(())
         };
-        // From inside the pool, no step has to wake it.
+        // The steps run inside the pool, so that no step has to wake it.
         let outcome: Result<()> = if has_many_tiles { rayon::scope(|_| run()) } else { run() };
         self.seconds[0] += started.elapsed().as_secs_f64();
         outcome.inspect_err(|error| self.failure = Some(error.clone()))

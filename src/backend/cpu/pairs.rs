@@ -33,11 +33,11 @@ pub fn reversed(history: PackedHistory) -> PackedHistory {
 #[derive(Clone, Copy)]
 pub struct Group {
     pub histories: [[f32; LANES]; HISTORY_WORDS],
-    /// By rank in the tile.
+    /// The ball that lists each pair, by its rank in the tile.
     pub owners: Picks,
-    /// By index among all balls.
+    /// The other ball, by its index among all balls.
     pub others: Picks,
-    /// By rank in the tile, or [`ELSEWHERE`].
+    /// The other ball's rank in the tile, or [`ELSEWHERE`].
     pub other_ranks: Picks,
 }
 
@@ -48,12 +48,12 @@ pub struct Pairs {
     first: usize,
     /// Where the pairs of each of the tile's balls begin, and where the last one's end.
     starts: Vec<u32>,
-    /// As in the groups, but in one run, for the next rebuild to search.
+    /// The groups' `others` again in one run, for the next rebuild to search.
     others: Vec<u32>,
     pub groups: Vec<Group>,
     /// What to add to the owner's low words. Empty unless a pair lies across a periodic edge.
     pub shifts: Vec<[[i32; LANES]; 2]>,
-    /// Empty if all balls are of one material.
+    /// The coefficients of each pair's materials. Empty if all balls are of one material.
     pub pair_table: Vec<Row>,
     /// How many of the others are in another tile.
     pub foreign: usize,
@@ -124,7 +124,7 @@ impl Pairs {
         self.describe(survey);
     }
 
-    /// A running sum of marks, which unlike a loop for each ball has no branch to mispredict.
+    /// Finds each pair's owner by a running sum, which unlike a loop for each ball has no branch to mispredict.
     #[inline(always)]
     fn name_owners(&self, owners: &mut Vec<u32>) {
         owners.clear();

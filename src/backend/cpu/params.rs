@@ -14,7 +14,7 @@ pub struct Params {
     /// `Space::narrow_period` in quanta, unless it is zero.
     pub narrow_period: Option<[i32; 2]>,
 
-    /// In newtons, and a power of two.
+    /// Forces are rounded to multiples of this many newtons, a power of two.
     pub force_grain: f32,
     /// The coefficients of all pairs, if all balls are of one material.
     pub one_pair: Option<Row>,

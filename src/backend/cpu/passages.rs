@@ -18,12 +18,12 @@ type Origin = (usize, DVec2, Nearby);
 #[derive(Default)]
 pub struct Origins {
     of_balls: Vec<Origin>,
-    /// They count only if a body then strays, which is not known until the bodies have moved.
+    /// The origins of bodies' parts. They are used only if a body strays, which is known after it has moved.
     of_parts: Vec<Origin>,
 }
 
 impl CpuStepper {
-    /// Call this after the free balls have moved, and before any is moored anew.
+    /// Call this after the free balls have moved, and before any gets a new anchor.
     pub(super) fn origins(&self, outcome: &Outcome) -> Origins {
         let (balls, space, all) = (&self.balls, &self.model.space, self.model.zones.all());
         if !self.model.has_losses() && all.sensors == 0 {

@@ -41,7 +41,7 @@ impl Picks {
         unsafe { &*list.as_ptr().byte_add(self.offset::<T>(lane)) }
     }
 
-    /// Lets `change` at each lane's item in turn.
+    /// Calls `change` on each lane's item in turn.
     #[inline(always)]
     pub fn update<T>(&self, list: &mut [T], mut change: impl FnMut(usize, &mut T)) {
         assert!((self.largest as usize) < list.len());

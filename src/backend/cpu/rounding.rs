@@ -11,7 +11,7 @@ pub fn exact_square_gap<S: Simd>(reach: Ints<S>, [x, y]: [Ints<S>; 2]) -> Floats
     (reach.0 - x.0 - y.0).to_float::<Floats<S>>() * 1_073_741_824.0 + (reach.1 - x.1 - y.1)
 }
 
-/// As a whole number of 2³⁰, and the rest.
+/// A length's square, as a whole number of 2³⁰ and the rest.
 #[inline(always)]
 fn square<S: Simd>(length: Ints<S>) -> (Ints<S>, Floats<S>) {
     let (upper, lower) = (length >> 15, length & 0x7fff);

@@ -21,7 +21,7 @@ use crate::{
 /// Three cells of a dense pile hold a little under this many balls.
 const WIDTH: usize = 8;
 
-/// All lengths here are in the grids' coarse units.
+/// The grids and the balls sorted into them. All lengths here are in the grids' coarse units.
 pub struct Search {
     grids: Grids,
     size: IVec2,
@@ -202,7 +202,7 @@ impl Search {
         (center, widest): (IVec2, i32),
         found: &mut Found,
     ) {
-        // Three rows even where two would do, since the choice would be mispredicted.
+        // It takes three rows even where two would do, since the choice would be mispredicted.
         let (low, high) = if widest as u32 <= grid.cell_size {
             let cell = grid.cell_at(center);
             (cell.saturating_sub(UVec2::ONE), (cell + 1).min(grid.last_cell.into()))

@@ -3,7 +3,7 @@
 
 /// A rebuild costs some four steps, so lists that last this many spend little on either.
 const WANTED_AGE: f64 = 40.0;
-/// As a share of the widest. Below it, few pairs are left that do not touch.
+/// The thinnest skin, as a share of the widest. Below it, few listed pairs are left that do not touch.
 const THINNEST: f64 = 1.0 / 16.0;
 
 pub struct Skin {
@@ -19,7 +19,7 @@ impl Skin {
         Self { widest, share: 1.0, age: 0.0, is_outrun: false }
     }
 
-    /// In metres.
+    /// The skin in metres.
     pub fn width(&self) -> f64 {
         self.share * self.widest
     }

@@ -16,7 +16,7 @@ struct Sum([f64; 4]);
 /// The rank that stands for all balls of other tiles. Its sum is never read.
 pub const ELSEWHERE: u32 = LONGEST_TILE as u32;
 
-/// By rank in the tile, in whole grains of force. All are zero between steps.
+/// The sums for each ball of a tile, by rank and in whole grains of force. All are zero between steps.
 #[derive(Default)]
 pub struct Sums {
     grain: f32,

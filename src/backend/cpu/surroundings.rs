@@ -10,14 +10,14 @@ use crate::{
     model::{Model, Walls, floor::distance_and_size, zones::Nearby},
 };
 
-/// Balls are named by their indices, in rising order.
+/// Each list names balls by their indices, in rising order.
 #[derive(Default)]
 pub struct Surroundings {
     /// A ball and a piece of wall that it may touch.
     pub near_walls: Vec<(u32, u32)>,
-    /// Those of the last step.
+    /// The wall contacts of the last step.
     pub wall_contacts: Vec<(u32, WallContact)>,
-    /// The balls that may be lost or set off a sensor, each with the zones in question.
+    /// The balls that may be lost or set off a sensor, each with the zones that it is near.
     pub near_zones: Vec<(u32, Nearby)>,
     /// The floor's surface under all of them, unless one may come to a patch's edge.
     pub one_surface: Option<usize>,

@@ -27,7 +27,7 @@ pub struct Step<'a> {
     pub number: u64,
     /// Whether some of the listed balls are gone.
     pub has_gone: bool,
-    /// That of the lists, in metres.
+    /// The skin that the lists were made with, in metres.
     pub skin: f64,
     pub dither: Dither,
     /// The arcade rule, if one of its frames ends with this step.
@@ -43,7 +43,7 @@ pub struct Share<'a> {
     pub seconds: &'a mut [Row],
     pub cold: &'a mut [Cold],
     pub orientations: &'a mut [Row],
-    /// For the bodies: the force and the torque on each ball, and how near a wall may be to its centre.
+    /// In a scene with bodies: the force and the torque on each ball, and how near a wall may be to its centre.
     pub loads: &'a mut [Row],
 }
 
@@ -74,7 +74,7 @@ impl Outcome {
 }
 
 impl Step<'_> {
-    /// One of the balls, as far as the swept test and an impact look at it.
+    /// As much of one ball as the swept test and an impact read.
     pub fn ball(&self, index: usize) -> Ball {
         let (space, tag, Record { place, motion }) = (&self.model.space, &self.tags[index], &self.bank.records[index]);
         Ball {

@@ -5,13 +5,13 @@ use glam::Vec2;
 
 use super::LEAST_TASK;
 
-/// Large enough that its border is a small part of it, and small enough for a core's own cache.
+/// A tile of this many balls has a short border for its size, and still fits in a core's own cache.
 pub const LONGEST_TILE: usize = 1024;
 const SHORTEST_TILE: usize = 256;
-/// A thread that is held up then leaves little for the others to wait for.
+/// With several tiles for each thread, one that is held up leaves little for the others to wait for.
 const TILES_PER_THREAD: usize = 4;
 
-/// A power of two.
+/// How many balls a tile gets: a power of two.
 pub fn tile_length(balls: usize) -> usize {
     // Waking a second thread takes longer than so few balls do.
     if balls <= LONGEST_TILE {

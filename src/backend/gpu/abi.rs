@@ -70,7 +70,7 @@ pub fn floats(row: Row) -> [f64; 4] {
     row.map(|bits| f32::from_bits(bits).into())
 }
 
-/// How many motions and owns each ball has.
+/// How many `Motion` and `Cold` records each ball has.
 #[derive(Clone, Copy)]
 pub struct Widths {
     pub motions: usize,
@@ -84,7 +84,7 @@ impl Widths {
         Self { motions, cold: motions + usize::from(model.stats.has_extras) }
     }
 
-    /// With the place.
+    /// How many rows all of a ball's records fill, its `Place` among them.
     pub fn rows(self) -> usize {
         1 + self.motions + self.cold
     }

@@ -18,9 +18,9 @@ const STORAGE: Usage = Usage::STORAGE.union(Usage::COPY_SRC).union(Usage::COPY_D
 /// Which buffer of each pair holds the current state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Banks {
-    /// Of places and motions. A step or a rebuild flips it.
+    /// The bank of places and motions. A step or a rebuild flips it.
     pub state: usize,
-    /// Of owns and lists. Only a rebuild flips it.
+    /// The bank of cold records and lists. Only a rebuild flips it.
     pub lists: usize,
 }
 
@@ -42,9 +42,9 @@ pub struct Buffers {
     /// Cells, block sums, ranks and sources.
     pub sort: wgpu::Buffer,
     pub bodies: wgpu::Buffer,
-    /// What a question leaves for the host.
+    /// What a query leaves for the host to read.
     pub answers: wgpu::Buffer,
-    /// These have one for each page, made when something first draws them.
+    /// The buffers that balls are drawn from: one for each page, made when something first draws them.
     pub instances: Vec<wgpu::Buffer>,
     pub readouts: Vec<wgpu::Buffer>,
 }
@@ -100,8 +100,8 @@ impl Buffers {
         }
     }
 
-    /// Makes room for so many rows of tables and cargo, and of answers. Returns whether a buffer is new.
-    /// The tables must then be written again.
+    /// Makes room for so many rows of tables and payload, and of answers. If it returns true, a buffer is new and the
+    /// tables must be written again.
     pub fn fit(&mut self, gpu: &Gpu, rows: usize, answer_rows: usize) -> bool {
         let (grows_world, grows_answers) =
             (TABLES_AT + row_bytes(rows) > self.world.size(), row_bytes(answer_rows) > self.answers.size());
@@ -118,7 +118,7 @@ impl Buffers {
         grows_world || grows_answers
     }
 
-    /// Makes those that are still missing.
+    /// Makes the buffers to draw from that are still missing.
     pub fn add_drawn(&mut self, gpu: &Gpu, params: &Params, has_readouts: bool) {
         let add = |label, pages: &mut Vec<wgpu::Buffer>, record: usize| {
             let size = |page| u64::from(params.balls_in_page(page).max(1)) * record as u64;

@@ -8,7 +8,7 @@ use crate::{Error, ErrorKind, Result, contact::PackedHistory, scene::limits};
 const FIRST_SLOTS_PER_BALL: f64 = 5.85;
 /// A slot's link and its history.
 const SLOT_BYTES: u64 = 4 + size_of::<PackedHistory>() as u64;
-/// The sort buffer's: two words for a ball, up to four cells, and a little for their sums.
+/// The sort buffer holds two words for a ball, up to four cells, and a little for their sums.
 const SORT_BYTES_PER_BALL: u64 = 25;
 
 fn largest_binding(limits: &wgpu::Limits) -> u64 {
@@ -19,7 +19,7 @@ fn widest_bytes(cold: usize) -> u64 {
     SORT_BYTES_PER_BALL.max((cold * size_of::<Cold>()) as u64)
 }
 
-/// How many balls a device's buffers can address, with so many owns each. Its memory may hold fewer.
+/// How many balls a device's buffers can address, with so many `cold` records each. Its memory may hold fewer.
 pub fn most_balls(limits: &wgpu::Limits, cold: usize) -> u64 {
     (largest_binding(limits) / widest_bytes(cold)).min(limits::BALLS)
 }
@@ -68,7 +68,7 @@ pub fn slots_for(limits: &wgpu::Limits, page_length: u32, needed: u32) -> Option
     (needed <= most).then(|| (needed + needed / 16 + 64).min(most))
 }
 
-/// For lists that have outgrown their pages: how many pages to try next.
+/// How many pages to try next, for lists that have outgrown theirs.
 pub fn more_pages(limits: &wgpu::Limits, params: &Params, needed: u32) -> Result<u32> {
     let (balls, length) = (params.balls, params.page_length);
     (params.pages() as u32 + 1..=MOST_PAGES as u32).find(|&pages| page_length(balls, pages) < length).ok_or_else(|| {

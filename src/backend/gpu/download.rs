@@ -12,12 +12,12 @@ use crate::{
     state::State,
 };
 
-/// In widest skins. A rebuild may or may not have dropped a pair that has just parted by more than
-/// the thinnest skin, so a state leaves out all such pairs. The next step would end them anyway.
+/// A state leaves out pairs whose gap is over this share of the widest skin. A rebuild may or may not have dropped such
+/// a pair, which would make the state depend on when rebuilds came. The next step would end it anyway.
 const FURTHEST_PAIR: f64 = 0.2;
 
 impl GpuStepper {
-    /// The values are the GPU's own, rounded as it holds them. The slices begin with the ball's records.
+    /// A ball's values, rounded as the GPU holds them. The slices begin with the ball's own records.
     pub(super) fn ball(&self, place: Place, motions: &[Motion], cold: &[Cold]) -> Ball {
         let model = &self.schedule.done.model;
         let widths = Widths::of(model);
@@ -26,7 +26,7 @@ impl GpuStepper {
     }
 }
 
-/// A part's `body` is the index of that among the GPU's.
+/// In the result, a part's `body` is its body's index on the GPU and not yet its number.
 fn unpack(model: &Model, place: Place, motions: &[Motion], cold: &[Cold]) -> Ball {
     let (space, motion, own) = (&model.space, motions[0], cold[0]);
     let inverse_mass = f64::from(motion.inverse_mass);
@@ -63,7 +63,7 @@ fn unpack(model: &Model, place: Place, motions: &[Motion], cold: &[Cold]) -> Bal
     ball
 }
 
-/// Nothing may be in flight.
+/// Copies the whole state to the host. No submission may be in flight.
 pub fn state(stepper: &GpuStepper) -> Result<State> {
     let GpuStepper { gpu, buffers, params, .. } = stepper;
     let (cursor, page_length) = (&stepper.schedule.done, params.page_length as usize);

@@ -13,7 +13,7 @@ impl GpuStepper {
         self.work(Pace::Submit)?;
         self.look = look;
         self.gpu.guard(|| self.buffers.add_drawn(&self.gpu, &self.params, !look.is_plain()))?;
-        // Otherwise the last picture stays.
+        // While shaders are compiling, the last picture stays.
         if waits || !self.awaits_shaders() {
             self.send_instances()?;
         }

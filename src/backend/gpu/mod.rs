@@ -75,12 +75,12 @@ pub struct GpuStepper {
     /// How many balls are parts of bodies.
     parts: u64,
     census: Census,
-    /// As they were at the start, in the order of their rows.
+    /// The bodies as they were at the start, in the order of their rows.
     bodies: Vec<Body>,
-    /// The GPU counts on from these.
+    /// The population and the tally at the upload. The GPU counts only what changes them.
     first_population: u64,
     first_tally: Tally,
-    /// As of the last report.
+    /// The tally as of the last report.
     tally: Tally,
     readback: Readback,
     /// What was last drawn.
@@ -102,7 +102,7 @@ impl GpuStepper {
         Ok(stepper)
     }
 
-    /// With vacant places for some `arrivals` at least, and the lists in so many pages at least.
+    /// Makes buffers with vacant places for at least so many `arrivals`, and the lists in at least so many pages.
     fn upload(gpu: Gpu, model: Arc<Model>, state: &State, (arrivals, pages): (u32, u32)) -> Result<Self> {
         let (balls, limits, cold) = (&state.balls, gpu.device.limits(), Widths::of(&model).cold);
         let needed = balls.len() + arrivals as usize;
@@ -175,7 +175,7 @@ impl GpuStepper {
     }
 
     fn set_halt(&self, halted_at: u32) -> Result<()> {
-        // With no cause and no culprit.
+        // The two zeros clear the causes and the culprit.
         self.gpu.guard(|| self.gpu.queue.write_buffer(&self.buffers.world, 0, bytemuck::bytes_of(&[halted_at, 0, 0])))
     }
 

@@ -19,9 +19,9 @@ type Slot = Arc<OnceLock<ComputePipeline>>;
 
 #[derive(Default)]
 pub struct Pipelines {
-    /// All are kept, so that going back to some constants costs nothing.
+    /// Every pipeline is kept, so that going back to earlier constants costs nothing.
     slots: HashMap<(Stage, Constants), Slot>,
-    /// The last is for the newest constants.
+    /// The compilations in the background. The last is for the newest constants.
     jobs: Vec<Job>,
 }
 

@@ -1,4 +1,4 @@
-//! Reads what a submission sends back beside its report: crossings, incidents and an answer.
+//! Reads what a submission sends back beside its report: crossings, events and an answer.
 
 use glam::{DVec2, DVec3};
 
@@ -25,7 +25,7 @@ pub fn answer_rows(batch: &[Planned]) -> usize {
     }
 }
 
-/// `shaders/shared/sums.wgsl` writes these words.
+/// The value of an exact sum, from the words that `shaders/shared/sums.wgsl` writes.
 fn total(words: &[u32]) -> f64 {
     let bins = words.chunks(2).map(|pair| (u64::from(pair[1]) << 32 | u64::from(pair[0])) as i64 as f64);
     bins.zip(0..).map(|(whole, bin)| whole * 2f64.powi(8 * bin - 150)).sum()
@@ -46,10 +46,10 @@ impl GpuStepper {
         self.schedule.population = self.first_population.saturating_add_signed(net(tally) - net(first));
     }
 
-    /// `count` is how many there were, from the ops that `ran`.
+    /// Reads the `count` events that the ops which `ran` have noted.
     pub(super) fn read_events(&mut self, count: usize, rows: &[Row], ran: &[Planned]) {
         self.readback.missed += count.saturating_sub(rows.len() / 2) as u64;
-        // An op ends before the next begins, so each one's incidents lie together, under its tag.
+        // An op ends before the next begins, so each one's events lie together, under its tag.
         let mut rest = &rows.as_chunks::<2>().0[..count.min(rows.len() / 2)];
         for Planned { tag, before: Cursor { step, model, .. }, .. } in ran {
             let event = |&[[_, ball, kind, other], detail]: &[Row; 2]| {

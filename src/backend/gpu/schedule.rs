@@ -20,7 +20,7 @@ const BALL_STEPS_PER_SUBMISSION: u64 = 8_000_000;
 const LONGEST_INTERVAL: f64 = 200.0;
 /// Lists that last this many steps have paid for their rebuild, and a thinner skin makes them shorter.
 const WANTED_INTERVAL: f64 = 80.0;
-/// As a share of the widest. Below it, any ball that slips in a pile would halt the run.
+/// The thinnest skin, as a share of the widest. Below it, any ball that slips in a pile would halt the run.
 const THINNEST_SKIN: f64 = 0.25;
 /// Collisions make balls faster than any was. A halt costs more than a rebuild that comes early.
 const SPEED_MARGIN: f64 = 1.2;
@@ -30,7 +30,7 @@ const PIECES_PER_SUBMISSION: u64 = 50_000;
 
 #[derive(Clone, Debug)]
 pub enum Task {
-    /// If it is the last on its lists, a ball may outrun them with no halt.
+    /// A rebuild follows the last step on some lists anyway, so in that step a ball may outrun them with no halt.
     Step {
         is_last: bool,
     },
@@ -40,7 +40,7 @@ pub enum Task {
     Emit(Arc<Burst>),
     Add(Arc<[Ball]>),
     Edit(Arc<Edits>),
-    /// A submission has one at most, at its end.
+    /// A submission has one query at most, at its end.
     Ask(Query),
     Instances,
     Readouts(Look),
@@ -52,7 +52,7 @@ pub struct Cursor {
     pub step: u64,
     pub banks: Banks,
     pub model: Arc<Model>,
-    /// The model that the tables are made from. It lags only by moves of live walls, which are in no table.
+    /// The model that the tables were made from. It differs from `model` only in how the live walls move.
     pub tabled: Arc<Model>,
     pub ids: IdAllocator,
     /// The emitters whose turn is still to come at this step.
@@ -60,13 +60,13 @@ pub struct Cursor {
     changes_done: u64,
     /// The step at which the lists were made, or `None` if they are no good.
     listed_in: Option<u64>,
-    /// That of the lists, in metres.
+    /// The skin that the lists were made with, in metres.
     pub skin: f64,
     /// How many balls the host has added.
     pub added: u64,
-    /// Those, and the ones that emitters have offered.
+    /// How many balls the host has added or the emitters have offered.
     offered: u64,
-    /// No ball lies between these places. Each rebuild sorts them to the front, and arrivals fill up from the end.
+    /// The places in the buffers that hold no ball. A rebuild sorts the balls to the front, and arrivals fill the end.
     pub vacant: Range<u32>,
 }
 
@@ -88,16 +88,16 @@ pub struct Planned {
 pub struct Schedule {
     /// The step that has been asked for.
     pub target: u64,
-    /// After all that has been sent.
+    /// Where the run will stand after all that has been sent.
     pub sent: Cursor,
-    /// After all that the GPU has reported done.
+    /// Where the run stands after all that the GPU has reported done.
     pub done: Cursor,
-    /// How many balls there were then, and how many places there are.
+    /// How many balls there were at `done`, and how many places the buffers have.
     pub population: u64,
     capacity: u32,
-    /// If the last batch ended for want of vacant places: how many it wanted.
+    /// How many vacant places the last batch lacked, if that is what ended it.
     pub lacks: Option<u32>,
-    /// If the lists have outgrown their pages: how many they need. No batch is made until they have them.
+    /// How many pages the lists need, if they have outgrown theirs. No batch is made until they have them.
     pub wants_pages: Option<u32>,
     /// The changes after `done`, each with its step, so that a halt cannot move or lose one.
     changes: VecDeque<(u64, Change)>,
@@ -169,7 +169,7 @@ impl Schedule {
             || self.due_change().is_some()
     }
 
-    /// `cursor` is the one that was sent, less any change that this task stands for.
+    /// Plans a task. `cursor` is `sent`, already moved past any change that the task carries out.
     fn plan_from(&mut self, mut cursor: Cursor, task: Task) -> Planned {
         let mut arrive = |count: usize| {
             cursor.vacant.end -= count as u32;
@@ -206,7 +206,7 @@ impl Schedule {
         self.plan_from(self.sent.clone(), task)
     }
 
-    /// After all that has been sent, if every ball that is offered finds room and none is lost.
+    /// The most balls that there can be after all that has been sent: if each one offered finds room and none is lost.
     fn most_present(&self) -> u64 {
         self.population + (self.sent.offered - self.done.offered)
     }
@@ -231,7 +231,7 @@ impl Schedule {
         Ok(batch)
     }
 
-    /// Moves `sent` on, which not everything needs an op for.
+    /// Moves `sent` on by one step, change or burst. Some of those need no op.
     fn next_op(&mut self) -> Result<Option<Planned>> {
         let mut cursor = self.sent.clone();
         let task = if let Some(emitter) = cursor.emitters.next() {
@@ -310,7 +310,7 @@ impl Schedule {
         self.done = cursor;
     }
 
-    /// Call this when nothing is in flight.
+    /// Takes all that was sent as done. Call this when nothing is in flight.
     pub fn catch_up(&mut self) {
         self.reach(self.sent.clone());
     }

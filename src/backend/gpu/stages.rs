@@ -30,7 +30,7 @@ pub enum Stage {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Dispatch {
     pub stage: Stage,
-    /// Those before the op, for a whole rebuild too.
+    /// The banks that were current before the op. They stay the same for all stages of a rebuild.
     pub banks: Banks,
     pub page: usize,
     /// The page that [`Stage::Carry`] reads.
@@ -65,7 +65,7 @@ pub enum Binding {
 }
 
 impl Stage {
-    /// Those that every frame needs come first, up to the sprites.
+    /// The stages that every frame needs come first, up to `Instances`.
     pub const ALL: [Self; 17] = {
         use Stage::*;
         [

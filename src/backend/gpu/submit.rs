@@ -23,9 +23,9 @@ pub struct Submission {
     /// The phase of each timed pass.
     pub phases: Vec<usize>,
     pub report: Download,
-    /// How many rows of that are the report, the crossings, the incidents and the answer. Timestamps follow.
+    /// How many rows of the download hold the report, the crossings, the events and the answer. Timestamps follow.
     pub sections: [usize; 4],
-    /// Sent after an op that then halted, so it did nothing.
+    /// Whether it was sent after an op that then halted, and so did nothing.
     pub is_void: bool,
 }
 
@@ -47,7 +47,7 @@ impl GpuStepper {
         stages.iter().copied().filter(move |stage| has_bodies || !stage.is_for_bodies())
     }
 
-    /// Appends to the submission's `payload`.
+    /// Makes an op's record, and appends its rows to the submission's `payload`.
     fn op(&self, planned: &Planned, payload: &mut Vec<Row>) -> Op {
         let Cursor { model, step, .. } = &planned.before;
         let (dt, quantum) = (model.law.time_step, model.space.quantum);
@@ -84,7 +84,7 @@ impl GpuStepper {
         (self.params, self.constants, self.written) = (tables.params, tables.constants, Some(model.clone()));
     }
 
-    /// Writes the tables, the cargo and the records that a batch needs. Returns its dispatches, each with its record.
+    /// Writes the tables, the payload and the records that a batch needs. Returns its dispatches, each with its record.
     fn write_ops(&mut self, batch: &[Planned]) -> Vec<(Dispatch, usize)> {
         let model = &batch[0].before.tabled;
         if !self.written.as_ref().is_some_and(|written| Arc::ptr_eq(written, model)) {
@@ -128,7 +128,7 @@ impl GpuStepper {
         dispatches
     }
 
-    /// The batch must not be empty.
+    /// Submits a batch, which must not be empty.
     pub(super) fn send(&mut self, batch: Vec<Planned>) -> Result<()> {
         let gpu = self.gpu.clone();
         let sent = gpu.guard(|| self.encode_and_submit(batch))?;

@@ -16,7 +16,7 @@ use crate::{
 pub struct Tables {
     pub params: Params,
     pub rows: Vec<Row>,
-    /// Where each shape of body begins, from `shapes_at`: a change of walls or materials moves that.
+    /// Where each body shape's rows begin. They count from `shapes_at`, which a change of walls or materials moves.
     pub shape_rows: Vec<u32>,
     pub constants: Constants,
 }
@@ -24,7 +24,7 @@ pub struct Tables {
 /// The values of the shaders' overrides. They follow from the model alone, so a restart compiles the same code.
 pub type Constants = [(&'static str, u32); 17];
 
-/// `bodies` is how many there are.
+/// Builds the tables for a run with so many `bodies`, and so many balls in a page.
 pub fn build(model: &Model, census: &Census, [bodies, page_length]: [u32; 2]) -> Tables {
     let (space, law, grid) = (&model.space, &model.law, &model.walls.grid);
     let in_quanta = |length: f64| (length / space.quantum) as f32;

@@ -38,7 +38,7 @@ impl Timer {
         })
     }
 
-    /// Only at the ends of passes, since Apple's GPUs have no timestamps inside one.
+    /// Timestamps are taken only at the ends of passes, since Apple's GPUs have none inside one.
     pub fn around_pass(&self, pass: usize) -> wgpu::ComputePassTimestampWrites<'_> {
         wgpu::ComputePassTimestampWrites {
             query_set: &self.queries,

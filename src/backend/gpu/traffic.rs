@@ -13,17 +13,17 @@ const MOTION: u64 = size_of::<Motion>() as u64;
 const COLD: u64 = size_of::<Cold>() as u64;
 const HEADER: u64 = HEADER_WORDS as u64 * WORD;
 const HISTORY: u64 = size_of::<PackedHistory>() as u64;
-/// Of a body, or of a part.
+/// A row of the `bodies` buffer.
 const ROW: u64 = 16;
 
-/// Over all pages.
+/// The bytes that a stage moves, over all pages.
 pub fn of(stage: Stage, params: &Params, report: &Report, widths: Widths, parts: u64) -> u64 {
     let [balls, bodies, cells] = [params.balls, params.bodies, params.cell_count].map(u64::from);
     let slots: u64 = report.slots_used.iter().copied().map(u64::from).sum();
     let histories = HISTORY * u64::from(report.slots_with_history);
     let (state, cold) = (PLACE + widths.motions as u64 * MOTION, widths.cold as u64 * COLD);
     match stage {
-        // It writes the angle of the first own, and all of the second.
+        // A step writes only the angle of the first cold record, and all of the second.
         Stage::Step => balls * (2 * state + HEADER + 2 * cold - COLD + WORD) + slots * WORD + 2 * histories,
         Stage::MoveBodies => 3 * bodies * ROW + 2 * parts * (ROW + state + COLD),
         // The cells are cleared first.

@@ -27,7 +27,7 @@ pub struct Page {
     pub histories: Vec<PackedHistory>,
 }
 
-/// A ball's place, its motions and its owns.
+/// A ball's records: its `Place`, each `Motion` and each `Cold`.
 pub fn ball_rows(ball: &Ball, model: &Model) -> impl Iterator<Item = Row> + use<> {
     let (quantum, is_rich) = (model.space.quantum, model.is_rich());
     let Fixed { low, high } = Fixed::new(ball.position, quantum);

@@ -28,7 +28,7 @@ pub const KEYS: &str = "file material materials frame offset fixed molecules";
 pub struct Import {
     pub path: PathBuf,
     pub listed: Vec<Imported>,
-    /// On what in the file is not used, or may surprise.
+    /// Notes on what in the file is not used, or may surprise.
     pub notes: Vec<String>,
 }
 

@@ -21,7 +21,7 @@ use super::{
 use crate::Result;
 
 const FORMAT: u64 = 1;
-/// Far above any real coefficient, and low enough for `f32`.
+/// This is far above any real coefficient, and low enough for `f32`.
 const MOST_FRICTION: f64 = 1000.0;
 
 /// The lists that make balls. What is left of a document without them is its setting.
@@ -32,7 +32,7 @@ pub const BALL_KEYS: &str = "position radius velocity spin angle mass material f
 
 /// Imports are looked for in `folder`.
 pub fn scene(document: &Node, folder: &Path) -> Result<Scene> {
-    // Before the keys: a newer format's keys are no typing errors.
+    // The format is checked before the keys, since a newer format's keys are no typing errors.
     if let Some(node) = document.get("format") {
         let format = Field { key: "format", node };
         if format.whole(u64::MAX)? != FORMAT {
@@ -261,7 +261,7 @@ fn fill(table: Table, world: &World, materials: &[Material]) -> Result<Fill> {
     })
 }
 
-/// The smallest and the largest.
+/// Reads one radius or two, as the smallest and the largest.
 pub fn radii(field: Field) -> Result<[f64; 2]> {
     let [smallest, largest] = field.one_or_two()?;
     let range = [smallest.within(limits::RADIUS)?, largest.within(limits::RADIUS)?];

@@ -15,7 +15,7 @@ pub struct Atom {
     pub molecule: Option<u64>,
     /// Its position before any periodic edge wrapped it, as far as the file tells.
     pub unwrapped: DVec2,
-    /// Along each axis: the period by which that may still be off, or zero.
+    /// The period by which `unwrapped` may still be off along each axis, or zero.
     pub period: DVec2,
 }
 
@@ -26,7 +26,7 @@ pub fn join(
     materials: &[Material],
 ) -> Result<Vec<Imported>> {
     let (mut listed, mut ranks) = (Vec::with_capacity(atoms.len()), HashMap::new());
-    // Each with its number and its place in the list.
+    // Each molecule's number, its place in the list, and its atoms.
     let mut molecules: Vec<(u64, usize, Vec<Atom>)> = Vec::new();
     for atom in atoms {
         let atom = atom?;

@@ -41,7 +41,7 @@ pub fn emitters(root: Table, world: &World, materials: &[Material]) -> Result<Ve
     })
 }
 
-/// It may reach out of the world, but not lie all outside it.
+/// Reads a region that may reach out of the world, but not lie all outside it.
 fn region_meeting(table: Table, world: &World) -> Result<Region> {
     let (region, Region { min, max }) = (region(table, None)?, world.region);
     if region.min.cmpgt(max).any() || region.max.cmplt(min).any() {

@@ -18,9 +18,9 @@ use crate::{
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Checkpoint {
-    /// It may lie between the state's step and the next.
+    /// The time, which may lie between the state's step and the next.
     pub time: f64,
-    /// The smallest and the largest.
+    /// The smallest radius and the largest.
     pub radii: [f64; 2],
     pub law: Law,
     pub epoch: (u64, f64),

@@ -20,13 +20,13 @@ use crate::{
 };
 
 pub trait Record: Copy {
-    /// All of it that is no `f64`.
+    /// The fields that are no `f64`.
     type Key: Serialize + DeserializeOwned;
 
     fn key(&self) -> Self::Key;
-    /// With the default of each number.
+    /// A record with this key, and the default of each number.
     fn blank(key: Self::Key) -> Self;
-    /// Lets `visit` at each number and its name, always in the same order.
+    /// Calls `visit` on each number and its name, always in the same order.
     fn visit(&mut self, visit: impl FnMut(&'static str, &mut f64));
 }
 

@@ -17,7 +17,7 @@ const DEFAULT_BALLS: usize = 2000;
 const DEFAULT_SECONDS: f64 = 5.0;
 const MOST_DEFAULT_STEPS: u64 = 60_000;
 const MOST_DEFAULT_BALL_STEPS: u64 = 12_000_000;
-/// Enough for the lowest rows of any scene to land.
+/// This many steps are enough for the lowest rows of any scene to land.
 const FEWEST_DEFAULT_STEPS: u64 = 400;
 
 #[derive(clap::Args)]

@@ -72,7 +72,7 @@ impl BackendFlags {
         pool.build_global().map_err(|cause| Error::new(ErrorKind::Device, failure(cause)))
     }
 
-    /// The engine for a headless run.
+    /// Opens the backend for a run with no window.
     pub fn open(&self, by_default: Backend, balls: usize) -> Result<OpenBackend> {
         let backend = self.named().unwrap_or(by_default);
         if matches!(backend, Backend::Reference | Backend::Cpu) && self.choice().is_specific() {

@@ -10,7 +10,7 @@ use trundle::{
     internal::{StagedFile, write_error},
 };
 
-/// Below these indices lie the learnt colours.
+/// The palette's last two indices. The learnt colours lie below them.
 const BACKGROUND: u8 = 254;
 const UNCHANGED: u8 = 255;
 /// A palette is learnt from about this many pixels.
@@ -59,7 +59,7 @@ pub struct Gif {
     path: PathBuf,
     encoder: gif::Encoder<BufWriter<StagedFile>>,
     background: [u8; 3],
-    /// With the error at which to learn another.
+    /// The palette in use, and the error above which a new one is learnt.
     palette: Option<(Palette, f64)>,
     shown: Vec<Option<[u8; 3]>>,
     frames: u32,

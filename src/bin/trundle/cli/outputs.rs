@@ -86,7 +86,7 @@ fn times(
     Ok(times.peekable())
 }
 
-/// Through links and `..`, also for a file that is not there yet.
+/// A path with its links and `..` resolved, also for a file that is not there yet.
 fn resolved(path: &Path) -> PathBuf {
     let in_folder = || Some(Path::new(".").join(path.parent()?).canonicalize().ok()?.join(path.file_name()?));
     path.canonicalize().ok().or_else(in_folder).unwrap_or(path.into())
@@ -163,7 +163,7 @@ impl<'a> Outputs<'a> {
             if frames.next_if_eq(&time).is_some() {
                 self.frames.iter_mut().try_for_each(|file| file.add_as(time, simulation))?;
             }
-            // The first and the last are written in any case.
+            // The first checkpoint and the last are written elsewhere.
             if saves.next_if_eq(&time).is_some_and(|time| span[0] < time && time < end) {
                 self.frame_files().try_for_each(StagedFile::publish)?;
                 self.files.checkpoint.iter().try_for_each(|path| simulation.save(path))?;
@@ -213,7 +213,7 @@ impl<'a> Outputs<'a> {
         Ok((end, merged(outcomes)))
     }
 
-    /// After a failed write: keeps the whole frames beside any old files. The error says where.
+    /// Keeps the whole frames beside any old files after a failed write. The error that it returns says where.
     fn salvage_frames(&self) -> Result<()> {
         let names = self.frame_files().filter_map(StagedFile::salvage).map(|path| path.display().to_string());
         let names = names.reduce(|first, second| format!("{first} and {second}"));

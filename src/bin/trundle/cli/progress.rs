@@ -16,7 +16,7 @@ use super::report::tell;
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 static HAS_WORK_TO_KEEP: AtomicBool = AtomicBool::new(false);
 
-/// From here on Ctrl-C or a request to terminate ends the run in good order, and a second one at once.
+/// From now on, Ctrl-C or a request to terminate ends the run in good order, and a second one ends it at once.
 pub fn catch_interrupts() {
     // This fails only if the handler is already set.
     _ = ctrlc::set_handler(|| {
@@ -27,7 +27,7 @@ pub fn catch_interrupts() {
     });
 }
 
-/// From here on a second signal changes nothing. `timeout` and batch schedulers send two, and the files must still be written.
+/// From now on a second signal changes nothing, so the files still get written. `timeout` and schedulers send two.
 pub fn keep_work() {
     HAS_WORK_TO_KEEP.store(true, Ordering::Relaxed);
 }
@@ -37,7 +37,7 @@ pub fn note_if_long(opened: &OpenBackend, steps: u64, balls: usize) {
     let hours = opened.guess_seconds(steps, balls) / 3600.0;
     let guess = match hours {
         ..2.0 => return,
-        // That many are refused in a moment.
+        // So many steps are about to be refused anyway.
         _ if steps > limits::STEPS => return,
         ..48.0 => format!("{hours:.0} hours"),
         _ => format!("{} days", rounded(hours / 24.0, 2)),

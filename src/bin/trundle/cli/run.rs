@@ -30,12 +30,12 @@ pub fn execute(arguments: &Arguments) -> Result<Report> {
     if !arguments.duration.is_given() {
         return Err(bad_input("say how long to run, with --time T or --steps N"));
     }
-    // Before any file is begun, so that none is left behind.
+    // This comes before any file is begun, so that none is left behind.
     catch_interrupts();
     if arguments.files.outlast_interrupts() {
         keep_work();
     }
-    // Before the run, so that a path that cannot be written wastes none of it.
+    // The files are made before the run, so that a path that cannot be written wastes none of it.
     let mut outputs = Outputs::create(&arguments.files, &scene)?;
 
     let opened = arguments.backend.open(Backend::Auto, scene.expected_balls())?;

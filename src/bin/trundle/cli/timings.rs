@@ -9,11 +9,11 @@ use trundle::{
 };
 use wgpu::BufferUsages as Usage;
 
-/// Larger than any GPU's cache.
+/// This is larger than any GPU's cache.
 const COPIED_BYTES: u64 = 512 << 20;
 /// A row of the dispatch: 1,024 workgroups of 256 threads, with 16 bytes each.
 const ROW_BYTES: u64 = 4 << 20;
-/// Enough that waiting for the device is a small part of the time.
+/// With this many copies, waiting for the device is a small part of the time.
 const COPIES_PER_SUBMISSION: u64 = 32;
 const FRAME_SIZE: UVec2 = UVec2::new(1280, 720);
 const LONG_ENOUGH: Duration = Duration::from_millis(500);
@@ -49,7 +49,7 @@ pub fn copy_bandwidth(gpu: &Gpu) -> Result<f64> {
             compilation_options: Default::default(),
             cache: None,
         });
-        // Not zeros, which some memory moves faster.
+        // The words are not zeros, which some memory moves faster.
         let words = Vec::from_iter((0..(size / 4) as u32).map(|word| word.wrapping_mul(0x9e37_79b9)));
         let [a, b] = [gpu.buffer_with("copy", &words, Usage::STORAGE), gpu.buffer("copy", size, Usage::STORAGE)];
         let layout = pipeline.get_bind_group_layout(0);

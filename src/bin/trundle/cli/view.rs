@@ -11,7 +11,7 @@ use super::{
 use crate::viewer::{Display, Plan, Source};
 
 const DEFAULT_SCENE: &str = "avalanche";
-/// With no display: a few seconds' work for the slowest backend.
+/// The balls and seconds that are run when there is no display: a few seconds' work for the slowest backend.
 const HEADLESS: (usize, f64) = (5000, 3.0);
 
 #[derive(clap::Args)]

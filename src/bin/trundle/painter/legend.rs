@@ -11,7 +11,7 @@ const BAR: egui::Vec2 = vec2(180.0, 10.0);
 const GRADE_NAMES: [&str; 4] = ["in the air", "at rest", "rolling", "slipping"];
 const MOST_MATERIALS: usize = 8;
 
-/// In the upper left corner of `view`, unless it would fill that.
+/// Draws the legend in the upper left corner of `view`, unless it would fill the view.
 pub fn legend(ui: &mut Ui, view: Rect, coloring: &Coloring, simulation: &Simulation) {
     let (chain_force, named) = (coloring.chain_force(), worth_naming(simulation));
     let (mode, has_floor) = (coloring.mode(), simulation.scene().floor().is_some());
@@ -47,7 +47,7 @@ pub fn legend(ui: &mut Ui, view: Rect, coloring: &Coloring, simulation: &Simulat
     });
 }
 
-/// One of two digits at most, with a prefix where it is large.
+/// Writes a number of two digits at most, with an SI prefix where it is large.
 fn round_number(value: f64, gap: &str) -> String {
     let prefixes = [(1e9, "G"), (1e6, "M"), (1e3, "k")];
     let (factor, prefix) = prefixes.into_iter().find(|(factor, _)| value.abs() >= *factor).unwrap_or((1.0, ""));

@@ -33,7 +33,7 @@ pub struct Painter {
     format: wgpu::TextureFormat,
     renderer: Renderer,
     overlay: egui_wgpu::Renderer,
-    /// Those that the last frame's shapes were the last to use.
+    /// The textures that the last frame was the last to use.
     spent_textures: Vec<egui::TextureId>,
 }
 
@@ -55,7 +55,7 @@ impl Painter {
         self.gpu.guard(|| self.renderer.compile_all())
     }
 
-    /// If it `may_wait`, the colours' scale fits this very frame.
+    /// Prepares the balls for drawing. If it `may_wait`, the colours' scale fits this very frame.
     pub fn balls(&self, simulation: &mut Simulation, coloring: &mut Coloring, may_wait: bool) -> Result<Prepared> {
         (if may_wait { Renderer::prepare_still } else { Renderer::prepare })(&self.renderer, simulation, coloring)
     }

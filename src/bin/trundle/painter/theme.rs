@@ -40,7 +40,7 @@ pub fn context() -> egui::Context {
     context
 }
 
-/// For what floats over the scene.
+/// The frame of whatever floats over the scene.
 pub fn card() -> Frame {
     Frame::new()
         .fill(PANEL)

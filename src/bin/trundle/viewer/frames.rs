@@ -1,4 +1,4 @@
-//! The studio in its window: when a frame is made, and how.
+//! The viewer in its window: when a frame is made, and how.
 
 use std::time::{Duration, Instant};
 

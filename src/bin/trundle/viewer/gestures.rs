@@ -1,4 +1,4 @@
-//! Follows the mouse from a press to its release, and works the tool in hand.
+//! Follows the mouse from a press to its release, and works the chosen tool.
 
 use egui::{Event, MouseWheelUnit, PointerButton, Pos2};
 use glam::DVec2;
@@ -27,11 +27,11 @@ pub const ZOOM_PER_NOTCH: f64 = 1.25;
 const POINTS_PER_NOTCH: f32 = 50.0;
 
 pub enum Gesture {
-    /// Once it has left its start.
+    /// Pans the view. `start` is kept until the cursor has moved far enough for a drag.
     Pan {
         start: Option<Pos2>,
     },
-    /// At a ball, struck at an offset from its centre, or at all that are near the start.
+    /// Aims a kick at one ball, struck at an offset from its centre, or at all balls near the start.
     Aim {
         start: Pos2,
         ball: Option<(BallState, DVec2)>,
@@ -40,7 +40,7 @@ pub enum Gesture {
         id: u32,
         offset: DVec2,
     },
-    /// From where the tool last worked.
+    /// Stirs, pours or erases, from the `last` point at which the tool worked.
     Sweep {
         last: DVec2,
         due: f64,
@@ -52,7 +52,7 @@ pub enum Gesture {
 pub struct Pointer {
     pub tool: Tool,
     pub cursor: Pos2,
-    /// With the button that began it.
+    /// The gesture under way, and the button that began it.
     gesture: Option<(PointerButton, Gesture)>,
     is_released: bool,
     pub is_shifted: bool,

@@ -74,7 +74,7 @@ impl Machine {
 
 pub struct Loaded {
     pub source: Source,
-    /// From before the file was read.
+    /// The file's stamp from before it was read.
     pub stamp: Option<Stamp>,
     pub scene: Arc<Scene>,
     pub simulation: Simulation,
@@ -88,9 +88,9 @@ pub enum LoadRequest {
         may_shrink: bool,
     },
     Reload,
-    /// With the physics of a setting.
+    /// The same scene at another size, with the physics of this setting.
     Resize(Box<Scene>),
-    /// The balls of a scene as they began, in a setting. If that has no room for them, it loses its drawn walls.
+    /// A scene's first balls in another setting. If they find no room there, the drawn walls are taken away.
     Restart {
         stamp: Option<Stamp>,
         scene: Arc<Scene>,

@@ -28,13 +28,13 @@ fn steps_per_second(mut simulation: Simulation) -> Result<f64> {
     }
 }
 
-/// The scene at the most balls, up to its own number, that stay lively.
+/// Loads the scene with the most balls that stay lively, up to its own number.
 pub fn lively(
     load: &dyn Fn(Option<usize>) -> Result<Scene>,
     start: impl Fn(&Scene) -> Result<Simulation>,
 ) -> Result<Scene> {
     let full = load(None)?.ball_count();
-    // Small first, which spares a slow machine the large one.
+    // It tries a small size first, which spares a slow machine the large one.
     let mut balls = full / 10;
     for may_grow in [true, false] {
         let simulation = start(&load(Some(balls))?)?;

@@ -6,7 +6,7 @@ use trundle::{Result, internal::CsvFile};
 
 /// Beyond this many rows, every other one is dropped.
 const MOST_ROWS: usize = 20_000;
-/// In one line of a plot.
+/// The most points in one line of a plot.
 const MOST_POINTS: usize = 600;
 
 #[derive(Clone, Copy)]
@@ -27,7 +27,7 @@ const HEADER: &str = "time kinetic rotational potential elastic total speed spin
 /// Values are in SI units, and errors in radii.
 #[derive(Default)]
 pub struct Records {
-    /// By the bits of the time, which are in its order.
+    /// The rows are keyed by the bits of their times, which sort as the times do.
     rows: BTreeMap<u64, [Option<f64>; Column::MaxError as usize + 1]>,
 }
 

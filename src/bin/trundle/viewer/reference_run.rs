@@ -8,7 +8,7 @@ pub const MOST_BALLS: u64 = 2000;
 pub struct ReferenceRun {
     simulation: Simulation,
     pub since: f64,
-    /// Those that can move.
+    /// The reference's balls that can move.
     pub balls: Vec<BallState>,
     /// The root-mean-square and the largest distance between a ball's two places, in its radii.
     pub errors: [f64; 2],

@@ -23,10 +23,10 @@ const SHORTEST_MEASURING: Duration = Duration::from_millis(30);
 
 pub struct Run {
     pub source: Source,
-    /// Of the file when the scene was read, and when it was last looked at.
+    /// The file's stamp when the scene was read, and when the file was last looked at.
     pub stamp: Option<Stamp>,
     pub seen_stamp: Option<Stamp>,
-    /// As it was loaded.
+    /// The scene as it was loaded.
     pub scene: Arc<Scene>,
     pub simulation: Simulation,
     pub pacing: Pacing,
@@ -88,13 +88,13 @@ impl Run {
         }
     }
 
-    /// The simulation, for a change that the reference cannot know of. That starts afresh after it.
+    /// The simulation, to be changed. The reference cannot follow a change, so it starts afresh afterwards.
     pub fn edit(&mut self) -> &mut Simulation {
         self.reference = None;
         &mut self.simulation
     }
 
-    /// Waits for the device, as a click may.
+    /// Finds the ball at a point. It waits for the device, which a click can afford.
     pub fn ball_near(&mut self, point: DVec2, slack: f64) -> Result<Option<(BallState, f64)>> {
         self.simulation.pick_within(point, slack)?;
         self.simulation.wait()?;
@@ -105,7 +105,7 @@ impl Run {
         picked.flatten().map_or(Ok(None), |id| self.ball(id))
     }
 
-    /// Waits too.
+    /// Waits for the device, and returns a ball with its time.
     pub fn ball(&mut self, id: u32) -> Result<Option<(BallState, f64)>> {
         self.simulation.latest_drawn(id);
         self.simulation.advance(0.0)?;

@@ -21,7 +21,7 @@ const FORMATS: [wgpu::TextureFormat; 4] = {
 pub struct Screen {
     pub window: Arc<Window>,
     pub gpu: Gpu,
-    /// All that could be in its place, itself among them.
+    /// Every adapter that could draw this window, the present one among them.
     pub adapters: Vec<wgpu::AdapterInfo>,
     instance: wgpu::Instance,
     surface: wgpu::Surface<'static>,
@@ -60,7 +60,7 @@ impl Screen {
         self.configuration.format
     }
 
-    /// In physical pixels; zero while the window is minimised.
+    /// The window's size in physical pixels, which is zero while it is minimised.
     pub fn size(&self) -> UVec2 {
         let size = self.window.inner_size();
         UVec2::new(size.width, size.height).min(UVec2::splat(self.gpu.device.limits().max_texture_dimension_2d))

@@ -10,16 +10,16 @@ const LONGEST_TRAIL: usize = 1500;
 pub struct Selection {
     pub ball: BallState,
     pub body: Option<BodyState>,
-    /// That of the two.
+    /// The time of `ball` and `body`.
     pub time: f64,
     /// The sum of all forces, as the mean since the reading before.
     pub force: Option<DVec2>,
-    /// Of the centre of mass.
+    /// The path of the centre of mass.
     pub trail: VecDeque<DVec2>,
 }
 
 impl Selection {
-    /// From what [`Simulation::latest_drawn`] has just given.
+    /// Selects a ball that [`Simulation::latest_drawn`] has just given.
     pub fn of((ball, time): (BallState, f64), simulation: &Simulation) -> Self {
         Self { ball, body: simulation.body_of(&ball), time, force: None, trail: VecDeque::new() }
     }
@@ -36,7 +36,7 @@ impl Selection {
         }
     }
 
-    /// Of mass, as is the velocity.
+    /// The centre of mass.
     pub fn center(&self) -> DVec2 {
         self.body.map_or(self.ball.position, |body| body.center_of_mass)
     }

@@ -4,13 +4,13 @@ use std::time::{Duration, Instant};
 
 use trundle::{Backend, Result, Simulation};
 
-/// Long enough to read, and to take in a few rebuilds.
+/// A lap is long enough to read the figures, and to take in a few rebuilds.
 const LAP: Duration = Duration::from_millis(300);
 
 pub struct Stopwatch {
-    /// In seconds a step.
+    /// The seconds that each stage takes in a step.
     pub stages: Vec<(&'static str, f64)>,
-    /// The same for the time that the window's own thread has spent.
+    /// The seconds a step that the window's own thread has spent.
     on_host: Option<f64>,
     /// When this lap began, with the steps done and the seconds of each stage by then.
     lap: (Instant, u64, Vec<f64>),

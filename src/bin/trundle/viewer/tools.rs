@@ -10,7 +10,7 @@ use super::{loading::DRAWN, run::Run};
 
 /// A held ball makes for the cursor in this many frames. It is seen a few late, so fewer would swing it.
 const FRAMES_TO_CURSOR: f64 = 6.0;
-/// Keeps a frame's cargo small.
+/// The most balls poured in a frame, which keeps its payload small.
 const MOST_POURED: f64 = 2000.0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,7 +25,7 @@ pub enum Tool {
     Select,
 }
 
-/// In the order of their keys, each with how to use it.
+/// The tools in the order of their keys, each with how to use it.
 pub const TOOLS: [(Tool, &str); 7] = [
     (Tool::Kick, "Drag from a ball to aim, and let go. Off its centre, the kick spins it."),
     (Tool::Grab, "Drag a ball along, and let go to throw it. While paused, put it where you like."),
@@ -110,7 +110,7 @@ pub fn erase(run: &mut Run, [from, to]: [DVec2; 2], reach: f64) -> Result<()> {
     run.edit().brush(Brush { point: from, sweep: to - from, reach, stroke: Stroke::Erase })
 }
 
-/// A ball that it cut through would be shot out, so those are erased.
+/// Adds a wall that has been drawn. A ball that it cuts through would be shot out, so those are erased.
 pub fn build_wall(simulation: &mut Simulation, points: &[DVec2]) -> Result<()> {
     let is_taken = |name: &str| simulation.scene().walls().iter().any(|wall| wall.name.as_deref() == Some(name));
     let name = (1..).map(|number| format!("{DRAWN}{number}")).find(|name| !is_taken(name));

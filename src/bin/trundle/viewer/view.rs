@@ -8,9 +8,9 @@ use crate::painter;
 
 pub struct View {
     pub camera: Camera,
-    /// In the window's pixels.
+    /// The view's top left corner, in the window's pixels.
     pub corner: UVec2,
-    /// In egui's points.
+    /// The view's place, in egui's points.
     pub rect: Rect,
     pixels_per_point: f64,
     /// What the camera keeps in view as the window is resized, until the user moves it.
@@ -68,7 +68,7 @@ impl View {
         (self.framed, self.follows) = (None, false);
     }
 
-    /// From the world as a speck to one ball filling the window.
+    /// Zooms about a point, at most until the world is a speck or one ball fills the window.
     pub fn zoom(&mut self, at: Option<Pos2>, factor: f64, simulation: &Simulation) {
         let ([min, max], [smallest, _]) = (simulation.scene().bounds(), simulation.overview().radii);
         let (scale, side) = (self.camera.pixels_per_meter, f64::from(self.camera.size.max_element()));

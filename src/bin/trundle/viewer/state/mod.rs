@@ -26,16 +26,16 @@ pub enum Command {
     /// A file, or a built-in scene by its name.
     Open(PathBuf),
     Resize(usize),
-    /// From the beginning, with the sliders as they are.
+    /// Starts again, with the sliders as they are.
     Restart,
-    /// From the beginning, as it is written.
+    /// Starts again, as the scene is written.
     Reload,
     Step,
     /// Another setting for the balls as they are.
     Set(Box<Result<Scene>>),
     UseBackend(Backend),
     Color(ColorMode, bool),
-    /// The extension says what.
+    /// Saves a scene, a checkpoint or the plots, by the path's extension.
     Save(PathBuf),
 }
 
@@ -56,13 +56,13 @@ pub struct ViewerState {
     next_request: Option<(Source, LoadRequest)>,
     pub notice: Option<Notice>,
     pub is_paused: bool,
-    /// In [`SPEEDS`].
+    /// An index into [`SPEEDS`].
     pub speed: usize,
     pub shows_plots: bool,
     pub compares: bool,
     pub backend: Backend,
     pub adapter: AdapterChoice,
-    /// Missing only while the window moves to another.
+    /// This is `None` only while the window moves to another adapter.
     gpu: Option<Gpu>,
     pub wanted_adapter: Option<wgpu::AdapterInfo>,
     pub wants_screenshot: bool,
@@ -111,7 +111,7 @@ impl ViewerState {
         Machine { gpu, backend: self.backend, adapter: self.adapter.clone() }
     }
 
-    /// The run must be on the CPU.
+    /// Drops all that lives on the GPU. The run must have moved to the CPU first.
     pub fn let_go_of_gpu(&mut self) {
         (self.gpu, self.loading, self.next_request) = (None, None, None);
         self.coloring = Coloring::new(self.coloring.mode()).with_chains(self.coloring.chain_force().is_some());
@@ -186,7 +186,7 @@ impl ViewerState {
         self.is_paused || self.loading.is_some() || self.run.failure.is_some()
     }
 
-    /// Lets the tool in hand work, and moves time on by a frame. Only a failure of the device is passed on.
+    /// Lets the chosen tool work, and moves time on by a frame. Only a failure of the device is passed on.
     pub fn advance(&mut self) -> Result<()> {
         let is_still = self.is_still();
         if self.run.failure.is_none() {

@@ -24,7 +24,7 @@ impl ViewerState {
         Ok(())
     }
 
-    /// In the current folder, and named after the scene.
+    /// A new file's name in the current folder, made from the scene's.
     pub fn unused_name(&self, extension: &str) -> PathBuf {
         let stem = self.run.source.name.file_stem().unwrap_or_default().to_string_lossy();
         let mut names = (1..).map(|number| PathBuf::from(format!("{stem}-{number}.{extension}")));

@@ -10,7 +10,7 @@ use crate::viewer::{
 };
 
 impl ViewerState {
-    /// One at a time, since each may take much memory. Of those that wait, only the last is wanted.
+    /// Loads one scene at a time, since each may take much memory. Of those that wait, only the last is kept.
     pub(super) fn load(&mut self, source: Source, request: LoadRequest) {
         match self.loading {
             Some(_) => self.next_request = Some((source, request)),

@@ -14,7 +14,7 @@ fn three(value: f64) -> String {
     rounded(value, 3)
 }
 
-/// In SI units. The name of one that has an arrow is in that arrow's colour.
+/// The card's rows, in SI units. A quantity that has an arrow is named in that arrow's colour.
 fn numbers(selection: &Selection, simulation: &Simulation) -> Vec<(&'static str, Color32, String)> {
     let (Selection { ball, body, force, .. }, meter) = (selection, simulation.scene().units_per_meter());
     let has_floor = simulation.scene().floor().is_some();

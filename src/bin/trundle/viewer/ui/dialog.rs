@@ -18,7 +18,7 @@ const KINDS: [(&str, &str, &str); 3] = [
 ];
 
 pub struct Dialog {
-    /// The extension that a name with none is to get. Missing for one that opens.
+    /// The extension for a name that has none, or `None` in a dialog that opens a file.
     saves: Option<&'static str>,
     path: String,
     /// Whether to put the cursor in the path, with all of it selected or at its end.
@@ -42,7 +42,7 @@ impl Dialog {
         }
     }
 
-    /// As typed, less the quotes that a copied path may have, and with `~` spelt out.
+    /// The path as typed, less the quotes that a copied path may have, and with `~` spelt out.
     fn chosen(&self) -> PathBuf {
         let text = self.path.trim().trim_matches(['"', '\'']);
         let path =

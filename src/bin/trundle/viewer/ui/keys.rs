@@ -10,7 +10,7 @@ use crate::viewer::{
     tools::TOOLS,
 };
 
-/// Those that no button shows.
+/// The shortcuts that no button shows.
 pub const HELP: [(&str, &str); 9] = [
     ("Right drag", "Pan"),
     ("Wheel, + and -", "Zoom"),

@@ -29,7 +29,7 @@ pub struct Panels {
     adapters: Vec<wgpu::AdapterInfo>,
     /// The number of balls, as it is being typed.
     balls_text: String,
-    /// The one that the sliders are for, or else all that the balls are made of.
+    /// The material that the sliders change, or `None` for all that the balls are made of.
     material: Option<String>,
 }
 
@@ -49,7 +49,7 @@ impl Panels {
         Self { are_hidden: false, dialog: None, adapters, balls_text: String::new(), material: None }
     }
 
-    /// One frame: the panels and the input act on the studio, it advances, and what floats over the scene shows the outcome.
+    /// One frame: the panels and the input change the viewer's state, time moves on, and the overlays show the outcome.
     pub fn show(&mut self, ui: &mut Ui, state: &mut ViewerState) -> Result<()> {
         state.collect_loaded();
         let (is_typing, has_focus) =

@@ -10,7 +10,7 @@ use crate::{
     viewer::state::{Command, ViewerState},
 };
 
-/// For a notice that is no error, and for each letter of it.
+/// A notice that is no error stays for the first of these, and the second for each of its letters.
 const LIFETIME: [Duration; 2] = [Duration::from_secs(3), Duration::from_millis(50)];
 
 pub fn show(ui: &mut Ui, state: &mut ViewerState) {

@@ -23,7 +23,7 @@ pub const NET_FORCE: Color32 = Color32::from_rgb(0xf0, 0xe4, 0x42);
 const OUTLINE: Stroke = Stroke { width: 1.2, color: Color32::WHITE };
 /// Behind an arrow, so that it shows on any colour.
 const SHADE: Color32 = Color32::from_black_alpha(220);
-/// In points: the arrow of the weight, and the longest of any.
+/// The length in points of the weight's arrow, and of the longest arrow.
 const WEIGHT_LENGTH: f64 = 70.0;
 const LONGEST_ARROW: f64 = 220.0;
 

@@ -43,7 +43,7 @@ fn marks_at([low, high]: [f64; 2], step_size: f64) -> Vec<GridMark> {
     steps.take(8).map(|step| GridMark { value: step as f64 * step_size, step_size }).collect()
 }
 
-/// Two to four, at round numbers.
+/// Two to four ticks, at round numbers.
 fn marks(GridInput { bounds: (low, high), .. }: GridInput) -> Vec<GridMark> {
     let least = (high - low) / 4.0;
     let decade = 10f64.powf(least.log10().floor());
