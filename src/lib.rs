@@ -33,15 +33,10 @@ pub use dynamics::Event;
 pub use export::{BallFile, ContactFile, SeriesFile};
 pub use glam;
 pub use render::{Camera, Coloring, Image, Prepared, Renderer};
-pub use scene::{
-    Scene,
-    definitions::{Ball, Material, Wall},
-};
-pub use state::{
-    instance::Instance,
-    measure::{Contact, Measurements},
-    readout::ColorMode,
-};
+pub use scene::Scene;
+pub use scene::definitions::{Ball, Material, Wall};
+pub use state::measure::{Contact, Measurements};
+pub use state::{instance::Instance, readout::ColorMode};
 pub use wgpu;
 
 #[cfg(doctest)]

@@ -17,8 +17,8 @@ var<workgroup> group_slots: atomic<u32>;
 var<workgroup> group_first_slot: u32;
 
 // The first few neighbours, each as its link and its id.
-const FEW = 10u;
-var<private> few: array<vec2<u32>, FEW>;
+const FEW_NEIGHBOURS = 10u;
+var<private> few: array<vec2<u32>, FEW_NEIGHBOURS>;
 
 // The search first counts. Round a ball with more than a few, it runs again to write from `first_slot` on.
 struct Search {
@@ -40,7 +40,7 @@ fn cell_start(cell: u32) -> u32 {
 fn note(word: u32, id: u32) {
     if search.writes {
         lists[slot_word(search.first_slot + search.found)] = word;
-    } else if search.found < FEW {
+    } else if search.found < FEW_NEIGHBOURS {
         few[search.found] = vec2(word, id);
     }
     search.found++;
@@ -165,7 +165,7 @@ fn write_few(first: u32, count: u32) {
     for (var one = 0u; one < count; one++) {
         let neighbour = few[one];
         var rank = 0u;
-        for (var other = 0u; other < FEW; other++) {
+        for (var other = 0u; other < FEW_NEIGHBOURS; other++) {
             rank += u32(other < count && few[other].y < neighbour.y);
         }
         lists[first + rank] = neighbour.x;
@@ -247,7 +247,7 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(local_invocation_
 
     search.writes = true;
     search.first_slot = first_slot;
-    if counts.x <= FEW {
+    if counts.x <= FEW_NEIGHBOURS {
         write_few(slot_word(first_slot), counts.x);
     } else {
         search_grids();

@@ -1,20 +1,14 @@
 //! A copy of the whole state, as users see it.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, OnceLock},
-};
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
 
 use glam::{DQuat, DVec2, DVec3};
 
-use crate::{
-    backend::Query,
-    model::{Ball, Body, Model},
-    state::{
-        State,
-        measure::{self, Contact, Measurements, measure},
-    },
-};
+use crate::backend::Query;
+use crate::model::{Ball, Body, Model};
+use crate::state::State;
+use crate::state::measure::{self, Contact, Measurements, measure};
 
 /// The state of a simulation at one moment.
 #[derive(Clone)]

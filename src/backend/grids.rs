@@ -14,8 +14,7 @@ const CELLS_PER_BALL: u64 = 4;
 
 /// The grid for balls of up to `radius` quanta. Its cells are measured in coarse units.
 #[repr(C)]
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[cfg_attr(test, derive(serde::Serialize))]
+#[derive(Clone, Copy, Default, Pod, Zeroable, serde::Serialize)]
 pub struct SizeClass {
     pub radius: u32,
     pub cell_size: u32,

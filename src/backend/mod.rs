@@ -14,12 +14,10 @@ use std::sync::Arc;
 pub use open::OpenBackend;
 pub use readback::{Query, Readback, WatchedBalls};
 
-use crate::{
-    Error, ErrorKind, Instance, Result,
-    dynamics::{Burst, edit::Edits},
-    model::{Ball, Model},
-    state::{State, measure::Reading},
-};
+use crate::dynamics::{Burst, IdAllocator, edit::Edits};
+use crate::model::{Ball, Model};
+use crate::state::{State, measure::Reading};
+use crate::{Error, ErrorKind, Instance, Result};
 
 /// What takes the steps.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -120,6 +118,17 @@ pub enum Change {
     Edit(Arc<Edits>),
     /// A query. Its answer comes through [`Stepper::readback`].
     Ask(Query),
+}
+
+impl Change {
+    /// Takes the ids of the balls that it brings, and counts those that the host has `added`.
+    fn take_ids(&self, ids: &mut IdAllocator, added: &mut u64) -> Result<()> {
+        match self {
+            Self::Add(balls) => ids.allocate(balls.len() as u64).map(|_| *added += balls.len() as u64),
+            Self::Emit(burst) => ids.allocate(burst.balls.len() as u64).map(drop),
+            _ => Ok(()),
+        }
+    }
 }
 
 /// Whether a new model holds the balls in other numbers, or lists them in other grids.

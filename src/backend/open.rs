@@ -2,22 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{
-    Backend, Stepper,
-    cpu::CpuStepper,
-    gpu::{self, GpuStepper},
-    reference::Reference,
-};
-use crate::{
-    Result, Scene,
-    base::{
-        device::{self, AdapterChoice, Gpu},
-        memory,
-    },
-    model::Model,
-    scene::limits,
-    state::State,
-};
+use super::gpu::{self, GpuStepper};
+use super::{Backend, Stepper, cpu::CpuStepper, reference::Reference};
+use crate::base::device::{self, AdapterChoice, Gpu};
+use crate::base::memory;
+use crate::{Result, Scene, model::Model, scene::limits, state::State};
 
 /// One core steps this many balls in about the 10 µs that a step takes on a GPU, however small it is.
 const FEWEST_BALLS_FOR_GPU: usize = 500;

@@ -4,12 +4,8 @@ use std::sync::Arc;
 
 use glam::DVec2;
 
-use crate::{
-    Event,
-    dynamics::RawEvent,
-    model::{Ball, Model, Space},
-    state::measure::Reading,
-};
+use crate::model::{Ball, Model, Space};
+use crate::{Event, dynamics::RawEvent, state::measure::Reading};
 
 /// A host that listens and never collects loses events past this many, and not its memory.
 const MOST_WAITING: usize = 1 << 20;

@@ -5,24 +5,13 @@ use std::{ops::Range, sync::Arc};
 use glam::DVec2;
 
 use super::{Backend, Change, Costs, Pace, Query, Readback, Stepper, WatchedBalls, is_sound, runaway};
-use crate::{
-    Error, Result,
-    base::memory,
-    contact::{History, Law, Load},
-    dynamics::{
-        Burst, Cause, Encounter, IdAllocator, RawEvent,
-        edit::Edits,
-        neighbours::close_pairs,
-        walls::{self, WallContact},
-    },
-    model::{
-        Ball, Body, Model, Walls,
-        floor::turned,
-        wrap_angle,
-        zones::{Loss, Path},
-    },
-    state::{State, Tally, measure},
-};
+use crate::contact::{History, Law, Load};
+use crate::dynamics::walls::{self, WallContact};
+use crate::dynamics::{Burst, Cause, Encounter, IdAllocator, RawEvent, edit::Edits, neighbours::close_pairs};
+use crate::model::zones::{Loss, Path};
+use crate::model::{Ball, Body, Model, Walls, floor::turned, wrap_angle};
+use crate::state::{State, Tally, measure};
+use crate::{Error, Result, base::memory};
 
 /// A slice of work ends after this many ball-steps, which take some hundredths of a second.
 const BALL_STEPS_PER_SLICE: u64 = 500_000;
@@ -323,17 +312,11 @@ impl Stepper for Reference {
 
     fn change(&mut self, change: Change) -> Result<()> {
         self.finish()?;
+        change.take_ids(&mut self.ids, &mut self.tally.added)?;
         match change {
             Change::Model(model) | Change::LiveWalls(model) => self.restart(model, &self.current())?,
-            Change::Add(balls) => {
-                self.ids.allocate(balls.len() as u64)?;
-                self.tally.added += balls.len() as u64;
-                self.add(&balls);
-            }
-            Change::Emit(burst) => {
-                self.ids.allocate(burst.balls.len() as u64)?;
-                self.emit(Arc::unwrap_or_clone(burst));
-            }
+            Change::Add(balls) => self.add(&balls),
+            Change::Emit(burst) => self.emit(Arc::unwrap_or_clone(burst)),
             Change::Edit(edits) => self.edit(&edits),
             Change::Ask(Query::Watch { ids, time }) => {
                 let balls = ids.iter().filter_map(|&id| self.index_of(id)).map(|index| self.balls[index]).collect();

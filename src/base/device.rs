@@ -1,9 +1,7 @@
 //! Choosing an adapter, and turning its failures into errors.
 
-use std::{
-    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
-    sync::{Arc, OnceLock, RwLock},
-};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::{Arc, OnceLock, RwLock};
 
 use super::memory;
 use crate::{Error, ErrorKind, Result};

@@ -5,14 +5,10 @@ use std::sync::Arc;
 
 use glam::DVec2;
 
-use crate::{
-    Result,
-    backend::{Change, Stepper},
-    contact::Touch,
-    dynamics::edit::{Edit, Edits},
-    model::{Model, floor::turned},
-    state::State,
-};
+use crate::backend::{Change, Stepper};
+use crate::dynamics::edit::{Edit, Edits};
+use crate::model::{Model, floor::turned};
+use crate::{Result, contact::Touch, state::State};
 
 /// A way to break the tested side.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

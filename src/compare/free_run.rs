@@ -6,16 +6,10 @@ use std::{collections::BTreeMap, sync::Arc};
 use glam::DVec2;
 
 use super::{Check, worse};
-use crate::{
-    Result,
-    backend::reference::Reference,
-    base::random::Random,
-    model::{Ball, Model},
-    state::{
-        State,
-        measure::{Measurements, contacts, measure},
-    },
-};
+use crate::model::{Ball, Model};
+use crate::state::State;
+use crate::state::measure::{Measurements, contacts, measure};
+use crate::{Result, backend::reference::Reference, base::random::Random};
 
 /// How many times the copy's drift the tested side may have. Chaotic runs part at one rate, but not at one moment.
 const DRIFT_LIMIT: f64 = 10.0;

@@ -5,20 +5,13 @@ use std::sync::Arc;
 
 use glam::DVec2;
 
-use super::{
-    Check, ROUNDINGS,
-    lockstep::{arm_slack, on_a_threshold},
-    readouts, worse,
-};
-use crate::{
-    Event, Result,
-    backend::{Change, Readback, Stepper, reference::Reference},
-    base::random::Random,
-    dynamics::edit::{Brush, Edit, Edits, Stroke},
-    model::{Ball, Model},
-    scene::{Region, Scope, Sensor, limits},
-    state::State,
-};
+use super::lockstep::{arm_slack, on_a_threshold};
+use super::{Check, ROUNDINGS, readouts, worse};
+use crate::backend::{Change, Readback, Stepper, reference::Reference};
+use crate::dynamics::edit::{Brush, Edit, Edits, Stroke};
+use crate::model::{Ball, Model};
+use crate::scene::{Region, Scope, Sensor, limits};
+use crate::{Event, Result, base::random::Random, state::State};
 
 /// A round is one change and one step.
 const ROUNDS: usize = 10;

@@ -4,15 +4,11 @@
 use std::{collections::HashSet, sync::Arc};
 
 use super::{Check, ROUNDINGS, readings::tally_error, worse};
-use crate::{
-    Result,
-    backend::reference::Reference,
-    contact::{History, Touch},
-    dynamics::{neighbours::close_pairs, walls},
-    model::{Ball, Model, floor::distance_and_size, wrap_angle},
-    scene::{Arcade, Patch},
-    state::State,
-};
+use crate::contact::{History, Touch};
+use crate::dynamics::{neighbours::close_pairs, walls};
+use crate::model::{Ball, Model, floor::distance_and_size, wrap_angle};
+use crate::scene::{Arcade, Patch};
+use crate::{Result, backend::reference::Reference, state::State};
 
 const MOST_SKIPPED: f64 = 0.001;
 /// Balls that a scene places just touching, as in a lattice, can stay so in every sample. They may be skipped too, up to this share of all.

@@ -15,14 +15,8 @@ use free_run::FreeRun;
 use live::Live;
 use lockstep::Lockstep;
 
-use crate::{
-    Backend, Error, ErrorKind, Result, Simulation,
-    backend::{Pace, Stepper, reference::Reference},
-    base::memory,
-    model::Model,
-    scene::limits,
-    state::State,
-};
+use crate::backend::{Pace, Stepper, reference::Reference};
+use crate::{Backend, Error, ErrorKind, Result, Simulation, base::memory, model::Model, scene::limits, state::State};
 
 /// The most that each reference of the free run takes: some seconds of work.
 const FREE_RUN_BALL_STEPS: u64 = 30_000_000;

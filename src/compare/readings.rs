@@ -1,13 +1,9 @@
 //! Holds the measurements that a stepper takes by itself to those of its state, and its tally to the reference's.
 
 use super::{ROUNDINGS, worse};
-use crate::{
-    model::Model,
-    state::{
-        Amount, State, Tally,
-        measure::{self, Reading},
-    },
-};
+use crate::model::Model;
+use crate::state::measure::{self, Reading};
+use crate::state::{Amount, State, Tally};
 
 /// A mass is summed from `f32` terms. A count must be exact.
 fn amounts_error(model: &Model, expected: &[Amount], found: &[Amount]) -> f64 {

@@ -3,15 +3,9 @@
 use std::f64::consts::PI;
 
 use super::{ROUNDINGS, readings::deepest_relaxed, worse};
-use crate::{
-    Instance, Result,
-    backend::gpu::GpuStepper,
-    model::Model,
-    state::{
-        State,
-        readout::{self, ColorMode, Look, Readout},
-    },
-};
+use crate::state::State;
+use crate::state::readout::{self, ColorMode, Look, Readout};
+use crate::{Instance, Result, backend::gpu::GpuStepper, model::Model};
 
 /// A spoke keeps 13 bits of its force, and its direction to a 1,024th of a turn.
 const SPOKE_ROUNDING: f64 = 0.01;

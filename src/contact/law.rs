@@ -39,8 +39,7 @@ pub struct Law {
 
 /// The law's constants as the GPU and the CPU stepper hold them.
 #[repr(C)]
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-#[cfg_attr(test, derive(Serialize))]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable, serde::Serialize)]
 pub struct PackedLaw {
     pub time_step: f32,
     pub stiffness: f32,

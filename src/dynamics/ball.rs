@@ -3,10 +3,8 @@
 use glam::DQuat;
 
 use super::walls;
-use crate::{
-    contact::Load,
-    model::{Ball, Model, Walls, floor::turned, wrap_angle},
-};
+use crate::contact::Load;
+use crate::model::{Ball, Model, Walls, floor::turned, wrap_angle};
 
 impl Ball {
     pub fn moment_of_inertia(&self, model: &Model) -> f64 {

@@ -3,10 +3,8 @@
 use glam::{DMat3, DVec2, DVec3, Vec3Swizzles};
 
 use super::walls;
-use crate::{
-    contact::Load,
-    model::{Ball, Body, BodyShape, Model, Walls, at, floor::Floor, wrap_angle},
-};
+use crate::contact::Load;
+use crate::model::{Ball, Body, BodyShape, Model, Walls, at, floor::Floor, wrap_angle};
 
 /// Rounds of the search for the way in which a body on a floor gives most easily.
 pub const FRICTION_ROUNDS: usize = 4;

@@ -4,12 +4,9 @@
 
 use glam::{DVec2, UVec2};
 
-use crate::{
-    Error, ErrorKind, Result,
-    base::random::Random,
-    model::{Ball, Model},
-    scene::{Emitter, limits},
-};
+use crate::model::{Ball, Model};
+use crate::scene::{Emitter, limits};
+use crate::{Error, ErrorKind, Result, base::random::Random};
 
 /// The most sites in a burst, since a single workgroup goes through them all.
 pub const MOST_SITES: usize = 65_536;

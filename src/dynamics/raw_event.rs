@@ -3,10 +3,8 @@
 use glam::DVec2;
 
 use super::walls::Bounce;
-use crate::model::{
-    Ball, Model,
-    zones::{Set, members},
-};
+use crate::model::zones::{Set, members};
+use crate::model::{Ball, Model};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {

@@ -2,10 +2,8 @@
 
 use glam::DVec2;
 
-use crate::{
-    contact::{History, SurfaceMotion, Touch},
-    model::{Ball, Model, Shape, Walls},
-};
+use crate::contact::{History, SurfaceMotion, Touch};
+use crate::model::{Ball, Model, Shape, Walls};
 
 /// A touch within this many radii of a deeper one's tangent counts as lying on it.
 pub const COPLANAR: f64 = 1e-5;

@@ -1,19 +1,12 @@
 //! Snapshots as a row for each ball, with digits enough to read back unchanged.
 
-use std::{
-    io::{BufWriter, Write},
-    path::{Path, PathBuf},
-};
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
 
-use super::{
-    csv::{CsvFile, as_text, extension},
-    earlier_frames, lammps,
-};
-use crate::{
-    Error, Result, Snapshot,
-    formats::staged_file::{StagedFile, write_error},
-    model::Model,
-};
+use super::csv::{CsvFile, as_text, extension};
+use super::{Frames, earlier_frames, lammps};
+use crate::formats::staged_file::{StagedFile, write_error};
+use crate::{Error, Result, Simulation, Snapshot, model::Model};
 
 const COLUMNS: [&str; 11] = ["time", "id", "x", "y", "vx", "vy", "angle", "spin", "radius", "mass", "material"];
 const FLOOR_COLUMNS: [&str; 6] = ["spin_x", "spin_y", "qw", "qx", "qy", "qz"];
@@ -49,7 +42,7 @@ impl BallFile {
     }
 
     /// Keeps the frames that an old file has from before this time, and returns their times.
-    pub(crate) fn begin(&mut self, model: &Model, time: f64) -> Result<Vec<f64>> {
+    fn begin(&mut self, model: &Model, time: f64) -> Result<Vec<f64>> {
         self.has_begun = true;
         match &mut self.format {
             Format::Csv(file) => {
@@ -82,10 +75,23 @@ impl BallFile {
 
     /// Gives the file its name. One that is dropped before this leaves nothing behind.
     pub fn finish(self) -> Result<()> {
-        self.staged().publish()
+        self.file().publish()
+    }
+}
+
+#[doc(hidden)]
+impl Frames for BallFile {
+    fn keep_before(&mut self, time: f64, simulation: &Simulation) -> Result<Vec<f64>> {
+        self.begin(&simulation.model, time)
     }
 
-    pub(crate) fn staged(&self) -> &StagedFile {
+    fn add_as(&mut self, time: f64, simulation: &mut Simulation) -> Result<()> {
+        let mut snapshot = simulation.snapshot()?;
+        snapshot.time = time;
+        self.add(&snapshot)
+    }
+
+    fn file(&self) -> &StagedFile {
         match &self.format {
             Format::Csv(file) => file.staged(),
             Format::Lammps { file, .. } => file.get_ref(),

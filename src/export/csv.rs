@@ -1,15 +1,11 @@
 //! A CSV file in the making.
 
-use std::{
-    borrow::Cow,
-    path::{Path, PathBuf},
-};
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
 
 use super::earlier_frames;
-use crate::{
-    Error, Result,
-    formats::staged_file::{StagedFile, write_error},
-};
+use crate::formats::staged_file::{StagedFile, write_error};
+use crate::{Error, Result};
 
 pub struct CsvFile {
     path: PathBuf,

@@ -1,16 +1,11 @@
 //! A run that goes on from a checkpoint begins its recording or series with the old file's frames from before that.
 //! A kill can tear only the end of that file, which lies after the checkpoint. Damage anywhere else is refused.
 
-use std::{
-    fs::File,
-    io::{BufRead, BufReader, ErrorKind, Write},
-    path::Path,
-};
+use std::io::{BufRead, BufReader, ErrorKind, Write};
+use std::{fs::File, path::Path};
 
-use crate::{
-    Error, Result,
-    formats::{input::error_at, staged_file::write_error},
-};
+use crate::formats::{input::error_at, staged_file::write_error};
+use crate::{Error, Result};
 
 fn open(path: &Path, before: f64) -> Result<Option<BufReader<File>>> {
     match File::open(path) {

@@ -1,9 +1,7 @@
 //! Snapshots as LAMMPS's text dumps and data files. Ids count from 1, and types through the materials in use.
 
-use std::{
-    f64::consts::PI,
-    io::{Result, Write},
-};
+use std::f64::consts::PI;
+use std::io::{Result, Write};
 
 use glam::{DVec2, DVec3};
 

@@ -5,15 +5,11 @@ use std::{io::Write, path::Path};
 use glam::DVec2;
 use serde::Serialize;
 
-use crate::{
-    BallState, Error, Result, Simulation,
-    formats::staged_file::{StagedFile, write_error},
-    model::{Ball, Body, BodyShape, Model},
-    scene::{
-        definitions::{BallKeys, Spin},
-        limits, to_toml,
-    },
-};
+use crate::formats::staged_file::{StagedFile, write_error};
+use crate::model::{Ball, Body, BodyShape, Model};
+use crate::scene::definitions::{BallKeys, Spin};
+use crate::scene::{limits, to_toml};
+use crate::{BallState, Error, Result, Simulation};
 
 #[derive(Default, Serialize)]
 struct Entry {

@@ -4,8 +4,9 @@ use std::{path::Path, sync::Arc};
 
 use glam::DVec3;
 
+use super::Frames;
 use super::csv::{CsvFile, as_text};
-use crate::{Error, Result, Scene, Simulation, Snapshot, state::measure::Reading};
+use crate::{Error, Result, Scene, Simulation, Snapshot, formats::staged_file::StagedFile, state::measure::Reading};
 
 const TOTALS: &str = "time step balls emitted removed escaped kinetic rotational potential elastic momentum_x \
     momentum_y force_on_walls_x force_on_walls_y";
@@ -31,22 +32,29 @@ impl SeriesFile {
         Ok(Self { file: CsvFile::create(path.as_ref())?, header, walls: names.cloned().collect() })
     }
 
-    /// Keeps the rows that an old file has from before this time, and returns their times.
-    pub(crate) fn begin(&mut self, time: f64) -> Result<Vec<f64>> {
+    /// Waits for the steps asked for so far, and adds a row for the last. On a GPU, only that row is copied back.
+    pub fn add(&mut self, simulation: &mut Simulation) -> Result<()> {
+        self.add_as(simulation.time(), simulation)
+    }
+
+    /// Gives the file its name. One that is dropped before this leaves nothing behind.
+    pub fn finish(mut self) -> Result<()> {
+        self.header.map_or(Ok(Vec::new()), |header| self.file.begin(&header, 0.0)).and_then(|_| self.file.finish())
+    }
+}
+
+#[doc(hidden)]
+impl Frames for SeriesFile {
+    fn keep_before(&mut self, time: f64, _: &Simulation) -> Result<Vec<f64>> {
         self.header.take().map_or(Ok(Vec::new()), |header| self.file.begin(&header, time))
     }
 
-    /// Waits for the steps asked for so far, and adds a row for the last. On a GPU, only that row is copied back.
-    pub fn add(&mut self, simulation: &mut Simulation) -> Result<()> {
-        self.add_at(simulation.time(), simulation)
-    }
-
-    pub(crate) fn add_at(&mut self, time: f64, simulation: &mut Simulation) -> Result<()> {
+    fn add_as(&mut self, time: f64, simulation: &mut Simulation) -> Result<()> {
         let Reading { step, balls, tally, energy, momentum, wall_loads, sensors } = &simulation.read()?;
         if *simulation.model.walls.names != self.walls {
             return Err(Error::input("the named walls are no longer those that the time series has columns for"));
         }
-        self.begin(0.0)?;
+        self.keep_before(0.0, simulation)?;
         let (counts, on_walls) =
             ([*step, *balls, tally.emitted, tally.removed, tally.escaped], wall_loads.iter().sum::<DVec3>());
         let walls = Vec::from_iter(wall_loads[1..].iter().map(DVec3::to_array));
@@ -57,9 +65,8 @@ impl SeriesFile {
         self.file.end_frame()
     }
 
-    /// Gives the file its name. One that is dropped before this leaves nothing behind.
-    pub fn finish(mut self) -> Result<()> {
-        self.begin(0.0).and_then(|_| self.file.finish())
+    fn file(&self) -> &StagedFile {
+        self.file.staged()
     }
 }
 

@@ -2,11 +2,9 @@
 
 use csv::{ReaderBuilder, StringRecord};
 
-use super::{
-    columns::{Column, Header, plain_number},
-    input::error_at,
-    particles::{Frames, Particle, Particles},
-};
+use super::columns::{Column, Header, plain_number};
+use super::input::error_at;
+use super::particles::{Frames, Particle, Particles};
 use crate::{Error, Result, base::memory};
 
 /// A space stands for any run of white space, as in the tables of NumPy and gnuplot.

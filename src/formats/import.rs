@@ -1,11 +1,7 @@
 //! Reads a file of balls of any kind: CSV, or a LAMMPS data or dump file.
 
-use super::{
-    csv,
-    input::error_at,
-    lammps, lammps_data,
-    particles::{Frames, Particle, Particles},
-};
+use super::particles::{Frames, Particle, Particles};
+use super::{csv, input::error_at, lammps, lammps_data};
 use crate::Result;
 
 /// When LAMMPS turns a rigid body, even in 2D, it leaves rounding errors in the motion out of the plane.

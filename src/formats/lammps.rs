@@ -2,11 +2,9 @@
 
 use glam::DVec3;
 
-use super::{
-    columns::{Header, plain_number},
-    input::error_at,
-    particles::{Frames, Particle, Particles, Units},
-};
+use super::columns::{Header, plain_number};
+use super::input::error_at;
+use super::particles::{Frames, Particle, Particles, Units};
 use crate::{Result, base::memory};
 
 pub const TILTED: &str = "the box is tilted, and Trundle's is a rectangle";

@@ -4,12 +4,10 @@ use std::collections::HashMap;
 
 use glam::DVec3;
 
-use super::{
-    columns::{Header, plain_number},
-    input::error_at,
-    lammps::{TILTED, lines, particle, units, words},
-    particles::{Particle, Particles},
-};
+use super::columns::{Header, plain_number};
+use super::input::error_at;
+use super::lammps::{TILTED, lines, particle, units, words};
+use super::particles::{Particle, Particles};
 use crate::{Error, Result, base::memory};
 
 /// What only other atom styles have: its name in the header, its section, and such a style.
@@ -24,6 +22,10 @@ const FOREIGN: [(&str, &str, &str); 8] = [
     ("impropers", "Impropers", "molecular"),
 ];
 const ONLY_SPHERES: &str = "only `atom_style sphere` can be read, whose rows are: id type diameter density x y z";
+
+fn foreign(what: &str, style: &str) -> String {
+    format!("the file has {what}, as with `atom_style {style}`; {ONLY_SPHERES}")
+}
 
 pub fn is_data(text: &str) -> bool {
     lines(text).take(50).any(|(_, line, _)| words(line).ends_with(&["xlo", "xhi"]) || line.ends_with(" avec"))
@@ -81,11 +83,7 @@ fn read_header<'a>(
             }
             [many, what] if many != "0" => {
                 if let Some((.., style)) = FOREIGN.iter().find(|(name, ..)| *name == what) {
-                    return Err(error_at(
-                        source,
-                        line,
-                        format!("the file has {what}, as with `atom_style {style}`; {ONLY_SPHERES}"),
-                    ));
+                    return Err(error_at(source, line, foreign(what, style)));
                 }
             }
             _ => {}
@@ -109,11 +107,7 @@ pub fn read(text: &str, source: &str) -> Result<Particles> {
     let (molecules, molecule_columns) = of_fix.map_or(("Molecules", "mol"), |it| (&it.name, it.comment));
     for Section { line, name, .. } in sections.iter().filter(|it| !is_known(&it.name) && it.name != molecules) {
         if let Some((what, _, style)) = FOREIGN.iter().find(|(_, section, _)| section.eq_ignore_ascii_case(name)) {
-            return Err(error_at(
-                source,
-                *line,
-                format!("the file has {what}, as with `atom_style {style}`; {ONLY_SPHERES}"),
-            ));
+            return Err(error_at(source, *line, foreign(what, style)));
         }
         skipped_sections.push(name.chars().take(40).collect());
     }

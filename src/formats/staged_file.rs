@@ -1,12 +1,10 @@
 //! A file that takes its name only once it is whole, so that a failed write damages nothing.
 
-use std::{
-    fmt::Display,
-    fs::{self, File, TryLockError},
-    io::{self, Write},
-    path::{Path, PathBuf},
-    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
-};
+use std::fmt::Display;
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use xxhash_rust::xxh3::xxh3_64;
 

@@ -1,14 +1,10 @@
 //! Finding a scene by what the user typed, looking into it, and the viewer's edits to it.
 
-use std::{
-    collections::BTreeMap,
-    path::{Path, PathBuf},
-};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
-use crate::{
-    Error, Result, Scene,
-    scene::{Floor, Material, Node, Wall, built_in},
-};
+use crate::scene::{Floor, Material, Node, Wall, built_in};
+use crate::{Error, Result, Scene};
 
 #[doc(hidden)]
 impl Scene {

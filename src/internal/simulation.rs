@@ -4,17 +4,13 @@ use std::sync::Arc;
 
 use glam::DVec2;
 
-use crate::{
-    Ball, BallState, BodyState, Result, Scene, Simulation, Snapshot,
-    backend::{Change, Costs, OpenBackend, Pace, Query, gpu::GpuStepper},
-    dynamics::{
-        Burst,
-        edit::{Brush, Edit, Edits},
-    },
-    model::{self, Body, Model},
-    scene::{ALWAYS, Emitter, Material, Place, Region},
-    setup::{Setup, newcomers},
-};
+use crate::backend::{Change, Costs, OpenBackend, Pace, Query, gpu::GpuStepper};
+use crate::dynamics::Burst;
+use crate::dynamics::edit::{Brush, Edit, Edits};
+use crate::model::{self, Body, Model};
+use crate::scene::{ALWAYS, Emitter, Material, Place, Region};
+use crate::setup::{Setup, newcomers};
+use crate::{Ball, BallState, BodyState, Result, Scene, Simulation, Snapshot};
 
 #[doc(hidden)]
 impl OpenBackend {
@@ -106,11 +102,6 @@ impl Simulation {
     /// The state after the last whole step, which is what is drawn.
     pub fn drawn_snapshot(&mut self) -> Result<Snapshot> {
         Ok(Snapshot::new(self.model.clone(), self.state()?, self.time_at(self.steps)))
-    }
-
-    /// Like [`Simulation::latest`], but gives the ball where it is drawn, and the time of that.
-    pub fn latest_drawn(&mut self, id: u32) -> Option<(BallState, f64)> {
-        self.after_last_step(id)
     }
 
     /// The body that a ball is a part of, as it was at the same moment.

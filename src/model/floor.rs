@@ -3,10 +3,8 @@
 use glam::{DQuat, DVec2, DVec3};
 
 use super::{Ball, Shape};
-use crate::{
-    contact::Grip,
-    scene::{Arcade, Outline, Patch, Surface},
-};
+use crate::contact::Grip;
+use crate::scene::{Arcade, Outline, Patch, Surface};
 
 #[derive(Clone, Debug)]
 pub struct Floor {

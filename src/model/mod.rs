@@ -19,11 +19,9 @@ pub use space::{Scale, Space};
 pub use wall_grid::WallGrid;
 pub use walls::{DrivenWall, WallSet, Walls};
 
-use crate::{
-    contact::{History, Law, MaterialPair, PairTable, Touch},
-    model::{floor::Floor, zones::Zones},
-    scene::{Arcade, Emitter, Material},
-};
+use crate::contact::{History, Law, MaterialPair, PairTable, Touch};
+use crate::model::{floor::Floor, zones::Zones};
+use crate::scene::{Arcade, Emitter, Material};
 
 /// What is known of the balls that have been in a run, and of those that may yet come.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]

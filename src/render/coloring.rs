@@ -1,15 +1,10 @@
 //! What the balls' colours stand for.
 
-use super::{
-    Ramp,
-    range::{Top, send_for_sample},
-};
-use crate::{
-    ColorMode, Result, Simulation,
-    base::device::{Download, Gpu},
-    model::Model,
-    state::readout::{Look, NO_VALUE, Page, Readout},
-};
+use super::Ramp;
+use super::range::{Top, send_for_sample};
+use crate::base::device::{Download, Gpu};
+use crate::state::readout::{Look, NO_VALUE, Page, Readout};
+use crate::{ColorMode, Result, Simulation, model::Model};
 
 /// Viridis and plasma (Smith, van der Walt and Firing; CC0), less the darkest eighth, which would sink
 /// into the background. Their lightness rises evenly, so they can be read with any colour vision.

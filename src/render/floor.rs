@@ -3,10 +3,8 @@
 use glam::DVec2;
 
 use super::Camera;
-use crate::{
-    model::{Model, floor::Floor},
-    scene::{Outline, Surface},
-};
+use crate::model::{Model, floor::Floor};
+use crate::scene::{Outline, Surface};
 
 /// The length of the shader's array of edges.
 pub const EDGES: usize = 1024;

@@ -5,11 +5,9 @@ use std::path::Path;
 use glam::UVec2;
 
 use super::{Camera, Coloring, Renderer};
-use crate::{
-    Error, Result, Simulation,
-    base::device::{AdapterChoice, Gpu, headless_instance},
-    formats::staged_file::{StagedFile, write_error},
-};
+use crate::base::device::{AdapterChoice, Gpu, headless_instance};
+use crate::formats::staged_file::{StagedFile, write_error};
+use crate::{Error, Result, Simulation};
 
 /// Behind the scene, in sRGB.
 pub const BACKGROUND: [u8; 3] = [16, 19, 27];

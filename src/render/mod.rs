@@ -16,14 +16,9 @@ pub use image::Image;
 use pipelines::{Compiler, Shape};
 use wgpu::BufferUsages as Usage;
 
-use crate::{
-    Error, Instance, Result, Simulation,
-    base::device::Gpu,
-    state::{
-        instance::split,
-        readout::{Look, Page, readouts},
-    },
-};
+use crate::state::instance::split;
+use crate::state::readout::{Look, Page, readouts};
+use crate::{Error, Instance, Result, Simulation, base::device::Gpu};
 
 /// Balls too small to see are drawn stronger than they are, as long as all together tint the picture no more than this.
 const HAZE: f32 = 0.002;
@@ -32,8 +27,7 @@ const HAZE: f32 = 0.002;
 const FAINTEST: f32 = 0.03;
 
 #[repr(C)]
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-#[cfg_attr(test, derive(serde::Serialize))]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable, serde::Serialize)]
 pub struct View {
     center_coarse: [f32; 2],
     center_fine: [f32; 2],
@@ -47,8 +41,7 @@ pub struct View {
 
 /// How readouts turn into colours and spokes. `shaders/draw/readouts.wgsl` says what each field is.
 #[repr(C)]
-#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
-#[cfg_attr(test, derive(serde::Serialize))]
+#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable, serde::Serialize)]
 pub struct Ramp {
     stops: [[f32; 4]; 8],
     low: f32,

@@ -1,10 +1,8 @@
 //! Fits the top of a scale to a sample of the balls, which comes from the GPU with no wait.
 
-use crate::{
-    Result,
-    base::device::{Download, Gpu},
-    state::readout::{Page, Readout},
-};
+use crate::Result;
+use crate::base::device::{Download, Gpu};
+use crate::state::readout::{Page, Readout};
 
 /// A sample is so many runs of so many records from each page.
 const RUNS: u64 = 256;

@@ -5,10 +5,8 @@ use std::f64::consts::{PI, TAU};
 use glam::DVec2;
 
 use super::Camera;
-use crate::{
-    model::{Model, Shape},
-    scene::{Region, Scope},
-};
+use crate::model::{Model, Shape};
+use crate::scene::{Region, Scope};
 
 const PLAIN_WALL: [u8; 3] = [0xb8, 0xc0, 0xcc];
 const OPEN_OR_PERIODIC_EDGE: [u8; 3] = [0x38, 0x3f, 0x4c];

@@ -1,10 +1,7 @@
 //! The scenes in `scenes/`, and how each is resized to a number of balls.
 
-use super::{
-    document::{Node, Place, Value},
-    field::nearest,
-    limits,
-};
+use super::document::{Node, Place, Value};
+use super::{field::nearest, limits};
 use crate::{Error, Result};
 
 pub struct BuiltIn {

@@ -5,12 +5,9 @@ use std::{collections::BTreeSet, path::Path, sync::Arc};
 use glam::DVec2;
 use serde::Serialize;
 
-use super::{
-    Place, Scene, definitions,
-    document::{Node, Value},
-    field::{Field, nearest},
-    read, types,
-};
+use super::document::{Node, Value};
+use super::field::{Field, nearest};
+use super::{Place, Scene, definitions, read, types};
 use crate::{Error, Result};
 
 impl Scene {

@@ -4,10 +4,8 @@ use std::{fmt::Display, ops::RangeInclusive};
 
 use glam::DVec2;
 
-use super::{
-    document::{Node, Place, Value},
-    limits::MAGNITUDE,
-};
+use super::document::{Node, Place, Value};
+use super::limits::MAGNITUDE;
 use crate::{Error, Result};
 
 /// A value with the key that it stands under.

@@ -15,11 +15,8 @@ mod surfaces;
 mod types;
 mod write;
 
-use std::{
-    collections::HashMap,
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::path::{Path, PathBuf};
+use std::{collections::HashMap, sync::Arc};
 
 pub(crate) use document::{Node, Place, to_toml};
 pub(crate) use edit::WallEntry;
@@ -27,13 +24,9 @@ use glam::DVec2;
 use solver::Solver;
 pub use types::*;
 
-use crate::{
-    Result,
-    formats::{
-        envelope::{self, Envelope},
-        input,
-    },
-};
+use crate::Result;
+use crate::formats::envelope::{self, Envelope};
+use crate::formats::input;
 
 /// A checked description of a world and what is in it. `docs/scenes.md` gives the format.
 ///

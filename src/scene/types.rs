@@ -151,7 +151,7 @@ pub type Span = [f64; 2];
 pub const ALWAYS: Span = [0.0, f64::INFINITY];
 
 /// How a wall moves, and when it is there.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Drive {
     pub pivot: DVec2,
     /// How far it is moved and turned before it starts.

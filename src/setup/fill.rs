@@ -4,16 +4,11 @@ use std::f64::consts::PI;
 
 use glam::DVec2;
 
-use super::{
-    occupancy::{Disc, Grid, Occupancy},
-    population::{Population, check_mass},
-};
-use crate::{
-    Result, Scene,
-    base::random::Random,
-    model::{Ball, Space, Walls},
-    scene::{Filling, Pattern, Region},
-};
+use super::occupancy::{Disc, Grid, Occupancy};
+use super::population::{Population, check_mass};
+use crate::model::{Ball, Space, Walls};
+use crate::scene::{Filling, Pattern, Region};
+use crate::{Result, Scene, base::random::Random};
 
 /// Lets a region of exactly so many pitches hold that many, whatever the rounding.
 const ROUNDING: f64 = 1e-9;

@@ -14,15 +14,11 @@ use std::{ops::ControlFlow, sync::Arc};
 
 use population::Population;
 
-use crate::{
-    Result, Scene,
-    base::numbers::brief,
-    dynamics::{IdAllocator, neighbours::visit_close_pairs},
-    formats::envelope::Envelope,
-    model::{Ball, Model},
-    scene::{Listed, Place, Sensor, to_toml},
-    state::{State, checkpoint::Checkpoint},
-};
+use crate::dynamics::{IdAllocator, neighbours::visit_close_pairs};
+use crate::model::{Ball, Model};
+use crate::scene::{Listed, Place, Sensor, to_toml};
+use crate::state::{State, checkpoint::Checkpoint};
+use crate::{Result, Scene, base::numbers::brief, formats::envelope::Envelope};
 
 pub struct Setup {
     pub model: Arc<Model>,

@@ -3,11 +3,8 @@
 use glam::DVec2;
 
 use super::population::check_mass;
-use crate::{
-    Result,
-    model::{Ball, Model, PopulationStats},
-    state::State,
-};
+use crate::model::{Ball, Model, PopulationStats};
+use crate::{Result, state::State};
 
 /// A free ball or a body.
 pub struct Mover {

@@ -1,19 +1,11 @@
 //! Fits the model of a run that is under way to balls, walls and materials that it did not begin with.
 
-use super::{
-    movers::{self, Mover},
-    population::listed_ball,
-    setting::{resized, with_law},
-    space,
-    stiffness::{choose, fitted_step, most_damping, needed_stiffness, steps},
-};
-use crate::{
-    Result, Scene,
-    contact::Law,
-    model::{Ball, DrivenWall, Model},
-    scene,
-    state::State,
-};
+use super::movers::{self, Mover};
+use super::setting::{resized, with_law};
+use super::stiffness::{choose, fitted_step, most_damping, needed_stiffness, steps};
+use super::{population::listed_ball, space};
+use crate::model::{Ball, DrivenWall, Model};
+use crate::{Result, Scene, contact::Law, scene, state::State};
 
 /// The stiffness rises once it is this many times too low, which doubles an impact's overlap.
 const MOST_SOFTNESS: f64 = 4.0;

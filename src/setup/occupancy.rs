@@ -5,11 +5,9 @@ use std::collections::HashMap;
 
 use glam::{DVec2, I64Vec2};
 
-use crate::{
-    Scene,
-    model::{Ball, Space},
-    scene::{Filling, Region},
-};
+use crate::Scene;
+use crate::model::{Ball, Space};
+use crate::scene::{Filling, Region};
 
 #[derive(Clone, Copy)]
 pub struct Disc {

@@ -2,11 +2,9 @@
 
 use glam::{DQuat, DVec2, DVec3};
 
-use crate::{
-    Result, Scene,
-    model::{Ball, Body, BodyShape, ShapePart, Space, wrap_angle},
-    scene::{self, Assembly, Place, limits},
-};
+use crate::model::{Ball, Body, BodyShape, ShapePart, Space, wrap_angle};
+use crate::scene::{self, Assembly, Place, limits};
+use crate::{Result, Scene};
 
 pub struct Population<'a> {
     scene: &'a Scene,
@@ -89,9 +87,7 @@ impl<'a> Population<'a> {
             }),
             extent: parts.iter().map(|part| part.offset.length() + part.radius).fold(0.0, f64::max),
             parts,
-            world_force: DVec2::ZERO,
-            body_force: DVec2::ZERO,
-            torque: DVec3::ZERO,
+            ..BodyShape::default()
         };
         if shape.extent > limits::BODY_SPAN * self.space.smallest_radius || !limits::INERTIA.contains(&shape.inertia) {
             return Err(assembly.place.error(format!(

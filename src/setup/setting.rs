@@ -5,13 +5,10 @@ use std::sync::Arc;
 use glam::DVec2;
 
 use super::walls;
-use crate::{
-    Result, Scene,
-    contact::{Law, PairTable, Surfaces},
-    dynamics::emission::burst_interval,
-    model::{Model, PopulationStats, Space, floor::Floor, zones::Zones},
-    scene::{Emitter, Outline, Region, Scope, Sensor},
-};
+use crate::contact::{Law, PairTable, Surfaces};
+use crate::model::{Model, PopulationStats, Space, floor::Floor, zones::Zones};
+use crate::scene::{Emitter, Outline, Region, Scope, Sensor};
+use crate::{Result, Scene, dynamics::emission::burst_interval};
 
 /// A model that has no balls yet, and so no law.
 pub fn bare_model(scene: &Scene, space: Space) -> Result<Model> {

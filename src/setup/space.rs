@@ -1,10 +1,7 @@
 //! The world's scale.
 
-use crate::{
-    Result, Scene,
-    model::Space,
-    scene::{Edge, Filling, Listed, Place, limits},
-};
+use crate::scene::{Edge, Filling, Listed, Place, limits};
+use crate::{Result, Scene, model::Space};
 
 /// The largest radius has at most this many quanta, so that neighbours lie within 2³⁰ of each other.
 const RADIUS_QUANTA: f64 = (1u64 << 28) as f64;

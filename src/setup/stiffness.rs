@@ -4,16 +4,11 @@ use std::{collections::BTreeMap, f64::consts::PI};
 
 use glam::DVec2;
 
-use super::{
-    movers::{self, Mover},
-    setting::with_law,
-};
-use crate::{
-    Result, Scene,
-    contact::{Law, law::FRICTION_DAMPING},
-    model::{Model, PopulationStats},
-    state::State,
-};
+use super::movers::{self, Mover};
+use super::setting::with_law;
+use crate::contact::{Law, law::FRICTION_DAMPING};
+use crate::model::{Model, PopulationStats};
+use crate::{Result, Scene, state::State};
 
 /// How finely contacts are resolved.
 struct Fineness {

@@ -4,11 +4,9 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use glam::DVec2;
 
-use crate::{
-    Result, Scene,
-    model::{DrivenWall, Scale, Shape, Space, WallGrid, WallSet},
-    scene::{ALWAYS, Drive, Edge, Outline, Place, Wall, limits},
-};
+use crate::model::{DrivenWall, Scale, Shape, Space, WallGrid, WallSet};
+use crate::scene::{ALWAYS, Drive, Edge, Outline, Place, Wall, limits};
+use crate::{Result, Scene};
 
 /// The grid of the `old` walls is kept if it still serves.
 pub fn lay_out(scene: &Scene, space: &Space, old: Option<&WallSet>) -> Result<WallSet> {
@@ -57,19 +55,7 @@ pub fn check_counts([still, live]: [usize; 2], place: &Place) -> Result<()> {
 
 fn edges(scene: &Scene, space: &Space) -> Vec<Wall> {
     let (min, size) = (space.origin, space.size);
-    let at_rest = Drive {
-        pivot: min,
-        offset: DVec2::ZERO,
-        angle: 0.0,
-        velocity: DVec2::ZERO,
-        spin: 0.0,
-        surface_speed: 0.0,
-        amplitude: DVec2::ZERO,
-        frequency: 0.0,
-        moves: ALWAYS,
-        runs: ALWAYS,
-        exists: ALWAYS,
-    };
+    let at_rest = Drive { pivot: min, moves: ALWAYS, runs: ALWAYS, exists: ALWAYS, ..Drive::default() };
     let sides = (0..2).filter(|&axis| space.edges[axis] == Edge::Wall).map(|axis| size * DVec2::AXES[axis]);
     let ends =
         sides.flat_map(|across| [DVec2::ZERO, across].map(|start| vec![min + start, min + start + size - across]));

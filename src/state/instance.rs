@@ -7,8 +7,7 @@ use crate::model::{Ball, Model};
 /// The record from which a ball is drawn, for your own shaders: see [`Renderer::instances`](crate::Renderer::instances).
 // `shaders/query/instances.wgsl` writes the same on the GPU.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
-#[cfg_attr(test, derive(serde::Serialize))]
+#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable, serde::Serialize)]
 pub struct Instance {
     /// Its centre, measured from the world's `min` corner.
     pub position: [f32; 2],

@@ -5,12 +5,8 @@ use std::sync::Arc;
 use glam::{DVec2, DVec3};
 
 use super::{Amount, State, Tally};
-use crate::{
-    contact::Touch,
-    dynamics::neighbours::close_pairs,
-    model::{Ball, Model, Piece},
-    scene::Scope,
-};
+use crate::model::{Ball, Model, Piece};
+use crate::{contact::Touch, dynamics::neighbours::close_pairs, scene::Scope};
 
 /// Totals over all balls at one moment, in SI units. Fixed balls count in contacts only.
 #[derive(Clone, Copy, Debug, Default)]

@@ -9,15 +9,11 @@ mod tally;
 pub use tally::{Amount, Tally};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use crate::{
-    contact::{History, Touch},
-    dynamics::{
-        IdAllocator,
-        walls::{self, WallContact, WallOverlap},
-    },
-    model::{Ball, Body, Model, Walls},
-    scene::Material,
-};
+use crate::contact::{History, Touch};
+use crate::dynamics::IdAllocator;
+use crate::dynamics::walls::{self, WallContact, WallOverlap};
+use crate::model::{Ball, Body, Model, Walls};
+use crate::scene::Material;
 
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 #[serde(default, deny_unknown_fields)]

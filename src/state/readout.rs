@@ -6,10 +6,8 @@ use std::f64::consts::{PI, TAU};
 use glam::DVec2;
 
 use super::State;
-use crate::{
-    contact::Touch,
-    model::{Ball, Model},
-};
+use crate::contact::Touch;
+use crate::model::{Ball, Model};
 
 /// The value of a ball that is fixed or gone.
 pub const NO_VALUE: f32 = -3e38;
@@ -67,8 +65,7 @@ impl Look {
 }
 
 #[repr(C)]
-#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
-#[cfg_attr(test, derive(serde::Serialize))]
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable, serde::Serialize)]
 pub struct Readout {
     pub value: f32,
     /// The strongest contacts, in falling order.

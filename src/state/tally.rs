@@ -1,13 +1,9 @@
 //! The count of the balls that have come, gone and crossed.
 
-use crate::{
-    dynamics::{Cause, RawEvent},
-    model::{
-        Ball, Model,
-        zones::{Loss, Path, Set},
-    },
-    scene::Scope,
-};
+use crate::dynamics::{Cause, RawEvent};
+use crate::model::zones::{Loss, Path, Set};
+use crate::model::{Ball, Model};
+use crate::scene::Scope;
 
 /// A number of balls, and their mass.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]

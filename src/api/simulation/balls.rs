@@ -5,17 +5,10 @@ use std::{ops::Range, sync::Arc};
 use glam::DVec2;
 
 use super::Simulation;
-use crate::{
-    Ball, Error, Result,
-    backend::Change,
-    dynamics::{
-        edit::{Edit, Edits},
-        emission::MOST_SITES,
-    },
-    model::{self, Model},
-    scene::limits,
-    setup::newcomers,
-};
+use crate::dynamics::edit::{Edit, Edits};
+use crate::dynamics::emission::MOST_SITES;
+use crate::model::{self, Model};
+use crate::{Ball, Error, Result, backend::Change, scene::limits, setup::newcomers};
 
 /// The most edits in one op, which keeps its payload small.
 const MOST_EDITS: usize = 1 << 18;

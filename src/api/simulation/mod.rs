@@ -7,17 +7,14 @@ mod walls;
 
 use std::{path::Path, sync::Arc};
 
-use crate::{
-    Error, ErrorKind, Result, Scene, Snapshot,
-    backend::{Backend, OpenBackend, Pace, Stepper, gpu, reference::Reference},
-    base::device::{self, AdapterChoice, Gpu},
-    dynamics::IdAllocator,
-    formats::{envelope, staged_file::StagedFile},
-    model::{Body, Model},
-    scene::{limits, to_toml},
-    setup::{self, Setup},
-    state::{State, checkpoint::Checkpoint},
-};
+use crate::backend::{Backend, OpenBackend, Pace, Stepper, gpu, reference::Reference};
+use crate::base::device::{self, AdapterChoice, Gpu};
+use crate::formats::{envelope, staged_file::StagedFile};
+use crate::model::{Body, Model};
+use crate::scene::{limits, to_toml};
+use crate::setup::{self, Setup};
+use crate::state::{State, checkpoint::Checkpoint};
+use crate::{Error, ErrorKind, Result, Scene, Snapshot, dynamics::IdAllocator};
 
 /// A time within this share of a step of a whole step counts as that step, to allow for rounding.
 const WHOLE_STEP: f64 = 1e-6;

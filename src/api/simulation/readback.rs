@@ -5,13 +5,9 @@ use std::{collections::BTreeMap, sync::Arc};
 use glam::DVec2;
 
 use super::{Simulation, WHOLE_STEP};
-use crate::{
-    Backend, BallState, Error, Event, Result,
-    backend::{Change, Pace, Query, WatchedBalls},
-    model::{Ball, Model},
-    scene::Scope,
-    state::measure::Reading,
-};
+use crate::backend::{Change, Pace, Query, WatchedBalls};
+use crate::model::{Ball, Model};
+use crate::{Backend, BallState, Error, Event, Result, scene::Scope, state::measure::Reading};
 
 /// A ball is watched until it has not been asked about for this many advances.
 const PATIENCE: u64 = 600;
@@ -46,7 +42,8 @@ impl Simulation {
     }
 
     /// Like [`Simulation::latest`], but gives the ball after the last whole step, where it is drawn, and that time.
-    pub(crate) fn after_last_step(&mut self, id: u32) -> Option<(BallState, f64)> {
+    #[doc(hidden)]
+    pub fn latest_drawn(&mut self, id: u32) -> Option<(BallState, f64)> {
         self.watch(id)
             .map(|(seen, index)| (BallState::of(&seen.after_whole_step[index], &seen.model), self.watched.time))
     }

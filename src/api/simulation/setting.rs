@@ -5,12 +5,8 @@ use std::{collections::BTreeMap, sync::Arc};
 use glam::DVec2;
 
 use super::Simulation;
-use crate::{
-    Error, Material, Result, Scene,
-    backend::needs_restart,
-    model::Model,
-    setup::{newcomers, setting},
-};
+use crate::setup::{newcomers, setting};
+use crate::{Error, Material, Result, Scene, backend::needs_restart, model::Model};
 
 impl Simulation {
     /// Sets `world.gravity`.

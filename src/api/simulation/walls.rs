@@ -1,19 +1,15 @@
 //! Adding, moving and removing walls while the balls move. A call checks its own wall and no other. The walls
 //! are laid out once for all such calls, when the stepper or a new ball next needs them.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::Arc,
-};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use glam::DVec2;
 
 use super::Simulation;
-use crate::{
-    Error, Result, Wall,
-    scene::{Drive, WallEntry},
-    setup::{newcomers, walls},
-};
+use crate::scene::{Drive, WallEntry};
+use crate::setup::{newcomers, walls};
+use crate::{Error, Result, Wall};
 
 /// What has been done to walls since they were last laid out. They are known by their indices in the scene.
 #[derive(Default)]

@@ -5,21 +5,15 @@ use std::f32::consts::TAU;
 use fearless_simd::prelude::*;
 use glam::{DVec2, Vec2};
 
-use super::{
-    floor::{Grip, Rates, rub, slowing, turned},
-    lanes::{Floats, Ints, LANES, Row, Vectors, columns, rows},
-    law::{Load, Side},
-    sums::Sums,
-    task::{Outcome, Share, Step},
-};
-use crate::{
-    backend::is_sound,
-    dynamics::{
-        RawEvent,
-        walls::{self, GUARD},
-    },
-    model::{Ball, floor::Floor},
-};
+use super::floor::{Grip, Rates, rub, slowing, turned};
+use super::lanes::{Floats, Ints, LANES, Row, Vectors, columns, rows};
+use super::law::{Load, Side};
+use super::sums::Sums;
+use super::task::{Outcome, Share, Step};
+use crate::backend::is_sound;
+use crate::dynamics::RawEvent;
+use crate::dynamics::walls::{self, GUARD};
+use crate::model::{Ball, floor::Floor};
 
 /// 2³² units of an angle make a turn.
 const WORD: f32 = 4_294_967_296.0;

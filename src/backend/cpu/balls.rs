@@ -5,18 +5,12 @@ use fearless_simd::prelude::*;
 use glam::{DQuat, DVec2, DVec4, I64Vec2, Quat, Vec2, Vec4};
 use rayon::prelude::*;
 
-use super::{
-    LEAST_TASK,
-    lanes::{Floats, Ints, LANES, Row, Vectors, columns, group},
-    law::Side,
-    picks::Picks,
+use super::lanes::{Floats, Ints, LANES, Row, Vectors, columns, group};
+use super::{LEAST_TASK, law::Side, picks::Picks};
+use crate::backend::units::{
+    angle_in_radians, angle_in_units, extras_in, extras_of, in_quanta, motion_of, radius_in_quanta, second_of,
 };
-use crate::{
-    backend::units::{
-        angle_in_radians, angle_in_units, extras_in, extras_of, in_quanta, motion_of, radius_in_quanta, second_of,
-    },
-    model::{Ball, Model, Space},
-};
+use crate::model::{Ball, Model, Space};
 
 #[repr(C)]
 #[derive(Clone, Copy, Default, Pod, Zeroable)]

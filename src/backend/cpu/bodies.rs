@@ -5,17 +5,10 @@ use glam::DVec2;
 use rayon::prelude::*;
 
 use super::{LEAST_TASK, balls::Balls, lanes::Row, task::Outcome};
-use crate::{
-    backend::{
-        is_sound,
-        units::{angle_in_units, in_quanta},
-    },
-    contact::Load,
-    dynamics::edit::Edits,
-    model::{Ball, Body, Model, Walls},
-    scene::Arcade,
-    state::State,
-};
+use crate::backend::is_sound;
+use crate::backend::units::{angle_in_units, in_quanta};
+use crate::model::{Ball, Body, Model, Walls};
+use crate::{contact::Load, dynamics::edit::Edits, scene::Arcade, state::State};
 
 struct Carrier {
     body: Body,

@@ -5,32 +5,22 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::{CpuStepper, params::Params};
-use crate::{
-    Result,
-    backend::{Change, Query, WatchedBalls},
-    base::memory,
-    dynamics::{Burst, RawEvent, edit::Edits},
-    model::{Ball, zones::Loss},
-    state::measure,
-};
+use crate::backend::{Change, Query, WatchedBalls};
+use crate::dynamics::{Burst, RawEvent, edit::Edits};
+use crate::model::{Ball, zones::Loss};
+use crate::{Result, base::memory, state::measure};
 
 impl CpuStepper {
     pub(super) fn apply(&mut self, change: Change) -> Result<()> {
+        change.take_ids(&mut self.ids, &mut self.tally.added)?;
         match change {
             Change::Model(model) | Change::LiveWalls(model) => {
                 self.lists.skin.widest = model.space.skin();
                 (self.params, self.walls) = (Params::new(&model), model.walls_at(self.step));
                 (self.model, self.is_stale) = (model, true);
             }
-            Change::Add(balls) => {
-                self.ids.allocate(balls.len() as u64)?;
-                self.tally.added += balls.len() as u64;
-                self.add(&balls);
-            }
-            Change::Emit(burst) => {
-                self.ids.allocate(burst.balls.len() as u64)?;
-                self.emit(Arc::unwrap_or_clone(burst));
-            }
+            Change::Add(balls) => self.add(&balls),
+            Change::Emit(burst) => self.emit(Arc::unwrap_or_clone(burst)),
             Change::Edit(edits) => self.edit(&edits),
             Change::Ask(query) => self.answer(query),
         }

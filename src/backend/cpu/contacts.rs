@@ -2,23 +2,13 @@
 
 use fearless_simd::prelude::*;
 
-use super::{
-    lanes::{Floats, Ints, LANES, Mask, Row, Vectors, columns, group},
-    law::{APART, Contact, NO_HISTORY, against_wall, between_balls, pair_row},
-    pairs::{Group, NO_HISTORIES, Pairs},
-    picks::Picks,
-    rounding::exact_square_gap,
-    sums::Sums,
-    surroundings::Surroundings,
-    task::Step,
-};
-use crate::{
-    contact::{HISTORY_WORDS, History, PackedHistory},
-    dynamics::{
-        Cause, Encounter, RawEvent,
-        walls::{self, WallContact, WallOverlap},
-    },
-};
+use super::lanes::{Floats, Ints, LANES, Mask, Row, Vectors, columns, group};
+use super::law::{APART, Contact, NO_HISTORY, against_wall, between_balls, pair_row};
+use super::pairs::{Group, NO_HISTORIES, Pairs};
+use super::{picks::Picks, rounding::exact_square_gap, sums::Sums, surroundings::Surroundings, task::Step};
+use crate::contact::{HISTORY_WORDS, History, PackedHistory};
+use crate::dynamics::walls::{self, WallContact, WallOverlap};
+use crate::dynamics::{Cause, Encounter, RawEvent};
 
 #[inline(always)]
 pub fn touch_balls<S: Simd, const RICH: bool>(

@@ -2,10 +2,8 @@
 
 use fearless_simd::prelude::*;
 
-use super::{
-    lanes::{Floats, Vectors},
-    rounding::Dither,
-};
+use super::lanes::{Floats, Vectors};
+use super::rounding::Dither;
 
 pub struct Grip<S: Simd> {
     pub friction: Floats<S>,

@@ -7,10 +7,8 @@ use std::f32::consts::TAU;
 use fearless_simd::prelude::*;
 
 use super::lanes::{Floats, Mask, Row, Vectors, bounded};
-use crate::contact::{
-    HISTORY_WORDS, History, MaterialPair, PackedHistory, PackedLaw,
-    law::{FRICTION_DAMPING, LEAST_PARTING, LIFT_GRIP},
-};
+use crate::contact::law::{FRICTION_DAMPING, LEAST_PARTING, LIFT_GRIP};
+use crate::contact::{HISTORY_WORDS, History, MaterialPair, PackedHistory, PackedLaw};
 
 /// Two balls that did not touch in the last step have this in their history's `relaxed`.
 pub const APART: f32 = f32::MAX;

@@ -5,22 +5,13 @@ use std::cell::RefCell;
 use fearless_simd::{Level, Simd, dispatch};
 use rayon::prelude::*;
 
-use super::{
-    LEAST_TASK,
-    balls::Balls,
-    law::NO_HISTORY,
-    pairs::{Pairs, Scratch, Survey, reversed},
-    search::Search,
-    skin::Skin,
-    surroundings::{Surroundings, contacts_of},
-    tiling,
-};
-use crate::{
-    backend::grids::{Census, room_for},
-    contact::{History, PackedHistory},
-    model::{Model, Walls},
-    state::State,
-};
+use super::pairs::{Pairs, Scratch, Survey, reversed};
+use super::surroundings::{Surroundings, contacts_of};
+use super::{LEAST_TASK, balls::Balls, law::NO_HISTORY, search::Search, skin::Skin, tiling};
+use crate::backend::grids::{Census, room_for};
+use crate::contact::{History, PackedHistory};
+use crate::model::{Model, Walls};
+use crate::state::State;
 
 /// The balls are tiled anew once the share of pairs that cross a tile's border has grown by this much.
 const MOST_BLURRING: f64 = 0.04;
@@ -33,6 +24,7 @@ pub struct Tile {
     pub surroundings: Surroundings,
 }
 
+#[derive(Default)]
 pub struct Lists {
     pub tiles: Vec<Tile>,
     /// How many balls each tile but the last has: a power of two.
@@ -58,17 +50,8 @@ impl Lists {
     /// Tiles the balls of a state, and lists their neighbours with the state's histories.
     pub fn new(level: Level, model: &Model, walls: &Walls, state: &State, balls: &mut Balls) -> Self {
         let (search, room) = search_for(model, balls);
-        let mut lists = Self {
-            tiles: Vec::new(),
-            tile_length: 1,
-            skin: Skin::new(model.space.skin()),
-            spare: Vec::new(),
-            search,
-            room,
-            listed: balls.count,
-            has_exceptions: false,
-            first_foreign_share: 0.0,
-        };
+        let mut lists =
+            Self { skin: Skin::new(model.space.skin()), search, room, listed: balls.count, ..Self::default() };
         balls.set_anchors(&model.space);
         lists.retile(balls);
         let id = |index: u32| balls.tags[index as usize].id;

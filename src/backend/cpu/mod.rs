@@ -37,12 +37,9 @@ use rounding::Dither;
 use task::{Outcome, Share, Step};
 
 use super::{Change, Costs, Pace, Readback, Stepper, runaway, units::in_quanta};
-use crate::{
-    Error, Instance, Result,
-    dynamics::IdAllocator,
-    model::{Model, Walls},
-    state::{State, Tally},
-};
+use crate::model::{Model, Walls};
+use crate::state::{State, Tally};
+use crate::{Error, Instance, Result, dynamics::IdAllocator};
 
 /// Fewer balls than this are not worth handing to another thread, in a light pass over them.
 const LEAST_TASK: usize = 2048;

@@ -4,19 +4,12 @@ use std::ops::Range;
 
 use fearless_simd::{i32x8, prelude::*};
 
-use super::{
-    balls::Balls,
-    lanes::{LANES, Row, group},
-    law::{APART, NO_HISTORY, pair_row},
-    picks::Picks,
-    search::{Found, Search},
-    sums::ELSEWHERE,
-};
-use crate::{
-    backend::units::in_quanta,
-    contact::{HISTORY_WORDS, History, PackedHistory},
-    model::Model,
-};
+use super::lanes::{LANES, Row, group};
+use super::law::{APART, NO_HISTORY, pair_row};
+use super::search::{Found, Search};
+use super::{balls::Balls, picks::Picks, sums::ELSEWHERE};
+use crate::contact::{HISTORY_WORDS, History, PackedHistory};
+use crate::{backend::units::in_quanta, model::Model};
 
 /// [`NO_HISTORY`] for a whole group.
 pub const NO_HISTORIES: [[f32; LANES]; HISTORY_WORDS] =

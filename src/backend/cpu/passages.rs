@@ -4,13 +4,9 @@ use glam::DVec2;
 use rayon::prelude::*;
 
 use super::{CpuStepper, LEAST_TASK, task::Outcome};
-use crate::{
-    dynamics::RawEvent,
-    model::{
-        Ball,
-        zones::{Loss, Nearby, Path},
-    },
-};
+use crate::dynamics::RawEvent;
+use crate::model::Ball;
+use crate::model::zones::{Loss, Nearby, Path};
 
 /// A ball that zones may act on: its index, where it was before the step, and those zones.
 type Origin = (usize, DVec2, Nearby);

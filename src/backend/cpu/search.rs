@@ -1,27 +1,22 @@
 //! The neighbour search: a counting sort into the grids, and a scan of their rows by lanes.
 
-use std::{
-    ops::Range,
-    sync::atomic::{AtomicU32, Ordering::Relaxed},
-};
+use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use fearless_simd::{f32x8, i32x8, mask32x8, prelude::*};
 use glam::{IVec2, UVec2};
 use rayon::prelude::*;
 
 use super::{LEAST_TASK, balls::Balls};
-use crate::{
-    backend::{
-        grids::{Grids, SizeClass},
-        units::in_quanta,
-    },
-    model::Space,
-};
+use crate::backend::grids::{Grids, SizeClass};
+use crate::backend::units::in_quanta;
+use crate::model::Space;
 
 /// Three cells of a dense pile hold a little under this many balls.
 const WIDTH: usize = 8;
 
 /// The grids and the balls sorted into them. All lengths here are in the grids' coarse units.
+#[derive(Default)]
 pub struct Search {
     grids: Grids,
     size: IVec2,
@@ -101,20 +96,8 @@ impl Search {
     pub fn new(grids: Grids, space: &Space) -> Self {
         let coarse = |point| (in_quanta(point, space.quantum) >> grids.coarse_shift).as_ivec2();
         let per_quantum = 0.5f32.powi(grids.coarse_shift as i32);
-        Self {
-            size: coarse(space.size),
-            period: coarse(space.period()),
-            margin: 0.0,
-            per_quantum,
-            starts: (0..grids.cell_count).map(|_| AtomicU32::new(0)).collect(),
-            grids,
-            ranks: Vec::new(),
-            sorted: Vec::new(),
-            xs: Vec::new(),
-            ys: Vec::new(),
-            radii: Vec::new(),
-            indices: Vec::new(),
-        }
+        let starts = (0..grids.cell_count).map(|_| AtomicU32::new(0)).collect();
+        Self { size: coarse(space.size), period: coarse(space.period()), per_quantum, starts, grids, ..Self::default() }
     }
 
     #[inline(always)]

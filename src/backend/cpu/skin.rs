@@ -6,6 +6,7 @@ const WANTED_AGE: f64 = 40.0;
 /// The thinnest skin, as a share of the widest. Below it, few listed pairs are left that do not touch.
 const THINNEST: f64 = 1.0 / 16.0;
 
+#[derive(Default)]
 pub struct Skin {
     pub widest: f64,
     share: f64,

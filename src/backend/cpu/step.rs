@@ -4,12 +4,9 @@ use std::cell::RefCell;
 
 use fearless_simd::{Level, Simd, dispatch};
 
-use super::{
-    advance::advance,
-    contacts::{WallTouches, touch_balls, touch_walls},
-    sums::Sums,
-    task::{Outcome, Share, Step},
-};
+use super::contacts::{WallTouches, touch_balls, touch_walls};
+use super::task::{Outcome, Share, Step};
+use super::{advance::advance, sums::Sums};
 
 thread_local! {
     static SCRATCH: RefCell<(Sums, WallTouches)> = RefCell::default();

@@ -2,12 +2,9 @@
 
 use fearless_simd::{f64x4, prelude::*};
 
-use super::{
-    lanes::{Floats, LANES, Mask, Vectors, columns, rows},
-    law::{Load, Push},
-    picks::Picks,
-    tiling::LONGEST_TILE,
-};
+use super::lanes::{Floats, LANES, Mask, Vectors, columns, rows};
+use super::law::{Load, Push};
+use super::{picks::Picks, tiling::LONGEST_TILE};
 
 #[repr(align(32))]
 #[derive(Clone, Copy, Default)]

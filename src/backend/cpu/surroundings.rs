@@ -5,10 +5,8 @@ use std::ops::Range;
 use glam::DVec2;
 
 use super::balls::Balls;
-use crate::{
-    dynamics::walls::WallContact,
-    model::{Model, Walls, floor::distance_and_size, zones::Nearby},
-};
+use crate::dynamics::walls::WallContact;
+use crate::model::{Model, Walls, floor::distance_and_size, zones::Nearby};
 
 /// Each list names balls by their indices, in rising order.
 #[derive(Default)]

@@ -2,18 +2,10 @@
 
 use glam::DVec2;
 
-use super::{
-    balls::{Bank, Cold, Record, Tag},
-    lanes::Row,
-    lists::Tile,
-    params::Params,
-    rounding::Dither,
-};
-use crate::{
-    dynamics::RawEvent,
-    model::{Ball, Model, Walls},
-    scene::Arcade,
-};
+use super::balls::{Bank, Cold, Record, Tag};
+use super::{lanes::Row, lists::Tile, params::Params, rounding::Dither};
+use crate::model::{Ball, Model, Walls};
+use crate::{dynamics::RawEvent, scene::Arcade};
 
 /// What all tiles read.
 pub struct Step<'a> {

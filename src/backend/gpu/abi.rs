@@ -3,13 +3,9 @@
 use bytemuck::{Pod, Zeroable};
 use glam::DVec2;
 
-use crate::{
-    backend::{
-        grids::{SIZE_CLASSES, SizeClass},
-        units::in_quanta,
-    },
-    model::Model,
-};
+use crate::backend::grids::{SIZE_CLASSES, SizeClass};
+use crate::backend::units::in_quanta;
+use crate::model::Model;
 
 /// Four words of a table.
 pub type Row = [u32; 4];
@@ -91,8 +87,7 @@ impl Widths {
 }
 
 #[repr(C)]
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[cfg_attr(test, derive(serde::Serialize))]
+#[derive(Clone, Copy, Default, Pod, Zeroable, serde::Serialize)]
 pub struct Fixed {
     pub low: [u32; 2],
     pub high: [u32; 2],
@@ -115,8 +110,7 @@ impl Fixed {
 }
 
 #[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[cfg_attr(test, derive(serde::Serialize))]
+#[derive(Clone, Copy, Pod, Zeroable, serde::Serialize)]
 pub struct Place {
     pub low: [u32; 2],
     pub radius: u32,
@@ -124,8 +118,7 @@ pub struct Place {
 }
 
 #[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[cfg_attr(test, derive(serde::Serialize))]
+#[derive(Clone, Copy, Pod, Zeroable, serde::Serialize)]
 pub struct Motion {
     pub velocity: [f32; 2],
     pub spin: f32,
@@ -133,8 +126,7 @@ pub struct Motion {
 }
 
 #[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[cfg_attr(test, derive(serde::Serialize))]
+#[derive(Clone, Copy, Pod, Zeroable, serde::Serialize)]
 pub struct Cold {
     pub high: [u32; 2],
     pub angle: u32,
@@ -142,8 +134,7 @@ pub struct Cold {
 }
 
 #[repr(C)]
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[cfg_attr(test, derive(serde::Serialize))]
+#[derive(Clone, Copy, Default, Pod, Zeroable, serde::Serialize)]
 pub struct Params {
     pub size: Fixed,
     pub one_material: [f32; 4],
@@ -203,8 +194,7 @@ impl Params {
 }
 
 #[repr(C)]
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[cfg_attr(test, derive(serde::Serialize))]
+#[derive(Clone, Copy, Default, Pod, Zeroable, serde::Serialize)]
 pub struct Op {
     pub tag: u32,
     pub step: u32,
@@ -219,14 +209,13 @@ pub struct Op {
     pub wall_travel: f32,
     pub payload_at: u32,
     pub count: u32,
-    #[cfg_attr(test, serde(skip))]
+    #[serde(skip)]
     pub padding: [u32; 3],
 }
 
 /// The start of the world buffer, which the host reads back after each submission.
 #[repr(C)]
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[cfg_attr(test, derive(serde::Serialize))]
+#[derive(Clone, Copy, Default, Pod, Zeroable, serde::Serialize)]
 pub struct Report {
     pub halted_at: u32,
     pub causes: u32,

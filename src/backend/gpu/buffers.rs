@@ -2,11 +2,8 @@
 
 use wgpu::BufferUsages as Usage;
 
-use super::{
-    abi::{Op, Params, Row, TABLES_AT, histories_at},
-    capacity,
-    upload::Records,
-};
+use super::abi::{Op, Params, Row, TABLES_AT, histories_at};
+use super::{capacity, upload::Records};
 use crate::{Instance, base::device::Gpu, contact::PackedLaw, state::readout::Readout};
 
 /// The most records of ops in one submission. An op has one for each page, or pair of pages, that it works on.

@@ -3,14 +3,10 @@
 use glam::{DQuat, DVec2, Vec2};
 
 use super::{GpuStepper, abi::*};
-use crate::{
-    Result,
-    backend::units::{angle_in_radians, extras_in},
-    contact::{History, PackedHistory},
-    dynamics::walls::WallContact,
-    model::{Ball, Body, Model},
-    state::State,
-};
+use crate::backend::units::{angle_in_radians, extras_in};
+use crate::contact::{History, PackedHistory};
+use crate::model::{Ball, Body, Model};
+use crate::{Result, dynamics::walls::WallContact, state::State};
 
 /// A state leaves out pairs whose gap is over this share of the widest skin. A rebuild may or may not have dropped such
 /// a pair, which would make the state depend on when rebuilds came. The next step would end it anyway.

@@ -1,11 +1,9 @@
 //! Keeps the buffers that the balls are drawn from up to date.
 
 use super::{GpuStepper, schedule::Task};
-use crate::{
-    Result,
-    backend::{Pace, Stepper},
-    state::readout::{Look, Page},
-};
+use crate::Result;
+use crate::backend::{Pace, Stepper};
+use crate::state::readout::{Look, Page};
 
 impl GpuStepper {
     /// Queues an update of the buffers, and returns them. Unless it `waits`, a halt can leave the last picture in them.

@@ -31,18 +31,11 @@ use schedule::{Schedule, Task};
 use submit::Submission;
 use timing::Timer;
 
-use super::{
-    Backend, Change, Costs, Pace, Readback, Stepper,
-    grids::{Census, room_for},
-    runaway,
-    units::radius_in_quanta,
-};
-use crate::{
-    Error, ErrorKind, Result,
-    base::device::Gpu,
-    model::{Body, Model},
-    state::{State, Tally, readout::Look},
-};
+use super::grids::{Census, room_for};
+use super::{Backend, Change, Costs, Pace, Readback, Stepper, runaway, units::radius_in_quanta};
+use crate::model::{Body, Model};
+use crate::state::{State, Tally, readout::Look};
+use crate::{Error, ErrorKind, Result, base::device::Gpu};
 
 /// One submission runs while the next is encoded, and a third covers a late wake-up.
 const IN_FLIGHT_WHEN_WAITING: usize = 3;

@@ -4,13 +4,10 @@ use std::collections::HashMap;
 
 use wgpu::BindGroup;
 
-use super::{
-    abi::{Op, Params, WORKGROUP, WORKGROUPS_PER_ROW},
-    buffers::{Buffers, OP_STRIDE},
-    pipelines::{Pipelines, shared_layout},
-    stages::Dispatch,
-    tables::Constants,
-};
+use super::abi::{Op, Params, WORKGROUP, WORKGROUPS_PER_ROW};
+use super::buffers::{Buffers, OP_STRIDE};
+use super::pipelines::{Pipelines, shared_layout};
+use super::{stages::Dispatch, tables::Constants};
 use crate::base::device::Gpu;
 
 /// Pipelines and bind groups, each made when it is first needed.

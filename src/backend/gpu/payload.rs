@@ -2,17 +2,11 @@
 
 use glam::DVec2;
 
-use super::{
-    abi::*,
-    schedule::{Planned, Task},
-    upload::ball_rows,
-};
-use crate::{
-    backend::{Query, units::extras_of},
-    dynamics::edit::{Brush, Edit, Edits, Stroke},
-    model::Ball,
-    state::readout,
-};
+use super::schedule::{Planned, Task};
+use super::{abi::*, upload::ball_rows};
+use crate::backend::{Query, units::extras_of};
+use crate::dynamics::edit::{Brush, Edit, Edits, Stroke};
+use crate::{model::Ball, state::readout};
 
 /// Appends an op's rows, and returns how many balls, edits or ids they tell of.
 pub fn load(Planned { task, after, .. }: &Planned, rows: &mut Vec<Row>) -> usize {

@@ -1,13 +1,8 @@
 //! Compiles the stages' pipelines: each when it is first needed, or ahead of that on another thread.
 
-use std::{
-    collections::HashMap,
-    sync::{
-        Arc, OnceLock,
-        atomic::{AtomicBool, Ordering::Relaxed},
-    },
-    thread::JoinHandle,
-};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+use std::{collections::HashMap, thread::JoinHandle};
 
 use wgpu::{BufferBindingType, ComputePipeline, ShaderStages};
 

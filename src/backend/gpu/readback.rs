@@ -2,18 +2,12 @@
 
 use glam::{DVec2, DVec3};
 
-use super::{
-    GpuStepper,
-    abi::*,
-    schedule::{Cursor, Planned, Task},
-};
-use crate::{
-    backend::{Query, WatchedBalls},
-    dynamics::{Cause, RawEvent},
-    model::Model,
-    scene::Scope,
-    state::{Amount, Tally, measure::Reading},
-};
+use super::schedule::{Cursor, Planned, Task};
+use super::{GpuStepper, abi::*};
+use crate::backend::{Query, WatchedBalls};
+use crate::dynamics::{Cause, RawEvent};
+use crate::state::{Amount, Tally, measure::Reading};
+use crate::{model::Model, scene::Scope};
 
 /// How many rows of the buffer of answers a batch fills.
 pub fn answer_rows(batch: &[Planned]) -> usize {

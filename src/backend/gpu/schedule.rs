@@ -2,17 +2,13 @@
 
 use std::{collections::VecDeque, ops::Range, sync::Arc};
 
-use super::{
-    abi::Report,
-    buffers::{Banks, OPS},
-};
-use crate::{
-    Result,
-    backend::{Change, Query},
-    dynamics::{Burst, IdAllocator, edit::Edits},
-    model::{Ball, Model},
-    state::{State, readout::Look},
-};
+use super::abi::Report;
+use super::buffers::{Banks, OPS};
+use crate::Result;
+use crate::backend::{Change, Query};
+use crate::dynamics::{Burst, IdAllocator, edit::Edits};
+use crate::model::{Ball, Model};
+use crate::state::{State, readout::Look};
 
 /// Keeps a submission well under a desktop's watchdog, on a slow integrated GPU too.
 const BALL_STEPS_PER_SUBMISSION: u64 = 8_000_000;
@@ -238,6 +234,7 @@ impl Schedule {
             cursor.ids.burst(&cursor.model, cursor.step, emitter)?.map(|burst| Task::Emit(Arc::new(burst)))
         } else if let Some(change) = self.due_change().cloned() {
             cursor.changes_done += 1;
+            change.take_ids(&mut cursor.ids, &mut cursor.added)?;
             match change {
                 Change::Model(model) => {
                     (cursor.tabled, cursor.model, cursor.listed_in) = (model.clone(), model, None);
@@ -247,15 +244,8 @@ impl Schedule {
                     (cursor.model, cursor.listed_in) = (model, None);
                     None
                 }
-                Change::Add(balls) => {
-                    cursor.ids.allocate(balls.len() as u64)?;
-                    cursor.added += balls.len() as u64;
-                    Some(Task::Add(balls))
-                }
-                Change::Emit(burst) => {
-                    cursor.ids.allocate(burst.balls.len() as u64)?;
-                    Some(Task::Emit(burst))
-                }
+                Change::Add(balls) => Some(Task::Add(balls)),
+                Change::Emit(burst) => Some(Task::Emit(burst)),
                 Change::Edit(edits) => Some(Task::Edit(edits)),
                 Change::Ask(query) => Some(Task::Ask(query)),
             }

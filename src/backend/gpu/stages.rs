@@ -1,9 +1,7 @@
 //! The compute stages: their sources, what they bind, and their dispatch.
 
-use super::{
-    abi::{CELLS_PER_THREAD, Params, WORKGROUP},
-    buffers::{Banks, Buffers},
-};
+use super::abi::{CELLS_PER_THREAD, Params, WORKGROUP};
+use super::buffers::{Banks, Buffers};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Stage {

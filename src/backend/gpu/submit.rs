@@ -2,16 +2,11 @@
 
 use std::{mem::offset_of, sync::Arc};
 
-use super::{
-    GpuStepper,
-    abi::{CROSSING_WORDS, MOST_EVENTS, Op, Report, Row, TABLES_AT},
-    buffers::{OP_STRIDE, row_bytes},
-    payload,
-    readback::answer_rows,
-    schedule::{Cursor, Planned, Task},
-    stages::{Dispatch, Stage},
-    tables, timing,
-};
+use super::abi::{CROSSING_WORDS, MOST_EVENTS, Op, Report, Row, TABLES_AT};
+use super::buffers::{OP_STRIDE, row_bytes};
+use super::schedule::{Cursor, Planned, Task};
+use super::stages::{Dispatch, Stage};
+use super::{GpuStepper, payload, readback::answer_rows, tables, timing};
 use crate::{Result, backend::Query, base::device::Download, model::Model};
 
 const REBUILD: &[Stage] =

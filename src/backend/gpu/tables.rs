@@ -3,15 +3,10 @@
 use glam::DVec2;
 
 use super::abi::{CELLS_PER_THREAD, Fixed, IS_ABSENT, IS_CIRCLE, MOST_EVENTS, Params, Row, WORKGROUP, Widths, bits};
-use crate::{
-    backend::grids::Census,
-    contact::HISTORY_WORDS,
-    model::{
-        BodyShape, Model, Piece, Shape, Space,
-        zones::{NORMAL_UNIT, line_normal},
-    },
-    scene::{Edge, Outline, Scope},
-};
+use crate::model::zones::{NORMAL_UNIT, line_normal};
+use crate::model::{BodyShape, Model, Piece, Shape, Space};
+use crate::scene::{Edge, Outline, Scope};
+use crate::{backend::grids::Census, contact::HISTORY_WORDS};
 
 pub struct Tables {
     pub params: Params,

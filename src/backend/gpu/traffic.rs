@@ -1,10 +1,8 @@
 //! The bytes that the stages read and write, each counted once a dispatch. A record of which a
 //! stage reads any word counts whole. Slots and contacts are as the GPU counted them in its last rebuild.
 
-use super::{
-    abi::{Cold, HEADER_WORDS, Motion, Params, Place, Report, Widths},
-    stages::Stage,
-};
+use super::abi::{Cold, HEADER_WORDS, Motion, Params, Place, Report, Widths};
+use super::stages::Stage;
 use crate::{Instance, contact::PackedHistory};
 
 const WORD: u64 = 4;

@@ -4,12 +4,9 @@ use bytemuck::Zeroable;
 use glam::DVec2;
 
 use super::abi::*;
-use crate::{
-    backend::units::{angle_in_units, extras_of, motion_of, radius_in_quanta, second_of},
-    contact::PackedHistory,
-    model::{Ball, Model},
-    state::State,
-};
+use crate::backend::units::{angle_in_units, extras_of, motion_of, radius_in_quanta, second_of};
+use crate::model::{Ball, Model};
+use crate::{contact::PackedHistory, state::State};
 
 #[derive(Default)]
 pub struct Records {

@@ -3,14 +3,9 @@
 use glam::DVec2;
 
 use super::material_index;
-use crate::{
-    Result,
-    scene::{
-        field::{Field, Table},
-        limits,
-        types::*,
-    },
-};
+use crate::Result;
+use crate::scene::field::{Field, Table};
+use crate::scene::{limits, types::*};
 
 pub const KEYS: &str = "position angle velocity spin parts forces material";
 

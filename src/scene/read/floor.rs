@@ -3,14 +3,9 @@
 use glam::DVec2;
 
 use super::{material_index, outline};
-use crate::{
-    Result,
-    scene::{
-        field::{Field, Table},
-        limits,
-        types::*,
-    },
-};
+use crate::Result;
+use crate::scene::field::{Field, Table};
+use crate::scene::{limits, types::*};
 
 const ARCADE_KEYS: [&str; 3] = ["resistance", "frame_rate", "stop_speed"];
 

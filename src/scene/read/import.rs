@@ -4,24 +4,13 @@ use std::path::{Path, PathBuf};
 
 use glam::{DVec2, DVec3};
 
-use super::{
-    material_index,
-    molecules::{self, Atom},
-};
-use crate::{
-    Result,
-    formats::{
-        import,
-        input::{self, Input},
-        particles::Particle,
-    },
-    scene::{
-        Place,
-        field::{Field, Table, nearest},
-        limits,
-        types::*,
-    },
-};
+use super::material_index;
+use super::molecules::{self, Atom};
+use crate::Result;
+use crate::formats::input::{self, Input};
+use crate::formats::{import, particles::Particle};
+use crate::scene::field::{Field, Table, nearest};
+use crate::scene::{Place, limits, types::*};
 
 pub const KEYS: &str = "file material materials frame offset fixed molecules";
 

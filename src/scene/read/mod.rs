@@ -11,13 +11,8 @@ use std::{path::Path, sync::Arc};
 
 use glam::{DVec2, DVec3};
 
-use super::{
-    Scene, Start,
-    document::Node,
-    field::{Field, Table, nearest},
-    limits, solver, surfaces,
-    types::*,
-};
+use super::field::{Field, Table, nearest};
+use super::{Scene, Start, document::Node, limits, solver, surfaces, types::*};
 use crate::Result;
 
 const FORMAT: u64 = 1;
@@ -289,7 +284,7 @@ pub fn span(table: Table, [first, last]: [&'static str; 2], earliest: f64) -> Re
 }
 
 pub fn outline(table: Table, closed: bool) -> Result<Outline> {
-    let outline = match (table.get("points"), table.get("circle")) {
+    Ok(match (table.get("points"), table.get("circle")) {
         (Some(field), None) => {
             let points = field.list("a list of points, [[x, y], [x, y], ...]")?;
             let mut points = points.into_iter().map(Field::vector).collect::<Result<Vec<_>>>()?;
@@ -310,6 +305,5 @@ pub fn outline(table: Table, closed: bool) -> Result<Outline> {
             }
         }
         _ => return Err(table.place().error("this entry needs either `points` or `circle`")),
-    };
-    Ok(outline)
+    })
 }

@@ -4,10 +4,8 @@ use std::collections::HashMap;
 
 use glam::DVec2;
 
-use crate::{
-    Result,
-    scene::{limits, types::*},
-};
+use crate::Result;
+use crate::scene::{limits, types::*};
 
 /// One ball of a file.
 pub struct Atom {

@@ -3,13 +3,9 @@
 use glam::DVec2;
 
 use super::{material_index, outline, span};
-use crate::{
-    Result,
-    scene::{
-        field::{Field, Table},
-        types::*,
-    },
-};
+use crate::Result;
+use crate::scene::field::{Field, Table};
+use crate::scene::types::*;
 
 pub const KEYS: &str = "points closed circle material pivot offset angle velocity spin surface_speed shake start \
     stop surface_start surface_stop from until";

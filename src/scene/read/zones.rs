@@ -3,14 +3,9 @@
 use glam::DVec2;
 
 use super::{material_index, radii, region, region_within, span};
-use crate::{
-    Result,
-    scene::{
-        field::{Field, Table},
-        limits,
-        types::*,
-    },
-};
+use crate::Result;
+use crate::scene::field::{Field, Table};
+use crate::scene::{limits, types::*};
 
 fn zones<'a, T>(root: Table<'a>, key: &'a str, keys: &str, read: impl Fn(Table<'a>) -> Result<T>) -> Result<Vec<T>> {
     let entries = root.entries(key, keys, read)?;

@@ -7,13 +7,8 @@ use glam::DVec2;
 use serde::{Deserialize, Serialize};
 
 use super::State;
-use crate::{
-    Result,
-    contact::Law,
-    formats::envelope::Envelope,
-    model::{Ball, Body, BodyShape, Model, PopulationStats},
-    scene::limits,
-};
+use crate::model::{Ball, Body, BodyShape, Model, PopulationStats};
+use crate::{Result, contact::Law, formats::envelope::Envelope, scene::limits};
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]

@@ -4,12 +4,10 @@
 use glam::{DQuat, DVec2, DVec3};
 
 use super::Checkpoint;
-use crate::{
-    contact::{History, Law},
-    dynamics::{IdAllocator, walls::WallContact},
-    model::{Ball, Body, BodyShape, PopulationStats, ShapePart},
-    state::{Amount, State, Tally},
-};
+use crate::contact::{History, Law};
+use crate::dynamics::{IdAllocator, walls::WallContact};
+use crate::model::{Ball, Body, BodyShape, PopulationStats, ShapePart};
+use crate::state::{Amount, State, Tally};
 
 pub fn read(mut bytes: &[u8]) -> Option<Checkpoint> {
     Checkpoint::read(&mut bytes).filter(|_| bytes.is_empty())

@@ -7,17 +7,12 @@
 
 use std::collections::BTreeMap;
 
-use serde::{
-    Deserialize, Deserializer, Serialize, Serializer,
-    de::{DeserializeOwned, Error},
-};
+use serde::de::{DeserializeOwned, Error};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_bytes::ByteBuf;
 
-use crate::{
-    contact::{History, law::HISTORY_NAMES},
-    dynamics::walls::WallContact,
-    model::Ball,
-};
+use crate::contact::{History, law::HISTORY_NAMES};
+use crate::{dynamics::walls::WallContact, model::Ball};
 
 pub trait Record: Copy {
     /// The fields that are no `f64`.

@@ -1,9 +1,7 @@
 //! `trundle adapters`
 
-use trundle::{
-    Result,
-    internal::{AdapterChoice, device, most_balls},
-};
+use trundle::Result;
+use trundle::internal::{AdapterChoice, device, most_balls};
 
 use super::report::{Report, adapter_json};
 

@@ -2,13 +2,9 @@
 //! beforehand with advice, in `memory.rs`; this catches whatever those estimates miss.
 #![allow(unsafe_code)]
 
-use std::{
-    alloc::{GlobalAlloc, Layout, System},
-    cell::Cell,
-    io::Write,
-    sync::atomic::{AtomicBool, Ordering::Relaxed},
-    time::Duration,
-};
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::{cell::Cell, io::Write, time::Duration};
 
 use trundle::internal::{memory, staged_file};
 

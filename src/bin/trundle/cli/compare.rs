@@ -1,16 +1,12 @@
 //! `trundle compare`
 
 use serde_json::json;
-use trundle::{
-    Backend, Error, ErrorKind, Result,
-    internal::{Fault, OpenBackend, brief, built_in, compare},
-};
+use trundle::internal::{Fault, OpenBackend, brief, built_in, compare};
+use trundle::{Backend, Error, ErrorKind, Result};
 
-use super::{
-    flags::{self, BackendFlags, Duration, SceneEdits},
-    progress::{Progress, note_if_long},
-    report::{Report, adapter_json, backend_text},
-};
+use super::flags::{self, BackendFlags, Duration, SceneEdits};
+use super::progress::{Progress, note_if_long};
+use super::report::{Report, adapter_json, backend_text};
 
 /// These keep the default under a minute, on a software adapter too.
 const DEFAULT_BALLS: usize = 2000;

@@ -3,10 +3,8 @@
 use std::path::Path;
 
 use clap::Args;
-use trundle::{
-    Backend, ColorMode, Coloring, Error, ErrorKind, Result, Scene, Simulation,
-    internal::{AdapterChoice, Gpu, OpenBackend, count, device, limits},
-};
+use trundle::internal::{AdapterChoice, Gpu, OpenBackend, count, device, limits};
+use trundle::{Backend, ColorMode, Coloring, Error, ErrorKind, Result, Scene, Simulation};
 
 use super::report::tell;
 use crate::bad_input;

@@ -5,10 +5,8 @@ use std::{io::BufWriter, path::PathBuf};
 
 use color_quant::NeuQuant;
 use glam::UVec2;
-use trundle::{
-    Image, Result,
-    internal::{StagedFile, write_error},
-};
+use trundle::internal::{StagedFile, write_error};
+use trundle::{Image, Result};
 
 /// The palette's last two indices. The learnt colours lie below them.
 const BACKGROUND: u8 = 254;

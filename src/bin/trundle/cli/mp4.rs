@@ -1,16 +1,12 @@
 //! An MP4 film, which ffmpeg encodes from raw frames.
 
-use std::{
-    io::{Read, Seek, Write},
-    path::Path,
-    process::{Child, Command, Stdio},
-};
+use std::io::{Read, Seek, Write};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
 
 use glam::UVec2;
-use trundle::{
-    Image, Result,
-    internal::{StagedFile, write_error},
-};
+use trundle::internal::{StagedFile, write_error};
+use trundle::{Image, Result};
 
 use crate::bad_input;
 

@@ -2,10 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use trundle::{
-    BallFile, ContactFile, Error, ErrorKind, Result, Scene, SeriesFile, Simulation, Snapshot,
-    internal::{Frames, StagedFile, brief, extension},
-};
+use trundle::internal::{Frames, StagedFile, brief, extension};
+use trundle::{BallFile, ContactFile, Error, ErrorKind, Result, Scene, SeriesFile, Simulation, Snapshot};
 
 use super::{flags, progress::Progress, report::tell};
 use crate::bad_input;

@@ -1,15 +1,11 @@
 //! The progress bar, and Ctrl-C.
 
-use std::{
-    sync::atomic::{AtomicBool, Ordering},
-    time::{Duration, Instant},
-};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use trundle::{
-    Error, ErrorKind, Result, Simulation,
-    internal::{OpenBackend, limits, rounded, staged_file},
-};
+use trundle::internal::{OpenBackend, limits, rounded, staged_file};
+use trundle::{Error, ErrorKind, Result, Simulation};
 
 use super::report::tell;
 

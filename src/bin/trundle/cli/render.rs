@@ -4,23 +4,14 @@ use std::path::PathBuf;
 
 use glam::{DVec2, UVec2};
 use serde_json::json;
-use trundle::{
-    Camera, Coloring, ErrorKind, Image, Result, Scene, Simulation,
-    internal::{BACKGROUND, Gpu, OpenBackend, StagedFile, brief, device, extension, limits},
-};
+use trundle::internal::{BACKGROUND, Gpu, OpenBackend, StagedFile, brief, device, extension, limits};
+use trundle::{Camera, Coloring, ErrorKind, Image, Result, Scene, Simulation};
 
-use super::{
-    flags::{self, BackendFlags, ColorFlags, Duration, SceneEdits},
-    gif::Gif,
-    mp4::Mp4,
-    outputs::check_spared,
-    progress::{Progress, catch_interrupts, keep_work},
-    report::Report,
-};
-use crate::{
-    bad_input,
-    painter::{self, Frame, Painter, legend, theme},
-};
+use super::flags::{self, BackendFlags, ColorFlags, Duration, SceneEdits};
+use super::progress::{Progress, catch_interrupts, keep_work};
+use super::{gif::Gif, mp4::Mp4, outputs::check_spared, report::Report};
+use crate::bad_input;
+use crate::painter::{self, Frame, Painter, legend, theme};
 
 /// Every device that wgpu's default limits admit can draw this.
 const LONGEST_SIDE: u32 = 8192;

@@ -3,10 +3,8 @@
 use std::{fmt::Display, io::Write};
 
 use serde_json::{Value, json};
-use trundle::{
-    Backend, Error, ErrorKind, Result,
-    internal::{device, instruction_set},
-};
+use trundle::internal::{device, instruction_set};
+use trundle::{Backend, Error, ErrorKind, Result};
 
 pub struct Report {
     pub text: String,

@@ -2,13 +2,10 @@
 
 use trundle::{Backend, Result};
 
-use super::{
-    flags::{self, BackendFlags, Duration, SceneEdits},
-    outputs::{Files, Outputs},
-    progress::{Progress, catch_interrupts, keep_work},
-    report::Report,
-    summary::summarise,
-};
+use super::flags::{self, BackendFlags, Duration, SceneEdits};
+use super::outputs::{Files, Outputs};
+use super::progress::{Progress, catch_interrupts, keep_work};
+use super::{report::Report, summary::summarise};
 use crate::bad_input;
 
 #[derive(clap::Args)]

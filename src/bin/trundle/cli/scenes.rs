@@ -1,10 +1,8 @@
 //! `trundle scenes`
 
 use serde_json::json;
-use trundle::{
-    Result,
-    internal::{BuiltIn, built_in},
-};
+use trundle::Result;
+use trundle::internal::{BuiltIn, built_in};
 
 use super::report::Report;
 

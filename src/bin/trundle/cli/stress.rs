@@ -1,18 +1,13 @@
 //! `trundle stress`
 
 use serde_json::{Value, json};
-use trundle::{
-    Backend, Error, ErrorKind, Result, Scene,
-    internal::{OpenBackend, brief},
-};
+use trundle::internal::{OpenBackend, brief};
+use trundle::{Backend, Error, ErrorKind, Result, Scene};
 
-use super::{
-    flags::{self, BackendFlags, Duration, Overrides},
-    progress::Progress,
-    report::{Report, backend_text},
-    summary::{Summary, summarise},
-    timings,
-};
+use super::flags::{self, BackendFlags, Duration, Overrides};
+use super::report::{Report, backend_text};
+use super::summary::{Summary, summarise};
+use super::{progress::Progress, timings};
 use crate::bad_input;
 
 const DEFAULT_STEPS: u64 = 500;

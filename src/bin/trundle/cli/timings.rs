@@ -3,10 +3,8 @@
 use std::time::{Duration, Instant};
 
 use glam::UVec2;
-use trundle::{
-    Camera, Renderer, Result, Simulation,
-    internal::{Gpu, cleared_pass, device},
-};
+use trundle::internal::{Gpu, cleared_pass, device};
+use trundle::{Camera, Renderer, Result, Simulation};
 use wgpu::BufferUsages as Usage;
 
 /// This is larger than any GPU's cache.

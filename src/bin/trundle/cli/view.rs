@@ -3,11 +3,9 @@
 use serde_json::json;
 use trundle::Result;
 
-use super::{
-    flags::{self, BackendFlags, ColorFlags, Duration, SceneEdits},
-    report::{Report, tell},
-    run,
-};
+use super::flags::{self, BackendFlags, ColorFlags, Duration, SceneEdits};
+use super::report::{Report, tell};
+use super::run;
 use crate::viewer::{Display, Plan, Source};
 
 const DEFAULT_SCENE: &str = "avalanche";

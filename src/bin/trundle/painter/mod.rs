@@ -5,10 +5,8 @@ pub mod theme;
 
 use glam::{DVec2, UVec2};
 pub use legend::legend;
-use trundle::{
-    Camera, Coloring, Image, Prepared, Renderer, Result, Simulation,
-    internal::{Gpu, cleared_pass, read_texture},
-};
+use trundle::internal::{Gpu, cleared_pass, read_texture};
+use trundle::{Camera, Coloring, Image, Prepared, Renderer, Result, Simulation};
 
 /// What is to be painted.
 pub struct Frame {

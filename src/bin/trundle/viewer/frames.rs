@@ -2,19 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use trundle::{
-    Result,
-    internal::{AdapterChoice, OpenBackend, device},
-};
+use trundle::Result;
+use trundle::internal::{AdapterChoice, OpenBackend, device};
 use winit::{event::WindowEvent, event_loop::ActiveEventLoop};
 
-use super::{
-    Plan,
-    input::Input,
-    screen::Screen,
-    state::{Command, ViewerState},
-    ui::Panels,
-};
+use super::state::{Command, ViewerState};
+use super::{Plan, input::Input, screen::Screen, ui::Panels};
 use crate::painter::{Frame, Painter};
 
 /// How often a scene's file is looked at, and a scene that is loading.

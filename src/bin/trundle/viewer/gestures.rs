@@ -2,16 +2,11 @@
 
 use egui::{Event, MouseWheelUnit, PointerButton, Pos2};
 use glam::DVec2;
-use trundle::{
-    BallState, Result,
-    internal::{Brush, Stroke},
-};
+use trundle::internal::{Brush, Stroke};
+use trundle::{BallState, Result};
 
-use super::{
-    run::Run,
-    tools::{self, Tool},
-    view::View,
-};
+use super::tools::{self, Tool};
+use super::{run::Run, view::View};
 
 // Lengths here are in egui's points.
 pub const BRUSH_RADIUS: f32 = 32.0;

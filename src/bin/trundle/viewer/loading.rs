@@ -1,15 +1,10 @@
 //! Where a scene comes from, and starting it without holding up the window.
 
-use std::{
-    path::PathBuf,
-    sync::{Arc, mpsc},
-    time::SystemTime,
-};
+use std::sync::{Arc, mpsc};
+use std::{path::PathBuf, time::SystemTime};
 
-use trundle::{
-    Backend, Result, Scene, Simulation,
-    internal::{AdapterChoice, BuiltIn, Gpu, OpenBackend, built_in, device},
-};
+use trundle::internal::{AdapterChoice, BuiltIn, Gpu, OpenBackend, built_in, device};
+use trundle::{Backend, Result, Scene, Simulation};
 
 use super::probe;
 use crate::bad_input;

@@ -19,16 +19,10 @@ mod view;
 
 use frames::FrameLoop;
 pub use loading::Source;
-use trundle::{
-    Backend, Coloring, Error, ErrorKind, Result,
-    internal::{AdapterChoice, Gpu},
-};
-use winit::{
-    application::ApplicationHandler,
-    event::WindowEvent,
-    event_loop::{ActiveEventLoop, ControlFlow, EventLoop},
-    window::WindowId,
-};
+use trundle::internal::{AdapterChoice, Gpu};
+use trundle::{Backend, Coloring, Error, ErrorKind, Result};
+use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
+use winit::{application::ApplicationHandler, event::WindowEvent, window::WindowId};
 
 /// What to show, and how.
 pub struct Plan {

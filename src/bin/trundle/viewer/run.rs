@@ -1,21 +1,16 @@
 //! A scene in motion, and all that is being measured of it.
 
-use std::{
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use glam::DVec2;
 use trundle::{BallState, Error, ErrorKind, Event, Result, Scene, Simulation, internal::OpenBackend};
 
-use super::{
-    loading::{Loaded, Source, Stamp},
-    pacing::{Pacing, Stepping},
-    records::{Column, Records},
-    reference_run::{self, ReferenceRun},
-    selection::Selection,
-    stopwatch::Stopwatch,
-};
+use super::loading::{Loaded, Source, Stamp};
+use super::pacing::{Pacing, Stepping};
+use super::records::{Column, Records};
+use super::reference_run::{self, ReferenceRun};
+use super::{selection::Selection, stopwatch::Stopwatch};
 
 /// Measuring the energy takes no more than one part in so many of the time.
 const MEASURING_SHARE: u32 = 8;

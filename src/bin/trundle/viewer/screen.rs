@@ -3,10 +3,8 @@
 use std::sync::Arc;
 
 use glam::UVec2;
-use trundle::{
-    Error, ErrorKind, Result,
-    internal::{AdapterChoice, Gpu, device},
-};
+use trundle::internal::{AdapterChoice, Gpu, device};
+use trundle::{Error, ErrorKind, Result};
 use wgpu::CurrentSurfaceTexture as Current;
 use winit::{dpi::LogicalSize, event_loop::ActiveEventLoop, window::Window};
 

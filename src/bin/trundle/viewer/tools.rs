@@ -1,10 +1,8 @@
 //! What each tool does to the simulation. Points are in the scene's coordinates.
 
 use glam::DVec2;
-use trundle::{
-    BallState, Result, Scene, Simulation, Wall,
-    internal::{Brush, Outline, Stroke},
-};
+use trundle::internal::{Brush, Outline, Stroke};
+use trundle::{BallState, Result, Scene, Simulation, Wall};
 
 use super::{loading::DRAWN, run::Run};
 

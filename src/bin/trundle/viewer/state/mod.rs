@@ -5,18 +5,12 @@ mod scenes;
 
 use std::{path::PathBuf, time::Instant};
 
-use trundle::{
-    Backend, ColorMode, Coloring, Result, Scene,
-    internal::{AdapterChoice, Gpu},
-};
+use trundle::internal::{AdapterChoice, Gpu};
+use trundle::{Backend, ColorMode, Coloring, Result, Scene};
 
-use super::{
-    Plan,
-    gestures::Pointer,
-    loading::{LoadRequest, Loading, Machine, Source},
-    run::{Demand, Run},
-    view::View,
-};
+use super::loading::{LoadRequest, Loading, Machine, Source};
+use super::run::{Demand, Run};
+use super::{Plan, gestures::Pointer, view::View};
 
 /// Simulated seconds in a real one.
 pub const SPEEDS: [f64; 11] = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0, f64::INFINITY];

@@ -3,11 +3,8 @@
 use trundle::{Coloring, Result};
 
 use super::{Command, ViewerState};
-use crate::viewer::{
-    loading::{LoadRequest, Loaded, Loading, Source},
-    run::Run,
-    view::View,
-};
+use crate::viewer::loading::{LoadRequest, Loaded, Loading, Source};
+use crate::viewer::{run::Run, view::View};
 
 impl ViewerState {
     /// Loads one scene at a time, since each may take much memory. Of those that wait, only the last is kept.

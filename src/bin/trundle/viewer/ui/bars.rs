@@ -4,10 +4,8 @@ use egui::{Align, Layout, Slider, Ui};
 use trundle::internal::grouped;
 
 use super::{keyed, keys::HELP};
-use crate::viewer::{
-    state::{Command, SPEEDS, ViewerState},
-    tools::TOOLS,
-};
+use crate::viewer::state::{Command, SPEEDS, ViewerState};
+use crate::viewer::tools::TOOLS;
 
 pub fn tools(ui: &mut Ui, state: &mut ViewerState) {
     ui.add_space(3.0);

@@ -5,10 +5,8 @@ use glam::DVec2;
 use trundle::{Simulation, internal::rounded};
 
 use super::{keyed, overlay};
-use crate::{
-    painter::theme::{self, FAINT},
-    viewer::{selection::Selection, state::ViewerState},
-};
+use crate::painter::theme::{self, FAINT};
+use crate::viewer::{selection::Selection, state::ViewerState};
 
 fn three(value: f64) -> String {
     rounded(value, 3)

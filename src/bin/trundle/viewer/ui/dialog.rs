@@ -5,10 +5,8 @@ use std::path::{Path, PathBuf};
 use egui::{Key, TextEdit, Ui, text::CCursor, text_selection::CCursorRange};
 use trundle::internal::extension;
 
-use crate::{
-    painter::theme,
-    viewer::state::{Command, ViewerState},
-};
+use crate::painter::theme;
+use crate::viewer::state::{Command, ViewerState};
 
 /// What can be saved, by its extension.
 const KINDS: [(&str, &str, &str); 3] = [

@@ -4,11 +4,8 @@ use egui::{Key, Modifiers};
 use trundle::{ColorMode, internal::built_in};
 
 use super::{Dialog, Panels};
-use crate::viewer::{
-    gestures::ZOOM_PER_NOTCH,
-    state::{Command, SPEEDS, ViewerState},
-    tools::TOOLS,
-};
+use crate::viewer::state::{Command, SPEEDS, ViewerState};
+use crate::viewer::{gestures::ZOOM_PER_NOTCH, tools::TOOLS};
 
 /// The shortcuts that no button shows.
 pub const HELP: [(&str, &str); 9] = [

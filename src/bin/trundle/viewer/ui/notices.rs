@@ -5,10 +5,8 @@ use std::time::Duration;
 use egui::{Align2, Stroke, Ui, vec2};
 
 use super::keyed;
-use crate::{
-    painter::theme,
-    viewer::state::{Command, ViewerState},
-};
+use crate::painter::theme;
+use crate::viewer::state::{Command, ViewerState};
 
 /// A notice that is no error stays for the first of these, and the second for each of its letters.
 const LIFETIME: [Duration; 2] = [Duration::from_secs(3), Duration::from_millis(50)];

@@ -4,17 +4,10 @@ use egui::{Align2, Color32, Painter, Pos2, Shape, Stroke, vec2};
 use glam::DVec2;
 use trundle::{Simulation, internal::brief};
 
-use crate::{
-    painter::theme,
-    viewer::{
-        gestures::{BRUSH_RADIUS, CLICK_SLACK, Gesture},
-        reference_run::ReferenceRun,
-        selection::Selection,
-        state::ViewerState,
-        tools::{Tool, kick_velocity},
-        view::View,
-    },
-};
+use crate::painter::theme;
+use crate::viewer::gestures::{BRUSH_RADIUS, CLICK_SLACK, Gesture};
+use crate::viewer::tools::{Tool, kick_velocity};
+use crate::viewer::{reference_run::ReferenceRun, selection::Selection, state::ViewerState, view::View};
 
 pub const VELOCITY: Color32 = theme::SKY;
 pub const WEIGHT: Color32 = Color32::from_rgb(0x2f, 0xd0, 0xa0);

@@ -4,10 +4,8 @@ use std::{collections::BTreeSet, ops::RangeInclusive};
 
 use egui::{ComboBox, Slider, SliderClamping, Ui};
 use glam::DVec2;
-use trundle::{
-    Result, Scene,
-    internal::{Floor, Material, rounded},
-};
+use trundle::internal::{Floor, Material, rounded};
+use trundle::{Result, Scene};
 
 use super::{Panels, keyed};
 use crate::viewer::state::{Command, ViewerState};

@@ -5,14 +5,10 @@ use egui_plot::{GridInput, GridMark, Line, Plot};
 use trundle::internal::grouped;
 
 use super::{Dialog, Panels};
-use crate::{
-    painter::theme::{GREEN, ORANGE, PINK, SKY, TEXT},
-    viewer::{
-        records::{Column, Records},
-        reference_run::MOST_BALLS,
-        state::{Command, ViewerState},
-    },
-};
+use crate::painter::theme::{GREEN, ORANGE, PINK, SKY, TEXT};
+use crate::viewer::records::{Column, Records};
+use crate::viewer::reference_run::MOST_BALLS;
+use crate::viewer::state::{Command, ViewerState};
 
 type Pane = fn(&mut Ui, &mut ViewerState);
 type Curve = (Column, &'static str, Color32);

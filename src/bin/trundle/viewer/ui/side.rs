@@ -1,16 +1,12 @@
 //! The panel to the left: scenes, colours, and what takes the steps.
 
 use egui::{Button, ComboBox, Key, TextEdit, Ui, vec2};
-use trundle::{
-    Backend, ColorMode,
-    internal::{brief, built_in, count, device, limits},
-};
+use trundle::internal::{brief, built_in, count, device, limits};
+use trundle::{Backend, ColorMode};
 
 use super::{Dialog, Panels, heading, keyed, keys::with_command};
-use crate::{
-    bad_input,
-    viewer::state::{Command, ViewerState},
-};
+use crate::bad_input;
+use crate::viewer::state::{Command, ViewerState};
 
 const SCENE_COLUMNS: usize = 4;
 
