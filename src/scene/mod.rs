@@ -44,7 +44,7 @@ pub struct Scene {
     /// What the viewer shows first.
     pub(crate) view: Region,
     pub(crate) solver: Solver,
-    pub(crate) materials: Vec<Material>,
+    pub(crate) materials: types::Materials,
     pub(crate) pairs: Vec<Pair>,
     pub(crate) floor: Option<Floor>,
     pub(crate) walls: Vec<Wall>,

@@ -4,7 +4,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use glam::{DVec2, DVec3};
 
-use super::Place;
+use super::{Place, field::nearest};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Edge {
@@ -61,6 +61,32 @@ pub struct Material {
     pub drag_coefficient: f64,
     /// sRGB.
     pub color: [u8; 3],
+}
+
+/// A scene's materials in their order, which can also be found by name.
+#[derive(Clone, Debug)]
+pub struct Materials {
+    list: Vec<Material>,
+    indices: HashMap<String, usize>,
+}
+
+impl Materials {
+    pub fn new(list: Vec<Material>) -> Self {
+        Self { indices: list.iter().enumerate().map(|(index, it)| (it.name.clone(), index)).collect(), list }
+    }
+
+    /// The error is the name that comes nearest.
+    pub fn find(&self, name: &str) -> Result<usize, &str> {
+        self.indices.get(name).copied().ok_or_else(|| nearest(name, self.iter().map(|it| it.name.as_str())))
+    }
+}
+
+impl std::ops::Deref for Materials {
+    type Target = [Material];
+
+    fn deref(&self) -> &[Material] {
+        &self.list
+    }
 }
 
 impl Material {

@@ -36,7 +36,7 @@ fn model_beside(scene: &Scene, space: Space, old: Option<&Model>) -> Result<Mode
         gravity: scene.world.gravity,
         air_density: scene.world.air_density,
         units_per_meter: scene.world.units_per_meter,
-        materials: scene.materials.clone(),
+        materials: scene.materials.to_vec(),
         pair_table: Arc::new(PairTable::new(&surfaces, has_friction)),
         walls: walls::lay_out(
             scene,

@@ -9,7 +9,7 @@ use crate::scene::{limits, types::*};
 
 pub const KEYS: &str = "position angle velocity spin parts forces material";
 
-pub fn body(table: Table, world: &World, materials: &[Material]) -> Result<Body> {
+pub fn body(table: Table, world: &World, materials: &Materials) -> Result<Body> {
     let position = table.need("position")?;
     let body = Body {
         position: position.vector()?,
@@ -28,7 +28,7 @@ pub fn body(table: Table, world: &World, materials: &[Material]) -> Result<Body>
     Ok(body)
 }
 
-pub fn assembly(table: Table, materials: &[Material]) -> Result<Assembly> {
+pub fn assembly(table: Table, materials: &Materials) -> Result<Assembly> {
     let parts = table.need("parts")?;
     let assembly = Assembly {
         parts: table.entries("parts", "at radius mass", part)?,

@@ -9,7 +9,7 @@ use crate::scene::{limits, types::*};
 
 const ARCADE_KEYS: [&str; 3] = ["resistance", "frame_rate", "stop_speed"];
 
-pub fn floor(field: Field, materials: &[Material], meter: f64) -> Result<Floor> {
+pub fn floor(field: Field, materials: &Materials, meter: f64) -> Result<Floor> {
     if let Some(stray) = field.members()?.into_iter().find(|member| member.key.ends_with("friction")) {
         return Err(stray
             .error("belongs to a material: put it under [material.NAME], and give the floor `material = \"NAME\"`"));

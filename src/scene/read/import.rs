@@ -9,7 +9,7 @@ use super::molecules::{self, Atom};
 use crate::Result;
 use crate::formats::input::{self, Input};
 use crate::formats::{import, particles::Particle};
-use crate::scene::field::{Field, Table, nearest};
+use crate::scene::field::{Field, Table};
 use crate::scene::{Place, limits, types::*};
 
 pub const KEYS: &str = "file material materials frame offset fixed molecules";
@@ -21,7 +21,7 @@ pub struct Import {
     pub notes: Vec<String>,
 }
 
-pub fn read(table: Table, folder: &Path, world: &World, materials: &[Material], has_floor: bool) -> Result<Import> {
+pub fn read(table: Table, folder: &Path, world: &World, materials: &Materials, has_floor: bool) -> Result<Import> {
     let for_all = table.maybe("material", |field| material_index(field, materials))?;
     let by_type = table.maybe("materials", |field| {
         field
@@ -117,9 +117,8 @@ fn of_type(kind: Option<u64>, by_type: &[usize]) -> Checked<usize> {
     material.ok_or_else(|| format!("the type is {kind}, and `materials` names types 1 to {}", by_type.len()))
 }
 
-fn named(name: &str, materials: &[Material]) -> Checked<usize> {
-    materials.iter().position(|material| material.name == name).ok_or_else(|| {
-        let nearest = nearest(name, materials.iter().map(|material| material.name.as_str()));
+fn named(name: &str, materials: &Materials) -> Checked<usize> {
+    materials.find(name).map_err(|nearest| {
         format!("no [material.NAME] table of the scene defines {name:?}; the nearest is {nearest:?}")
     })
 }

@@ -11,7 +11,7 @@ use std::{path::Path, sync::Arc};
 
 use glam::{DVec2, DVec3};
 
-use super::field::{Field, Table, nearest};
+use super::field::{Field, Table};
 use super::{Scene, Start, document::Node, limits, solver, surfaces, types::*};
 use crate::Result;
 
@@ -113,7 +113,7 @@ fn world(table: Table, floor: Option<&Floor>, meter: f64) -> Result<World> {
 
 /// `default` comes first, then the built-in ones, then the others in the order of the file. So a
 /// new one moves no index.
-fn materials(field: Option<Field>, has_floor: bool, meter: f64) -> Result<Vec<Material>> {
+fn materials(field: Option<Field>, has_floor: bool, meter: f64) -> Result<Materials> {
     let mut default = Material {
         name: "default".into(),
         density: 1000.0 / meter.powi(3),
@@ -142,7 +142,7 @@ fn materials(field: Option<Field>, has_floor: bool, meter: f64) -> Result<Vec<Ma
             }
         }
     }
-    Ok(materials)
+    Ok(Materials::new(materials))
 }
 
 fn material(field: Field, base: &Material, meter: f64) -> Result<Material> {
@@ -180,15 +180,14 @@ fn color(field: Field) -> Result<[u8; 3]> {
     Ok([red, green, blue])
 }
 
-pub fn material_index(field: Field, materials: &[Material]) -> Result<usize> {
+pub fn material_index(field: Field, materials: &Materials) -> Result<usize> {
     let name = field.text()?;
-    materials.iter().position(|material| material.name == name).ok_or_else(|| {
-        let nearest = nearest(name, materials.iter().map(|material| material.name.as_str()));
+    materials.find(name).map_err(|nearest| {
         field.error(format!("names {name:?}, which no [material.NAME] table defines; the nearest is {nearest:?}"))
     })
 }
 
-fn pair(table: Table, materials: &[Material]) -> Result<Pair> {
+fn pair(table: Table, materials: &Materials) -> Result<Pair> {
     let [a, b] = table.need("materials")?.two("the names of two materials")?;
     Ok(Pair {
         materials: [material_index(a, materials)?, material_index(b, materials)?],
@@ -199,7 +198,7 @@ fn pair(table: Table, materials: &[Material]) -> Result<Pair> {
     })
 }
 
-pub fn ball(table: Table, world: &World, materials: &[Material], has_floor: bool) -> Result<Ball> {
+pub fn ball(table: Table, world: &World, materials: &Materials, has_floor: bool) -> Result<Ball> {
     let position = table.need("position")?;
     let ball = Ball {
         position: position.vector()?,
@@ -228,7 +227,7 @@ pub fn ball(table: Table, world: &World, materials: &[Material], has_floor: bool
     Ok(ball)
 }
 
-fn fill(table: Table, world: &World, materials: &[Material]) -> Result<Fill> {
+fn fill(table: Table, world: &World, materials: &Materials) -> Result<Fill> {
     let filling = match (table.get("radius"), table.get("parts"), table.get("forces")) {
         (Some(field), None, None) => Filling::Balls(radii(field)?),
         (None, Some(_), _) => Filling::Bodies(body::assembly(table, materials)?),

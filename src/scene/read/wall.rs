@@ -10,7 +10,7 @@ use crate::scene::types::*;
 pub const KEYS: &str = "points closed circle material pivot offset angle velocity spin surface_speed shake start \
     stop surface_start surface_stop from until";
 
-pub fn wall(table: Table, materials: &[Material]) -> Result<Wall> {
+pub fn wall(table: Table, materials: &Materials) -> Result<Wall> {
     let outline = outline(table, table.or("closed", false, Field::flag)?)?;
     let (amplitude, frequency) = table.or("shake", (DVec2::ZERO, 0.0), |field| {
         let shake = field.table("amplitude frequency")?;

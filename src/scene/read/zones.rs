@@ -15,7 +15,7 @@ fn zones<'a, T>(root: Table<'a>, key: &'a str, keys: &str, read: impl Fn(Table<'
     Ok(entries)
 }
 
-pub fn emitters(root: Table, world: &World, materials: &[Material]) -> Result<Vec<Emitter>> {
+pub fn emitters(root: Table, world: &World, materials: &Materials) -> Result<Vec<Emitter>> {
     zones(root, "emitter", "min max rate radius velocity material from until", |table| {
         let emitter = Emitter {
             region: region_within(table, world, None)?,
