@@ -1,6 +1,7 @@
 // The contact law. `src/contact/law.rs` is the twin, and says what each part is for.
 
 const FRICTION_DAMPING = 0.2;
+const LEAST_AGEING = 0.025;
 const LIFT_GRIP = 0.3;
 const LEAST_PARTING = 1.0 / 4194304.0;
 
@@ -163,7 +164,8 @@ fn respond(touch: Touch) -> Response {
     var friction_damping = FRICTION_DAMPING * impedance;
     if is_young {
         let age = 1.0 - history.relaxed;
-        next_relaxed = select(0.0, -age, (age + 0.5) * dt * touch.coefficients.root_stiffness < TAU * root_mass);
+        let lived = (age + 0.5) * ageing(materials.damping_ratio) * dt;
+        next_relaxed = select(0.0, -age, lived * touch.coefficients.root_stiffness < TAU * root_mass);
         friction_damping = min(friction_damping, 0.5 * damping);
     }
 
@@ -197,6 +199,10 @@ fn respond(touch: Touch) -> Response {
 
 fn is_deep(touch: Touch) -> bool {
     return touch.contact.is_new && touch.contact.overlap > law.deep_overlap + 2.0 * abs(touch.normal_speed) * law.time_step;
+}
+
+fn ageing(damping_ratio: f32) -> f32 {
+    return select(1.0, min(max(damping_ratio, LEAST_AGEING) / FRICTION_DAMPING, 1.0), law.creep_goal > 0.0);
 }
 
 fn between_balls(touch: Touch) -> Outcome {

@@ -13,6 +13,8 @@ use super::MaterialPair;
 
 /// The sliding and rolling dashpots over √(k·m): a tenth of critical stops a ball rocking.
 pub const FRICTION_DAMPING: f64 = 0.2;
+/// A contact is young for longer the less it is damped, but for no longer than at this damping ratio.
+pub const LEAST_AGEING: f64 = 0.025;
 /// The share of the vertical slip between two balls on a floor that a step removes, if friction
 /// allows. It is no spring, which would give the spin back; six such contacts are still stable.
 pub const LIFT_GRIP: f64 = 0.3;
@@ -286,7 +288,7 @@ impl Law {
         let approach = touch.normal_speed.abs() * dt;
         // A contact that begins deep begins all relaxed, or its spring would shoot the two apart.
         let is_deep = self.is_deep(touch);
-        // A contact is young for one period of its spring, which covers any collision. Until then it does not
+        // A contact is young for at least a period of its spring, which covers any collision. Until then it does not
         // creep, and friction is damped no more than the normal force is, so that restitution comes out right.
         let is_young = !is_deep && (before.is_none() || history.relaxed < 0.0);
         let relaxed = if is_deep { touch.overlap } else { history.relaxed_overlap() };
@@ -350,11 +352,18 @@ impl Law {
         if self.creep_rate > 0.0 { [0.5, (self.creep_rate * self.time_step).min(1.0)] } else { [0.0, 1.0] }
     }
 
-    /// A young contact's age over the period of its spring. The half step keeps the usual
-    /// time steps, which divide that period, away from a tie.
+    /// One over the number of periods for which a contact is young. In a dense gas of bouncy balls, many contacts
+    /// outlast one period, and creep would take energy that the material would have kept.
+    fn ageing(&self, damping_ratio: f64) -> f64 {
+        if self.creep_rate > 0.0 { (damping_ratio.max(LEAST_AGEING) / FRICTION_DAMPING).min(1.0) } else { 1.0 }
+    }
+
+    /// A young contact's age over the length of its youth. The half step keeps the usual
+    /// time steps, which divide the period of its spring, away from a tie.
     pub fn maturity(&self, touch: &Touch) -> f64 {
         let age = touch.before.and_then(|history| history.age()).unwrap_or(1.0);
-        (age + 0.5) * self.time_step * (touch.coefficients.stiffness / touch.mass).sqrt() / TAU
+        let Coefficients { stiffness, materials, .. } = touch.coefficients;
+        (age + 0.5) * self.ageing(materials.damping_ratio) * self.time_step * (stiffness / touch.mass).sqrt() / TAU
     }
 
     /// The loads on two overlapping balls, and their contact's next history.

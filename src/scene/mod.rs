@@ -21,7 +21,7 @@ use std::{collections::HashMap, sync::Arc};
 pub(crate) use document::{Node, Place, to_toml};
 pub(crate) use edit::WallEntry;
 use glam::DVec2;
-use solver::Solver;
+pub(crate) use solver::{Preset, Solver};
 pub use types::*;
 
 use crate::Result;

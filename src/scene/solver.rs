@@ -3,8 +3,17 @@
 use super::{Place, field::Field, limits};
 use crate::Result;
 
+/// One word for a whole set of choices. Any other key overrides it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Preset {
+    Balanced,
+    Game,
+    Research,
+}
+
 #[derive(Clone, Debug)]
 pub struct Solver {
+    pub preset: Preset,
     pub overlap: f64,
     pub stiffness: Option<f64>,
     pub tangential_ratio: f64,
@@ -17,6 +26,7 @@ pub struct Solver {
 
 pub fn read(field: Option<Field>) -> Result<Solver> {
     let usual = Solver {
+        preset: Preset::Balanced,
         overlap: 0.01,
         stiffness: None,
         // A sphere then rocks on its sliding spring at the pitch at which it bounces.
@@ -29,18 +39,21 @@ pub fn read(field: Option<Field>) -> Result<Solver> {
     };
     let Some(field) = field else { return Ok(usual) };
     let table = field.table(
-        "overlap stiffness tangential_ratio steps_per_contact max_speed expected_balls time_step \
-    creep",
+        "preset overlap stiffness tangential_ratio steps_per_contact max_speed expected_balls time_step creep",
     )?;
+    let presets = [("balanced", Preset::Balanced), ("game", Preset::Game), ("research", Preset::Research)];
+    let preset = table.or("preset", usual.preset, |field| field.choice(&presets))?;
+    let overlap = if preset == Preset::Game { 0.02 } else { usual.overlap };
     let stiffness = table.maybe("stiffness", |field| field.within(1e-18..=1e30))?;
     Ok(Solver {
-        overlap: table.or("overlap", usual.overlap, |field| field.within(1e-6..=0.2))?,
+        preset,
+        overlap: table.or("overlap", overlap, |field| field.within(1e-6..=0.2))?,
         stiffness,
         tangential_ratio: table.or("tangential_ratio", usual.tangential_ratio, |field| field.within(1e-3..=10.0))?,
         steps_per_contact: table.maybe("steps_per_contact", |field| field.within(2.0..=1e6))?,
         max_speed: table.maybe("max_speed", |field| field.within(1e-9..=limits::MAGNITUDE))?,
         expected_balls: table.maybe("expected_balls", |field| Ok(field.whole(limits::BALLS)? as usize))?,
         time_step: table.maybe("time_step", |field| Ok((field.within(1e-15..=1e6)?, field.node.place.clone())))?,
-        creep: table.or("creep", stiffness.is_none(), Field::flag)?,
+        creep: table.or("creep", stiffness.is_none() && preset != Preset::Research, Field::flag)?,
     })
 }

@@ -8,6 +8,7 @@ use super::movers::{self, Mover};
 use super::setting::with_law;
 use crate::contact::{Law, law::FRICTION_DAMPING};
 use crate::model::{Model, PopulationStats};
+use crate::scene::{Preset, Solver};
 use crate::{Result, Scene, state::State};
 
 /// How finely contacts are resolved.
@@ -23,13 +24,20 @@ struct Fineness {
 const FEW: (f64, Fineness) = (100.0, Fineness { impact_overlap: 0.05, steps_per_contact: 80.0, damping_per_step: 0.2 });
 /// From this many on, the bulk is watched and steps are dear.
 const MANY: (f64, Fineness) = (2000.0, Fineness { impact_overlap: 0.5, steps_per_contact: 5.0, damping_per_step: 0.3 });
+/// What takes its place under the `research` preset.
+const MANY_IN_RESEARCH: Fineness = Fineness { impact_overlap: 0.2, steps_per_contact: 20.0, damping_per_step: 0.2 };
 /// A scene at rest is still ready for a nudge of this many smallest radii a second.
 const LEAST_SPEED: f64 = 20.0;
 
 impl Fineness {
-    fn for_count(balls: u64) -> Self {
-        let share = ((balls as f64 / FEW.0).ln() / (MANY.0 / FEW.0).ln()).clamp(0.0, 1.0);
-        let blend = |pick: fn(&Self) -> f64| pick(&FEW.1).powf(1.0 - share) * pick(&MANY.1).powf(share);
+    fn of(solver: &Solver, model: &Model) -> Self {
+        let share = ((model.stats.counts[1] as f64 / FEW.0).ln() / (MANY.0 / FEW.0).ln()).clamp(0.0, 1.0);
+        let (many, share) = match solver.preset {
+            Preset::Game if solver.expected_balls.is_none() => (&MANY.1, 1.0),
+            Preset::Game | Preset::Balanced => (&MANY.1, share),
+            Preset::Research => (&MANY_IN_RESEARCH, share),
+        };
+        let blend = |pick: fn(&Self) -> f64| pick(&FEW.1).powf(1.0 - share) * pick(many).powf(share);
         Self {
             impact_overlap: blend(|fineness| fineness.impact_overlap),
             steps_per_contact: blend(|fineness| fineness.steps_per_contact),
@@ -90,17 +98,31 @@ pub fn needed_stiffness(
     let radius = model.space.smallest_radius;
     let (top_speed, top_energy) = fastest(scene, model, moving, wall_speed);
     let for_weight = column_mass * model.gravity.length() / (scene.solver.overlap * radius);
-    let for_impact = 2.0 * top_energy / (Fineness::for_count(model.stats.counts[1]).impact_overlap * radius).powi(2);
+    let for_impact = 2.0 * top_energy / (Fineness::of(&scene.solver, model).impact_overlap * radius).powi(2);
     (for_weight.max(for_impact), top_speed)
 }
 
 /// The longest step that is fine enough, and the longest that is stable.
 pub fn steps(scene: &Scene, model: &Model, stiffness: f64, damping_ratio: f64) -> [f64; 2] {
-    let (solver, stats, fineness) = (&scene.solver, &model.stats, Fineness::for_count(model.stats.counts[1]));
+    let (solver, stats, fineness) = (&scene.solver, &model.stats, Fineness::of(&scene.solver, model));
     let frequency = (stiffness * (1.0 / stats.lightest[0] + 1.0 / stats.lightest[1])).sqrt();
     let stable = stable_phase(stats.counts[0], damping_ratio, stats.least_inertia, solver.tangential_ratio) / frequency;
-    let per_contact = solver.steps_per_contact.unwrap_or(fineness.steps_per_contact);
+    let per_contact =
+        solver.steps_per_contact.unwrap_or_else(|| fineness.steps_per_contact.max(steps_for_bounces(solver, model)));
     [((PI / per_contact).min(fineness.damping_per_step / damping_ratio) / frequency).min(stable), stable]
+}
+
+/// The steps a contact at which the error of a bounce is small beside what the bounciest balls lose in it. With
+/// fewer, an elastic gas warms up. A user who has chosen a coarse or a stiff contact keeps the step that goes with it.
+fn steps_for_bounces(solver: &Solver, model: &Model) -> f64 {
+    const MOST: f64 = 20.0;
+    if solver.preset == Preset::Game || solver.expected_balls.is_some() || solver.stiffness.is_some() {
+        return 0.0;
+    }
+    let used = || model.stats.materials.iter().map(|&material| usize::from(material));
+    let ratios = used().flat_map(|row| used().map(move |column| model.pair_table.get(row, column).damping_ratio));
+    // The restitution is off by up to 0.7/N², and falls short of 1 by πζ.
+    (1.5 / ratios.fold(f64::INFINITY, f64::min).sqrt()).min(MOST)
 }
 
 /// The user's own step if it is stable, or else one that is no longer than `wanted`.

@@ -35,6 +35,7 @@ mod render;
 mod scenes;
 mod side_view;
 mod slow;
+mod solver;
 mod symptoms;
 mod walls;
 #[cfg(target_os = "linux")]

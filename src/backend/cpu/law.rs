@@ -7,7 +7,7 @@ use std::f32::consts::TAU;
 use fearless_simd::prelude::*;
 
 use super::lanes::{Floats, Mask, Row, Vectors, bounded};
-use crate::contact::law::{FRICTION_DAMPING, LEAST_PARTING, LIFT_GRIP};
+use crate::contact::law::{FRICTION_DAMPING, LEAST_AGEING, LEAST_PARTING, LIFT_GRIP};
 use crate::contact::{HISTORY_WORDS, History, MaterialPair, PackedHistory, PackedLaw};
 
 /// Two balls that did not touch in the last step have this in their history's `relaxed`.
@@ -124,7 +124,8 @@ fn respond<S: Simd, const RICH: bool>(simd: S, law: &PackedLaw, touch: Touch<S>,
     let mut friction_damping = impedance * FRICTION_DAMPING as f32;
     if has_young {
         let age = is_first_step.select(one, one - before.relaxed);
-        let stays_young = ((age + 0.5) * (dt * root_stiffness / TAU)).simd_lt(root_mass);
+        let ageing = ageing(simd, law, coefficients.damping_ratio);
+        let stays_young = ((age + 0.5) * ageing * (dt * root_stiffness / TAU)).simd_lt(root_mass);
         next_relaxed = is_young.select(stays_young.select(-age, zero), next_relaxed);
         friction_damping = is_young.select(friction_damping.min(damping * 0.5), friction_damping);
     }
@@ -166,6 +167,12 @@ fn respond<S: Simd, const RICH: bool>(simd: S, law: &PackedLaw, touch: Touch<S>,
         };
     }
     Response { normal, slide: rub.x, roll: force.y, lift: rub.y, history }
+}
+
+#[inline(always)]
+fn ageing<S: Simd>(simd: S, law: &PackedLaw, damping_ratio: Floats<S>) -> Floats<S> {
+    let with_creep = (damping_ratio.max(LEAST_AGEING as f32) * (1.0 / FRICTION_DAMPING) as f32).min(1.0);
+    if law.creep_goal > 0.0 { with_creep } else { Floats::splat(simd, 1.0) }
 }
 
 /// A pair on the border of two tiles is worked out in both, from opposite sides. Each expression
