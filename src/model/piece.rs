@@ -81,4 +81,11 @@ impl Shape {
     pub fn distance(&self, point: DVec2) -> f64 {
         self.nearest(point).1
     }
+
+    pub fn bounds(&self) -> [DVec2; 2] {
+        match *self {
+            Self::Segment { start, end } => [start.min(end), start.max(end)],
+            Self::Circle { center, radius } => [center - radius, center + radius],
+        }
+    }
 }

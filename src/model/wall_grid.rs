@@ -30,14 +30,18 @@ impl WallGrid {
         let mut entries = Vec::new();
         for (index, piece) in walls.iter().enumerate() {
             // The GPU finds the cell in f32; the hundredth of a cell covers that.
-            grid.visit_cells(piece, reach + 0.01 * cell_size, [UVec2::ZERO, cells], &mut |cell| {
-                entries.push((cell, index as u32));
-            });
+            let (reach, [low, high]) = (reach + 0.01 * cell_size, piece.shape.bounds());
+            let block = [grid.cell_at(low - reach), grid.cell_at(high + reach) + 1];
+            grid.visit_cells(piece, reach, block, &mut |cell| entries.push((cell as usize, index as u32)));
         }
-        entries.sort_unstable();
-        let start = |cell| entries.partition_point(|&(other, _)| other < cell) as u32;
-        grid.starts = (0..=cells.element_product()).map(start).collect();
-        grid.pieces = entries.into_iter().map(|(_, piece)| piece).collect();
+        // A counting sort: each cell first holds the end of its list, which is then filled from the back.
+        (grid.starts, grid.pieces) = (vec![0; cells.element_product() as usize + 1], vec![0; entries.len()]);
+        entries.iter().for_each(|&(cell, _)| grid.starts[cell] += 1);
+        (1..grid.starts.len()).for_each(|cell| grid.starts[cell] += grid.starts[cell - 1]);
+        for &(cell, piece) in entries.iter().rev() {
+            grid.starts[cell] -= 1;
+            grid.pieces[grid.starts[cell] as usize] = piece;
+        }
         grid
     }
 

@@ -95,9 +95,10 @@ impl Simulation {
         }
         let sighted = Arc::new(Sighted { model, after_whole_step: balls, at_time });
         let mut present = sighted.after_whole_step.iter().enumerate().peekable();
-        for id in ids.iter() {
-            let seen = present.next_if(|(_, ball)| ball.id == *id).map(|(index, _)| (sighted.clone(), index));
-            self.watched.balls.entry(*id).and_modify(|(_, known)| *known = seen);
+        // Both are in the order of their ids, so one walk pairs them up.
+        for (&id, (_, known)) in self.watched.balls.range_mut(ids[0]..=ids[ids.len() - 1]) {
+            while present.next_if(|(_, ball)| ball.id < id).is_some() {}
+            *known = present.next_if(|(_, ball)| ball.id == id).map(|(index, _)| (sighted.clone(), index));
         }
     }
 
