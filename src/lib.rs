@@ -32,7 +32,7 @@ pub use compare::{Check, Comparison};
 pub use dynamics::Event;
 pub use export::{BallFile, ContactFile, SeriesFile};
 pub use glam;
-pub use render::{Camera, Coloring, Image, Prepared, Renderer};
+pub use render::{Camera, ColorScale, Coloring, Image, Prepared, Renderer};
 pub use scene::Scene;
 pub use scene::definitions::{Ball, Material, Wall};
 pub use state::measure::{Contact, Measurements};

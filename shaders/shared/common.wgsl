@@ -19,7 +19,8 @@ override SENSORS: u32;
 // How many `Motion` records a ball has: one, or two with a floor or bodies. The second holds its roll and its lever. It
 // then has a second `Cold` too, for its orientation or, in a part, its rows in the `bodies` buffer.
 override MOTION_ROWS: u32;
-// How many `Cold` records a ball has. One more than its motions holds its force in `high` and its colour in `angle`.
+// How many `Cold` records a ball has. If that is more than `MOTION_ROWS`, the last one holds the ball's own force in
+// `high` and its colour in `angle`.
 override COLD_ROWS: u32;
 override HISTORY_WORDS: u32;
 

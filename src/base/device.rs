@@ -299,6 +299,7 @@ impl Gpu {
 }
 
 /// A buffer on its way to the host.
+#[derive(Debug)]
 pub struct Download {
     pub buffer: wgpu::Buffer,
     submission: wgpu::SubmissionIndex,

@@ -13,7 +13,7 @@ use super::MaterialPair;
 
 /// The sliding and rolling dashpots over √(k·m): a tenth of critical stops a ball rocking.
 pub const FRICTION_DAMPING: f64 = 0.2;
-/// A contact is young for longer the less it is damped, but for no longer than at this damping ratio.
+/// A weakly damped contact waits longer before it creeps. Damping ratios below this count as this, so that the wait ends.
 pub const LEAST_AGEING: f64 = 0.025;
 /// The share of the vertical slip between two balls on a floor that a step removes, if friction
 /// allows. It is no spring, which would give the spin back; six such contacts are still stable.

@@ -9,6 +9,7 @@ use crate::formats::staged_file::{StagedFile, write_error};
 use crate::model::{Ball, Body, BodyShape, Model};
 use crate::scene::definitions::{BallKeys, Spin};
 use crate::scene::{limits, to_toml};
+use crate::setup::stiffness::steps_for_bounces;
 use crate::{BallState, Error, Result, Simulation};
 
 #[derive(Default, Serialize)]
@@ -45,7 +46,9 @@ impl Simulation {
         let mut text = format!(
             "# Saved from a run at {time:.4} s. The stiffness is that run's, since the overlaps follow from it.\n"
         );
-        text += &self.scene.setting_from(time, [model.law.stiffness, model.top_speed])?;
+        let mut solver = vec![("stiffness", model.law.stiffness), ("max_speed", model.top_speed)];
+        solver.extend(steps_for_bounces(&self.scene.solver, model).map(|steps| ("steps_per_contact", steps)));
+        text += &self.scene.setting_from(time, &solver)?;
         let balls = state.balls.iter().filter(|ball| ball.body.is_none()).map(|ball| ball_entry(ball, model));
         let bodies = state.bodies.iter().map(|body| body_entry(body, &state.balls[state.parts_of(body).start], model));
         for entry in balls.chain(bodies) {

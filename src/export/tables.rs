@@ -17,8 +17,9 @@ pub struct SeriesFile {
     pub(crate) file: CsvFile,
     /// The header, until it has been written.
     header: Option<Vec<String>>,
-    /// The walls that have columns.
+    /// The walls and the sensors that have columns.
     walls: Vec<Arc<str>>,
+    sensors: Vec<Arc<str>>,
 }
 
 impl SeriesFile {
@@ -29,7 +30,8 @@ impl SeriesFile {
         let of_sensors = scene.sensors.iter().flat_map(|sensor| ["count", "mass"].map(|it| (&sensor.name, it)));
         let columns = of_walls.chain(of_sensors).map(|(name, quantity)| format!("{}.{quantity}", as_text(name)));
         let header = Some(TOTALS.split(' ').map(String::from).chain(columns).collect());
-        Ok(Self { file: CsvFile::create(path.as_ref())?, header, walls: names.cloned().collect() })
+        let sensors = scene.sensors.iter().map(|sensor| sensor.name.clone()).collect();
+        Ok(Self { file: CsvFile::create(path.as_ref())?, header, walls: names.cloned().collect(), sensors })
     }
 
     /// Waits for the steps asked for so far, and adds a row for the last. On a GPU, only that row is copied back.
@@ -51,8 +53,11 @@ impl Frames for SeriesFile {
 
     fn add_as(&mut self, time: f64, simulation: &mut Simulation) -> Result<()> {
         let Reading { step, balls, tally, energy, momentum, wall_loads, sensors } = &simulation.read()?;
-        if *simulation.model.walls.names != self.walls {
-            return Err(Error::input("the named walls are no longer those that the time series has columns for"));
+        let names = simulation.scene.sensors.iter().map(|sensor| &sensor.name);
+        if *simulation.model.walls.names != self.walls || names.ne(&self.sensors) {
+            return Err(Error::input(
+                "the named walls or the sensors are no longer those that the time series has columns for",
+            ));
         }
         self.keep_before(0.0, simulation)?;
         let (counts, on_walls) =

@@ -101,7 +101,8 @@ impl Model {
         self.space.has_open_edge() || !self.zones.sinks.is_empty()
     }
 
-    /// A listener that hears of any impacts also hears of a contact that begins this much deeper than its speed explains.
+    /// A contact that begins this much deeper than its speed explains was put there. It is reported as an impact
+    /// however slow it is, unless the host wants no impacts.
     pub fn least_reported_overlap(&self) -> f64 {
         let hears_impacts = self.least_impact.is_some_and(|speed| speed < f32::MAX.into());
         if hears_impacts { 0.01 * self.space.smallest_radius } else { f32::MAX.into() }

@@ -4,7 +4,7 @@ use super::Ramp;
 use super::range::{Top, send_for_sample};
 use crate::base::device::{Download, Gpu};
 use crate::state::readout::{Look, NO_VALUE, Page, Readout};
-use crate::{ColorMode, Result, Simulation, model::Model};
+use crate::{ColorMode, Error, Result, Simulation, model::Model};
 
 /// Viridis and plasma (Smith, van der Walt and Firing; CC0), less the darkest eighth, which would sink
 /// into the background. Their lightness rises evenly, so they can be read with any colour vision.
@@ -17,13 +17,23 @@ const LEAST_SPEED: f64 = 0.02;
 
 /// How to colour the balls, for [`Renderer::prepare`](crate::Renderer::prepare). Keep it from frame to frame:
 /// its scale follows the balls, in round numbers that change seldom.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct Coloring {
     pub(super) look: Look,
     /// The top of the colours' scale, and the force of the widest chain, in SI units.
     top: Top,
     top_force: Top,
     sample: Option<Download>,
+}
+
+/// What the colours mean, as a legend needs it.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ColorScale {
+    /// sRGB colours at even steps. There are none if each ball has its material's.
+    pub colors: Vec<[u8; 3]>,
+    /// The values of the first colour and of the last, in SI units.
+    pub range: [f64; 2],
 }
 
 /// What turns a quantity in a scene's units into one in SI.
@@ -57,8 +67,12 @@ impl Coloring {
     }
 
     /// Holds the top of the scale at a positive value in SI units, or lets it follow the balls again.
-    pub fn hold(&mut self, top: Option<f64>) {
+    pub fn hold(&mut self, top: Option<f64>) -> Result<()> {
+        if let Some(top) = top.filter(|top| !(top.is_finite() && *top > 0.0)) {
+            return Err(Error::input(format!("the top of the colours' scale must be more than zero, not {top}")));
+        }
         (self.top.value, self.top.is_held) = (top.unwrap_or(self.top.value), top.is_some());
+        Ok(())
     }
 
     /// Whether the top of the scale is held.
@@ -66,8 +80,8 @@ impl Coloring {
         self.top.is_held
     }
 
-    /// What a legend needs: the sRGB colours at even steps, and the values of the first and the last in SI units.
-    pub fn scale(&self, simulation: &Simulation) -> (Vec<[u8; 3]>, [f64; 2]) {
+    /// The scale as it now is.
+    pub fn scale(&self, simulation: &Simulation) -> ColorScale {
         let top = if self.top.value > 0.0 { self.top.value } else { 1.0 };
         let (colors, range): (&[u32], _) = match self.look.mode {
             ColorMode::Material => (&[], [0.0, 1.0]),
@@ -76,11 +90,11 @@ impl Coloring {
             ColorMode::Pressure => (&PLASMA, [0.0, top]),
             ColorMode::Slip => (&GRADES, [0.0, 3.0]),
         };
-        (colors.iter().map(|color| [16, 8, 0].map(|shift| (color >> shift) as u8)).collect(), range)
+        ColorScale { colors: colors.iter().map(|color| [16, 8, 0].map(|at| (color >> at) as u8)).collect(), range }
     }
 
     pub(super) fn ramp(&self, simulation: &Simulation) -> Ramp {
-        let ((colors, range), model) = (self.scale(simulation), &simulation.model);
+        let (ColorScale { colors, range }, model) = (self.scale(simulation), &simulation.model);
         let ([low, high], last_stop) = (range.map(|it| it / to_si(self.look.mode, model)), colors.len() as f64 - 1.0);
         let top_force = self.top_force.value.max(1e-30) * model.units_per_meter;
         let mut ramp = Ramp {

@@ -11,7 +11,7 @@ mod walls;
 use std::sync::OnceLock;
 
 pub use camera::Camera;
-pub use coloring::Coloring;
+pub use coloring::{ColorScale, Coloring};
 pub use image::Image;
 use pipelines::{Compiler, Shape};
 use wgpu::BufferUsages as Usage;
@@ -41,7 +41,7 @@ pub struct View {
 
 /// How readouts turn into colours and spokes. `shaders/draw/readouts.wgsl` says what each field is.
 #[repr(C)]
-#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable, serde::Serialize)]
 pub struct Ramp {
     stops: [[f32; 4]; 8],
     low: f32,
@@ -50,7 +50,9 @@ pub struct Ramp {
     per_force: f32,
 }
 
-/// The balls of one moment, coloured and ready for [`Renderer::draw_prepared`].
+/// The balls, coloured and ready for [`Renderer::draw_prepared`]. On a GPU they are the simulation's own buffers, so submit
+/// what you have drawn before you prepare or draw that simulation again. Until then, any number of views can share this.
+#[derive(Debug)]
 pub struct Prepared {
     pages: Vec<Page>,
     ramp: Ramp,

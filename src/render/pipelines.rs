@@ -27,6 +27,7 @@ pub struct Compiler {
 
 /// Instances come as vertex buffers, since GL may have no storage buffers in that stage.
 fn records<T>(attributes: &[wgpu::VertexAttribute]) -> Option<wgpu::VertexBufferLayout<'_>> {
+    assert_eq!(attributes.iter().map(|it| it.format.size()).sum::<u64>(), size_of::<T>() as u64);
     Some(wgpu::VertexBufferLayout { array_stride: size_of::<T>() as u64, attributes, ..Instance::LAYOUT })
 }
 

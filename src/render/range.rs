@@ -13,7 +13,7 @@ const OUTLIERS: f64 = 0.02;
 const PATIENCE: u32 = 40;
 
 /// A round number that changes seldom, so that a colour keeps its meaning.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Top {
     /// Zero until something has been seen.
     pub value: f64,

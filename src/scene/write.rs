@@ -14,8 +14,8 @@ fn rewound(node: &Node, time: f64) -> Result<Node> {
 }
 
 impl Scene {
-    /// The setting of a scene that begins at what is `time` in this one, with a solver that is settled.
-    pub(crate) fn setting_from(&self, time: f64, [stiffness, max_speed]: [f64; 2]) -> Result<String> {
+    /// The setting of a scene that begins at what is `time` in this one, with more keys for its `solver`.
+    pub(crate) fn setting_from(&self, time: f64, solver: &[(&str, f64)]) -> Result<String> {
         let mut setting = self.setting.without(&["wall", "emitter"]);
         let list = |key| self.setting.list(key);
         for (node, wall) in list("wall").iter().zip(&self.walls).filter(|(_, wall)| wall.drive.exists[1] > time) {
@@ -29,8 +29,7 @@ impl Scene {
             setting.list_mut("emitter")?.push(rewound(node, time)?);
         }
         setting.set("format=1")?;
-        setting.set(&format!("solver.stiffness={stiffness:?}"))?;
-        setting.set(&format!("solver.max_speed={max_speed:?}"))?;
+        solver.iter().try_for_each(|(key, value)| setting.set(&format!("solver.{key}={value:?}")))?;
         setting.set(&format!("solver.creep={}", self.solver.creep))?;
         to_toml(&setting)
     }

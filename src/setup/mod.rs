@@ -7,7 +7,7 @@ mod occupancy;
 mod population;
 pub mod setting;
 mod space;
-mod stiffness;
+pub mod stiffness;
 pub mod walls;
 
 use std::{ops::ControlFlow, sync::Arc};

@@ -89,7 +89,8 @@ pub fn with_law(model: Model, law: Law) -> Model {
     let deep_overlap = model.loaded_overlap.max(0.25 * top_speed * (lightest / law.stiffness).sqrt());
     // Five radii a second, within bounds that keep it gentle and soon over.
     let parting_speed = (5.0 * model.space.largest_radius).min(0.25 * top_speed).max(0.05 * top_speed);
-    // In whole last bits of the deepest overlap a step, or `f32` would round each step's share the same way.
+    // An `f32` overlap can only shrink by a whole number of its last bit. The speed is rounded so that a step does
+    // just that, or the same rounding error would add up step after step.
     let grain = (2.0 * model.space.largest_radius).log2().floor().exp2() * f64::from(f32::EPSILON) / law.time_step;
     let parting_speed = if parting_speed > grain { (parting_speed / grain).round() * grain } else { parting_speed };
     let law = Law { deep_overlap: deep_overlap.min(0.5 * model.space.smallest_radius), parting_speed, ..law };

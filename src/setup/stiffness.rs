@@ -33,8 +33,8 @@ impl Fineness {
     fn of(solver: &Solver, model: &Model) -> Self {
         let share = ((model.stats.counts[1] as f64 / FEW.0).ln() / (MANY.0 / FEW.0).ln()).clamp(0.0, 1.0);
         let (many, share) = match solver.preset {
-            Preset::Game if solver.expected_balls.is_none() => (&MANY.1, 1.0),
-            Preset::Game | Preset::Balanced => (&MANY.1, share),
+            Preset::Game => (&MANY.1, 1.0),
+            Preset::Balanced => (&MANY.1, share),
             Preset::Research => (&MANY_IN_RESEARCH, share),
         };
         let blend = |pick: fn(&Self) -> f64| pick(&FEW.1).powf(1.0 - share) * pick(many).powf(share);
@@ -108,21 +108,22 @@ pub fn steps(scene: &Scene, model: &Model, stiffness: f64, damping_ratio: f64) -
     let frequency = (stiffness * (1.0 / stats.lightest[0] + 1.0 / stats.lightest[1])).sqrt();
     let stable = stable_phase(stats.counts[0], damping_ratio, stats.least_inertia, solver.tangential_ratio) / frequency;
     let per_contact =
-        solver.steps_per_contact.unwrap_or_else(|| fineness.steps_per_contact.max(steps_for_bounces(solver, model)));
+        solver.steps_per_contact.or(steps_for_bounces(solver, model)).unwrap_or(fineness.steps_per_contact);
     [((PI / per_contact).min(fineness.damping_per_step / damping_ratio) / frequency).min(stable), stable]
 }
 
-/// The steps a contact at which the error of a bounce is small beside what the bounciest balls lose in it. With
-/// fewer, an elastic gas warms up. A user who has chosen a coarse or a stiff contact keeps the step that goes with it.
-fn steps_for_bounces(solver: &Solver, model: &Model) -> f64 {
+/// How many steps a contact the bounciest balls need, if that is more than usual. A coarse step gets each bounce slightly
+/// wrong, and balls that lose less than that error would warm up. Users who set their own contact keep its step.
+pub fn steps_for_bounces(solver: &Solver, model: &Model) -> Option<f64> {
     const MOST: f64 = 20.0;
-    if solver.preset == Preset::Game || solver.expected_balls.is_some() || solver.stiffness.is_some() {
-        return 0.0;
+    if solver.preset == Preset::Game || solver.stiffness.is_some() || solver.steps_per_contact.is_some() {
+        return None;
     }
     let used = || model.stats.materials.iter().map(|&material| usize::from(material));
     let ratios = used().flat_map(|row| used().map(move |column| model.pair_table.get(row, column).damping_ratio));
     // The restitution is off by up to 0.7/N², and falls short of 1 by πζ.
-    (1.5 / ratios.fold(f64::INFINITY, f64::min).sqrt()).min(MOST)
+    let needed = (1.5 / ratios.fold(f64::INFINITY, f64::min).sqrt()).min(MOST);
+    (needed > Fineness::of(solver, model).steps_per_contact).then_some(needed)
 }
 
 /// The user's own step if it is stable, or else one that is no longer than `wanted`.

@@ -86,6 +86,7 @@ impl Readout {
 }
 
 /// Vertex buffers with a record for each of some balls.
+#[derive(Debug)]
 pub struct Page {
     pub instances: wgpu::Buffer,
     pub readouts: Option<wgpu::Buffer>,

@@ -63,6 +63,15 @@ fn a_belt_opens_whole_in_every_format(backend: Backend) {
     }
 }
 
+/// Its force gives it 0.4 m/s² along x, and it rolls along y from the start. The other files have no such columns.
+#[test]
+fn a_pushed_ball_opens_whole_in_format_2() {
+    let scene = Scene::from_path(frozen(2, "pushed.trundle")).unwrap();
+    let ball = state_at(&mut Simulation::with_backend(&scene, Backend::Reference).unwrap(), 0.5).ball(0).unwrap();
+    assert_near!(ball.velocity.distance(DVec2::new(0.2, 1.0)), 0.0, 1e-3, "its velocity");
+    assert_near!((0.1 * ball.spin_xy).distance(DVec2::new(-1.0, 0.2)), 0.0, 1e-3, "its spin");
+}
+
 #[test]
 fn both_formats_hold_the_same_state() {
     for name in ["side", "floor", "arcade", "belt"] {

@@ -49,7 +49,8 @@ fn a_picture_shows_each_ball_in_the_colour_of_its_speed(backend: Backend) {
     let mut coloring = Coloring::new(ColorMode::Speed);
     let image = renderer.picture(&mut simulation, &mut coloring, &camera).unwrap();
     // The next round number above 2.94 m/s. Viridis is yellow there, and violet at rest.
-    assert_eq!(coloring.scale(&simulation).1, [0.0, 3.0]);
+    assert_eq!(coloring.scale(&simulation).range, [0.0, 3.0]);
+    assert!([0.0, -1.0, f64::NAN].iter().all(|&top| coloring.hold(Some(top)).is_err()));
     let [fast, still] = centers.map(|at| image.pixels[at.y as usize * 400 + at.x as usize]);
     assert!(fast[1] / 2 > fast[2] && still[2] > still[1], "{fast:?} and {still:?}");
     let nothing = Camera::fitting(min, max, UVec2::ZERO);
@@ -69,6 +70,10 @@ fn files_hold_what_the_formulas_say(backend: Backend) {
             .into_iter()
             .for_each(Result::unwrap);
     }
+    let mut other = simulation.scene().clone();
+    other.set("sensor=[{ name = 'gate', line = [[0, 1], [1, 1]] }]").unwrap();
+    let mut series_of_other = SeriesFile::create(path("t.csv"), &other).unwrap();
+    assert!(series_of_other.add(&mut simulation).unwrap_err().to_string().contains("sensors"));
     simulation.add_wall("late", Wall::circle([2.0, 1.8], 0.1)).unwrap();
     assert!(series.add(&mut simulation).unwrap_err().to_string().contains("named walls"));
     assert!(!path("b.csv").exists());

@@ -71,12 +71,29 @@ fn presets_set_the_steps_of_a_contact_and_other_keys_override_them() {
         (10, "", 80.0),
         (10, "preset = 'balanced'", 80.0),
         (10, "preset = 'game'", 6.4),
-        (10, "preset = 'Game', expected_balls = 10", 80.0),
+        (10, "preset = 'Game', expected_balls = 10", 6.4),
         (3000, "", 6.4),
         (3000, "preset = 'research'", 20.0),
         (3000, "preset = 'research', steps_per_contact = 9", 9.0),
     ] {
         assert_near!(steps_per_contact(count, solver), expected, 0.05, "{count} balls with {solver}");
+    }
+}
+
+#[test]
+fn elastic_balls_keep_their_fine_step_when_expected_or_saved() {
+    let folder = folder_with("");
+    let path = folder.path().join("saved.toml");
+    for solver in ["", "expected_balls = 5000"] {
+        let scene = format!(
+            "world = {{ min = [0, 0], max = [90, 90] }}\nsolver = {{ {solver} }}\nmaterial.default.restitution = 1
+             fill = [{{ count = 3000, radius = 0.5, mass = 2 }}]"
+        );
+        let mut first = start(Backend::Cpu, &scene);
+        first.save_scene(&path).unwrap();
+        for simulation in [first, start(Backend::Cpu, &std::fs::read_to_string(&path).unwrap())] {
+            assert_near!(PI / simulation.stiffness().sqrt() / simulation.time_step(), 20.0, 0.01, "{solver}");
+        }
     }
 }
 

@@ -18,7 +18,7 @@ use crate::{
         grids::SizeClass,
     },
     base::device::STORAGE_BUFFERS,
-    contact::{PackedLaw, law},
+    contact::{Grip, MaterialPair, PackedLaw, law},
     dynamics::{body, walls},
     model::zones,
     render,
@@ -66,7 +66,8 @@ fn every_shared_constant_has_one_value() {
         REMOVE, IMPACT, WALL_IMPACT, PASSAGE, LOST, TOTALS, SUM_WORDS, CROSSING_WORDS, MOST_EVENTS, law::FRICTION_DAMPING,
         law::LEAST_AGEING, law::LIFT_GRIP, law::LEAST_PARTING, walls::COPLANAR, walls::SAME_CONTACT, walls::PARALLEL, walls::NEARLY_STILL, walls::GUARD,
         body::FRICTION_ROUNDS, body::LEAST_SLIP, readout::NO_VALUE, readout::DIRECTION_MASK, readout::SLIPPING_SHARE,
-        std::f64::consts::TAU
+        EMITTED, ESCAPED, REMOVED, BALLS, MASS, KINETIC, ROTATIONAL, ELASTIC, MOMENTUM, MOMENT, tables::SENSOR_ROWS,
+        tables::SHAPE_ROWS, std::f64::consts::TAU
     };
     // On this side, these are other constants or the places of fields.
     expected.extend([
@@ -80,9 +81,6 @@ fn every_shared_constant_has_one_value() {
         ("SPIN", ColorMode::Spin as u8 as f64),
         ("PRESSURE", ColorMode::Pressure as u8 as f64),
     ]);
-    expected.extend(["EMITTED", "ESCAPED", "REMOVED"].into_iter().zip([0.0, 1.0, 2.0]));
-    let totals = ["BALLS", "MASS", "KINETIC", "ROTATIONAL", "ELASTIC", "MOMENTUM", "MOMENT"];
-    expected.extend(totals.into_iter().zip([0, 1, 2, 3, 4, 5, 7].map(f64::from)));
 
     let (rust, mut seen) = (rust_source(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src")), BTreeSet::new());
     for (name, value) in Stage::ALL.into_iter().flat_map(|stage| all_constants(stage.source().0)) {
@@ -149,6 +147,15 @@ fn every_shared_struct_has_one_layout() {
     let start_of = |name: &str| 4 * world.iter().position(|word| word.as_ref().is_some_and(|it| it.0 == name)).unwrap();
     assert_eq!([start_of("crossings"), start_of("tables")], [size_of::<Report>(), TABLES_AT as usize]);
     assert_eq!(words_in_wgsl(&step, "History"), law::HISTORY_NAMES.map(|name| Some((name.into(), true))));
+    // Each field is given its index in WGSL, so a row that is packed in the right order counts up.
+    let at =
+        |kind, field: &str| words_in_wgsl(&step, kind).iter().flatten().position(|it| it.0 == field).unwrap() as f64;
+    macro_rules! numbered {
+        ($kind:ident: $($field:ident),*) => { &$kind { $($field: at(stringify!($kind), stringify!($field))),* } };
+    }
+    let pair = tables::pair_row(numbered!(MaterialPair: damping_ratio, friction, rolling_friction, restitution));
+    let grip = tables::grip_row(numbered!(Grip: friction, rolling_friction, spin_friction, resistance));
+    assert_eq!([pair, grip], [[0.0, 1.0, 2.0, 3.0].map(bits); 2]);
     assert!(render::pipelines::SOURCE.contains(&format!("edges: array<vec4<f32>, {}>", render::floor::EDGES)));
 }
 

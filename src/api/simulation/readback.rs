@@ -43,6 +43,7 @@ impl Simulation {
 
     /// Like [`Simulation::latest`], but gives the ball after the last whole step, where it is drawn, and that time.
     #[doc(hidden)]
+    #[cfg(feature = "app")]
     pub fn latest_drawn(&mut self, id: u32) -> Option<(BallState, f64)> {
         self.watch(id)
             .map(|(seen, index)| (BallState::of(&seen.after_whole_step[index], &seen.model), self.watched.time))

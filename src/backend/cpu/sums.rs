@@ -13,7 +13,8 @@ struct Sum([f64; 4]);
 /// The rank that stands for all balls of other tiles. Its sum is never read.
 pub const ELSEWHERE: u32 = LONGEST_TILE as u32;
 
-/// The sums for each ball of a tile, by rank and in whole grains of force. All are zero between steps.
+/// The sums for each ball of a tile, indexed by its place in the tile. Each load is first rounded to a multiple
+/// of a tiny force, the `grain`, so that adding is exact. All sums are zero between steps.
 #[derive(Default)]
 pub struct Sums {
     grain: f32,

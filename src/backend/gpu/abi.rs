@@ -45,8 +45,19 @@ pub const WALL_IMPACT: u32 = 1;
 pub const PASSAGE: u32 = 2;
 pub const LOST: u32 = 4;
 
-/// The sums of `shaders/query/measure.wgsl` that every ball adds to.
+/// The sums of `shaders/query/measure.wgsl` that every ball adds to: their indices, and how many they are.
+pub const BALLS: usize = 0;
+pub const MASS: usize = 1;
+pub const KINETIC: usize = 2;
+pub const ROTATIONAL: usize = 3;
+pub const ELASTIC: usize = 4;
+pub const MOMENTUM: usize = 5;
+pub const MOMENT: usize = 7;
 pub const TOTALS: usize = 9;
+/// The indices of `Report::tally`.
+pub const EMITTED: usize = 0;
+pub const ESCAPED: usize = 1;
+pub const REMOVED: usize = 2;
 pub const SUM_WORDS: usize = 64;
 pub const CROSSING_WORDS: usize = 4 + SUM_WORDS;
 pub const MOST_EVENTS: usize = 16384;

@@ -29,7 +29,7 @@ impl GpuStepper {
     pub(super) fn read_tally(&mut self, report: &Report, crossings: &[Row]) {
         let (first, tally) = (&self.first_tally, &mut self.tally);
         tally.added = self.schedule.done.added;
-        let [emitted, escaped, removed] = report.tally.map(u64::from);
+        let [emitted, escaped, removed] = [EMITTED, ESCAPED, REMOVED].map(|at| u64::from(report.tally[at]));
         (tally.emitted, tally.escaped) = (first.emitted + emitted, first.escaped + escaped);
         tally.removed = first.removed + removed;
         let sensors = bytemuck::cast_slice::<Row, u32>(crossings).chunks(CROSSING_WORDS);
@@ -92,8 +92,7 @@ impl GpuStepper {
     fn reading(&self, model: &Model, rows: &[Row]) -> Reading {
         let sums = Vec::from_iter(bytemuck::cast_slice(rows).chunks(SUM_WORDS).map(total));
         let (of_sensors, of_walls) = sums[TOTALS..].split_at(2 * model.zones.sensors.len());
-        let [balls, mass, kinetic, rotational, elastic, x, y, moment_x, moment_y] = std::array::from_fn(|it| sums[it]);
-        let moment = mass * model.space.origin + DVec2::new(moment_x, moment_y) * model.space.size;
+        let moment = sums[MASS] * model.space.origin + DVec2::from_slice(&sums[MOMENT..]) * model.space.size;
         let sensors = model.zones.sensors.iter().zip(of_sensors.chunks(2)).zip(&self.tally.crossings);
         let sensors = sensors.map(|((sensor, inside), &crossed)| match sensor.scope {
             Scope::Region(_) => Amount { count: inside[0] as i64, mass: inside[1] },
@@ -101,10 +100,10 @@ impl GpuStepper {
         });
         Reading {
             step: self.schedule.done.step,
-            balls: balls as u64,
+            balls: sums[BALLS] as u64,
             tally: self.tally.clone(),
-            energy: [kinetic, rotational, 0.0 - model.gravity.dot(moment), elastic],
-            momentum: DVec2::new(x, y),
+            energy: [sums[KINETIC], sums[ROTATIONAL], 0.0 - model.gravity.dot(moment), sums[ELASTIC]],
+            momentum: DVec2::from_slice(&sums[MOMENTUM..]),
             wall_loads: of_walls.chunks(3).map(DVec3::from_slice).collect(),
             sensors: sensors.collect(),
         }

@@ -3,10 +3,15 @@
 use glam::DVec2;
 
 use super::abi::{CELLS_PER_THREAD, Fixed, IS_ABSENT, IS_CIRCLE, MOST_EVENTS, Params, Row, WORKGROUP, Widths, bits};
+use crate::backend::grids::Census;
+use crate::contact::{Grip, HISTORY_WORDS, MaterialPair};
 use crate::model::zones::{NORMAL_UNIT, line_normal};
 use crate::model::{BodyShape, Model, Piece, Shape, Space};
 use crate::scene::{Edge, Outline, Scope};
-use crate::{backend::grids::Census, contact::HISTORY_WORDS};
+
+pub const SENSOR_ROWS: usize = 3;
+/// The rows of a body's shape that come before those of its parts.
+pub const SHAPE_ROWS: usize = 3;
 
 pub struct Tables {
     pub params: Params,
@@ -36,17 +41,14 @@ pub fn build(model: &Model, census: &Census, [bodies, page_length]: [u32; 2]) ->
         [bits(material.inertia), bits(model.drag(material)), u32::from_le_bytes([red, green, blue, 0]), 0]
     });
     append(materials.collect());
-    let pair_table = model.pair_table.table.iter();
-    let pair_table_at = append(
-        pair_table.map(|it| [it.damping_ratio, it.friction, it.rolling_friction, it.restitution].map(bits)).collect(),
-    );
+    let pair_table_at = append(model.pair_table.table.iter().map(pair_row).collect());
     let pieces_at = append(model.walls.still.iter().flat_map(|piece| piece_rows(piece, model)).collect());
     let wall_starts_at = append(words(&grid.starts));
     let wall_lists_at = append(words(&grid.pieces));
 
     let corners = |region: &crate::scene::Region| [region.min, region.max].map(|it| Fixed::row(it, space.quantum));
     let sinks_at = append(model.zones.sinks.iter().flat_map(corners).collect());
-    let sensors = model.zones.sensors.iter().flat_map(|sensor| match sensor.scope {
+    let sensors = model.zones.sensors.iter().flat_map::<[Row; SENSOR_ROWS], _>(|sensor| match sensor.scope {
         Scope::Region(region) => [corners(&region)[0], corners(&region)[1], [0; 4]],
         Scope::Line(ends) => {
             let normal = (line_normal(ends) * NORMAL_UNIT).as_ivec2().as_uvec2();
@@ -58,8 +60,7 @@ pub fn build(model: &Model, census: &Census, [bodies, page_length]: [u32; 2]) ->
     let shapes_at = append(Vec::new());
     let shape_rows = model.shapes.iter().map(|shape| append(shape_rows(shape)) - shapes_at).collect();
     let (grips, patches) = model.floor.as_ref().map_or((&[][..], &[][..]), |floor| (&floor.grips, &floor.patches));
-    let grips = grips.iter().map(|it| [it.friction, it.rolling_friction, it.spin_friction, it.resistance].map(bits));
-    let grips_at = append(grips.collect());
+    let grips_at = append(grips.iter().map(grip_row).collect());
     let patch_rows: Vec<Row> =
         patches.iter().flat_map(|patch| patch_rows(&patch.outline, space, &mut append)).collect();
     let patches_at = append(patch_rows);
@@ -137,10 +138,18 @@ pub fn constants(model: &Model) -> Constants {
     ]
 }
 
+pub fn pair_row(it: &MaterialPair) -> Row {
+    [it.damping_ratio, it.friction, it.rolling_friction, it.restitution].map(bits)
+}
+
+pub fn grip_row(it: &Grip) -> Row {
+    [it.friction, it.rolling_friction, it.spin_friction, it.resistance].map(bits)
+}
+
 /// `shaders/shared/body.wgsl` reads these.
 fn shape_rows(shape: &BodyShape) -> Vec<Row> {
     let (world, body) = (shape.world_force, shape.body_force);
-    let heading = [
+    let heading: [_; SHAPE_ROWS] = [
         [shape.mass, shape.inertia, shape.extent, 0.0],
         [world.x, world.y, body.x, body.y],
         shape.torque.extend(0.0).to_array(),

@@ -108,7 +108,7 @@ impl ColorFlags {
         if self.color_max.is_some() && !coloring.mode().has_scale() {
             return Err(bad_input("--color-max needs --color speed, spin or pressure"));
         }
-        coloring.hold(self.color_max);
+        coloring.hold(self.color_max)?;
         Ok(coloring)
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use egui::{Align2, Color32, Rect, Sense, Ui, vec2};
-use trundle::{ColorMode, Coloring, Simulation, internal::Material};
+use trundle::{ColorMode, ColorScale, Coloring, Simulation, internal::Material};
 
 use super::theme;
 
@@ -23,7 +23,7 @@ pub fn legend(ui: &mut Ui, view: Rect, coloring: &Coloring, simulation: &Simulat
         theme::card().inner_margin(egui::Margin::symmetric(8, 4)).show(ui, |ui| {
             ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
             (ui.spacing_mut().item_spacing.y, ui.spacing_mut().interact_size.y) = (2.0, 14.0);
-            let (colors, range) = coloring.scale(simulation);
+            let ColorScale { colors, range, .. } = coloring.scale(simulation);
             match mode {
                 ColorMode::Material if chain_force.is_none() => _ = ui.horizontal(|ui| materials(ui, &named)),
                 ColorMode::Slip => {

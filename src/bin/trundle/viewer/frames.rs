@@ -124,7 +124,8 @@ impl FrameLoop {
         self.input.obey(&self.screen.window, output.platform_output);
         stepped?;
 
-        let tops = |state: &ViewerState| (state.coloring.scale(&state.run.simulation).1, state.coloring.chain_force());
+        let tops =
+            |state: &ViewerState| (state.coloring.scale(&state.run.simulation).range, state.coloring.chain_force());
         let (in_legend, is_still) =
             (tops(state), state.is_still() && !state.run.simulation.awaits_shaders().unwrap_or(false));
         let balls = state.run.attempt(|run| self.painter.balls(&mut run.simulation, &mut state.coloring, is_still))?;

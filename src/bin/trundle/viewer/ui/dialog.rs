@@ -23,13 +23,15 @@ pub struct Dialog {
     wants_cursor: Option<bool>,
     /// The user has been told that this file exists.
     warned_of: Option<PathBuf>,
+    /// The system's dialog gave no file. It does not say whether it was cancelled or could not open.
+    browsed_in_vain: bool,
 }
 
 impl Dialog {
     pub fn open(state: &ViewerState) -> Self {
         let source = &state.run.source;
         let path = if source.built_in().is_some() { String::new() } else { source.name.to_string_lossy().into() };
-        Self { saves: None, path, wants_cursor: Some(true), warned_of: None }
+        Self { saves: None, path, wants_cursor: Some(true), warned_of: None, browsed_in_vain: false }
     }
 
     pub fn save(state: &ViewerState, extension: &'static str) -> Self {
@@ -93,6 +95,7 @@ impl Dialog {
             Some(_) => dialog.set_file_name(chosen.file_name().unwrap_or_default().to_string_lossy()).save_file(),
             None => dialog.add_filter("Scenes and checkpoints", &["toml", "trundle"]).pick_file(),
         };
+        self.browsed_in_vain = self.warned_of.is_none();
         self.warned_of.as_ref().map(|path| self.path = path.to_string_lossy().into()).is_some()
     }
 
@@ -117,6 +120,7 @@ impl Dialog {
                         Some(_) if replaces => {
                             ui.colored_label(theme::ORANGE, "That file exists. Press Enter again to replace it.")
                         }
+                        _ if self.browsed_in_vain => ui.weak("If no file dialog opened, type the path."),
                         Some(_) => ui.weak(
                             std::env::current_dir()
                                 .map_or(String::new(), |folder| format!("From {}", folder.display())),

@@ -147,7 +147,7 @@ fn colors(ui: &mut Ui, state: &mut ViewerState) {
         }
         let mut is_held = state.coloring.is_held();
         if current.has_scale() && ui.checkbox(&mut is_held, "Hold the scale").changed() {
-            state.coloring.hold(is_held.then_some(state.coloring.scale(&state.run.simulation).1[1]));
+            _ = state.coloring.hold(is_held.then_some(state.coloring.scale(&state.run.simulation).range[1]));
         }
     });
 }
