@@ -72,8 +72,8 @@ fn files_hold_what_the_formulas_say(backend: Backend) {
     }
     let mut other = simulation.scene().clone();
     other.set("sensor=[{ name = 'gate', line = [[0, 1], [1, 1]] }]").unwrap();
-    let mut series_of_other = SeriesFile::create(path("t.csv"), &other).unwrap();
-    assert!(series_of_other.add(&mut simulation).unwrap_err().to_string().contains("sensors"));
+    let refused = SeriesFile::create(path("t.csv"), &other).unwrap().add(&mut simulation);
+    assert!(refused.unwrap_err().to_string().contains("sensors"));
     simulation.add_wall("late", Wall::circle([2.0, 1.8], 0.1)).unwrap();
     assert!(series.add(&mut simulation).unwrap_err().to_string().contains("named walls"));
     assert!(!path("b.csv").exists());

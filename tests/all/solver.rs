@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use trundle::{Backend, Scene, Snapshot};
+use trundle::{Backend, Scene, Simulation, Snapshot};
 
 use crate::common::*;
 
@@ -55,17 +55,14 @@ fn pile_of_bouncy_balls_comes_to_rest(backend: Backend) {
     assert_near!(totals.wall_force.y, totals.mass * G, 0.01 * totals.mass * G, "the weight on the walls");
 }
 
+/// For two balls of the default material, each a metre across.
+fn steps_per_contact(simulation: &Simulation) -> f64 {
+    let reduced_mass = 0.5 * 1000.0 * 4.0 / 3.0 * PI * 0.125;
+    PI * (reduced_mass / simulation.stiffness()).sqrt() / simulation.time_step()
+}
+
 #[test]
 fn presets_set_the_steps_of_a_contact_and_other_keys_override_them() {
-    let steps_per_contact = |count: u32, solver: &str| {
-        let scene = format!(
-            "world = {{ min = [0, 0], max = [90, 90] }}\nsolver = {{ {solver} }}
-             fill = [{{ count = {count}, radius = 0.5 }}]"
-        );
-        let simulation = start(Backend::Cpu, &scene);
-        let reduced_mass = 0.5 * 1000.0 * 4.0 / 3.0 * PI * 0.125;
-        PI * (reduced_mass / simulation.stiffness()).sqrt() / simulation.time_step()
-    };
     // A crowd of the default material is at the limit of stability, which `docs/physics.md` derives.
     for (count, solver, expected) in [
         (10, "", 80.0),
@@ -76,7 +73,11 @@ fn presets_set_the_steps_of_a_contact_and_other_keys_override_them() {
         (3000, "preset = 'research'", 20.0),
         (3000, "preset = 'research', steps_per_contact = 9", 9.0),
     ] {
-        assert_near!(steps_per_contact(count, solver), expected, 0.05, "{count} balls with {solver}");
+        let scene = format!(
+            "world = {{ min = [0, 0], max = [90, 90] }}\nsolver = {{ {solver} }}
+             fill = [{{ count = {count}, radius = 0.5 }}]"
+        );
+        assert_near!(steps_per_contact(&start(Backend::Cpu, &scene)), expected, 0.05, "{count} balls with {solver}");
     }
 }
 
@@ -87,12 +88,12 @@ fn elastic_balls_keep_their_fine_step_when_expected_or_saved() {
     for solver in ["", "expected_balls = 5000"] {
         let scene = format!(
             "world = {{ min = [0, 0], max = [90, 90] }}\nsolver = {{ {solver} }}\nmaterial.default.restitution = 1
-             fill = [{{ count = 3000, radius = 0.5, mass = 2 }}]"
+             fill = [{{ count = 3000, radius = 0.5 }}]"
         );
         let mut first = start(Backend::Cpu, &scene);
         first.save_scene(&path).unwrap();
         for simulation in [first, start(Backend::Cpu, &std::fs::read_to_string(&path).unwrap())] {
-            assert_near!(PI / simulation.stiffness().sqrt() / simulation.time_step(), 20.0, 0.01, "{solver}");
+            assert_near!(steps_per_contact(&simulation), 20.0, 0.01, "{solver}");
         }
     }
 }
