@@ -11,6 +11,8 @@ use crate::scene::{Arcade, Patch};
 use crate::{Result, backend::reference::Reference, state::State};
 
 const MOST_SKIPPED: f64 = 0.001;
+/// One contact that rounding decides can happen in any run, and in a small scene its two balls are more than that share.
+const ALWAYS_EXCUSED: f64 = 2.0;
 /// Balls that a scene places just touching, as in a lattice, can stay so in every sample. They may be skipped too, up to this share of all.
 const MOST_SKIPPED_OF_TOUCHING: f64 = 0.5;
 const QUANTITIES: [&str; 6] = ["velocity", "spin", "position", "angle", "orientation", "history"];
@@ -82,13 +84,13 @@ impl Lockstep {
         let check = |name, error, limit, unit| Check { group: "lockstep", name, error, limit, unit };
         let errors =
             QUANTITIES.into_iter().zip(self.worst).chain([("tally", self.worst_tally), ("series", self.worst_reading)]);
-        let skipped = self.skipped as f64 / self.balls.max(1) as f64;
+        let [skipped, excused] = [self.skipped as f64, ALWAYS_EXCUSED].map(|balls| balls / self.balls.max(1) as f64);
         errors
             .map(|(name, error)| check(name, error, 1.0, "of what rounding allows"))
             .chain([check(
                 "skipped",
                 skipped,
-                MOST_SKIPPED + self.placed_touching.min(MOST_SKIPPED_OF_TOUCHING),
+                MOST_SKIPPED + excused + self.placed_touching.min(MOST_SKIPPED_OF_TOUCHING),
                 "of the balls",
             )])
             .collect()

@@ -14,8 +14,6 @@ on_every_backend!(
     memory_is_flat_over_a_million_emitted_balls,
     a_line_counts_each_way_and_over_a_periodic_edge,
     a_body_goes_whole_into_a_sink,
-    #[ignore = "slow on a software adapter"]
-    a_hopper_follows_beverloo_whatever_its_fill,
 );
 
 fn an_emitter_keeps_its_rate_and_its_times(backend: Backend) {
@@ -117,8 +115,13 @@ fn a_body_goes_whole_into_a_sink(backend: Backend) {
     assert_eq!((state.balls().len(), state.bodies().len(), state.removed(), state.escaped()), (1, 0, 2, 1));
 }
 
+#[test]
+fn a_hopper_follows_beverloo_on_the_cpu() {
+    a_hopper_follows_beverloo_whatever_its_fill(Backend::Cpu);
+}
+
 /// The balls that leave come back over the periodic edge, so the fill stays as it is.
-fn a_hopper_follows_beverloo_whatever_its_fill(backend: Backend) {
+pub fn a_hopper_follows_beverloo_whatever_its_fill(backend: Backend) {
     const DIAMETER: f64 = 0.02;
     let flow = |diameters: f64, balls: usize| {
         let half = 0.5 * diameters * DIAMETER;
@@ -132,7 +135,8 @@ fn a_hopper_follows_beverloo_whatever_its_fill(backend: Backend) {
              sensor = [{{ name = 'outlet', line = [[-0.22, 0], [0.22, 0]] }}]"
         );
         let mut simulation = start(backend, &scene);
-        let [before, after] = [1.0, 3.0].map(|time| state_at(&mut simulation, time).sensor("outlet").unwrap().1);
+        // Over 2 s, the ratios below would scatter by 3% from seed to seed. Over 10 s, they do by less than half of that.
+        let [before, after] = [1.0, 11.0].map(|time| state_at(&mut simulation, time).sensor("outlet").unwrap().1);
         after - before
     };
     // Over the widest opening, 550 balls would be too shallow to stop those that fall on them.

@@ -4,7 +4,7 @@ use trundle::Backend;
 
 use crate::{
     common::{G, name_of, start, trundle},
-    compare, many_balls, properties,
+    compare, flows, many_balls, properties,
 };
 
 macro_rules! slow {
@@ -26,6 +26,8 @@ slow! {
     a_million_steps_of_the_drum_on_the_cpu: a_million_steps_of_the_drum(Backend::Cpu, 5000);
     a_million_steps_of_the_drum_on_the_gpu: a_million_steps_of_the_drum(Backend::Gpu, 200);
     a_million_steps_of_the_drum_on_the_reference: a_million_steps_of_the_drum(Backend::Reference, 200);
+    a_hopper_follows_beverloo_on_the_gpu: flows::a_hopper_follows_beverloo_whatever_its_fill(Backend::Gpu);
+    a_hopper_follows_beverloo_on_the_reference: flows::a_hopper_follows_beverloo_whatever_its_fill(Backend::Reference);
     the_whole_pile_comes_to_rest: many_balls::pile_of_columns_comes_to_rest(Backend::Auto, 250);
     lockstep_passes_at_200_000_balls: for backend in ["gpu", "cpu"] { compare::lockstep_passes(backend, 200_000) };
     every_built_in_scene_agrees_on_gl: compare::built_in_scenes_agree(Some("gl"), |_| true);
