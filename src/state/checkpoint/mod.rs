@@ -17,7 +17,7 @@ pub struct Checkpoint {
     pub time: f64,
     /// The smallest radius and the largest.
     pub radii: [f64; 2],
-    /// This field, and the others with no comment, are those of [`Model`] with the same names.
+    /// This field and the next four are those of [`Model`] with the same names.
     pub law: Law,
     pub epoch: (u64, f64),
     pub top_speed: f64,
