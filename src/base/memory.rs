@@ -55,6 +55,16 @@ pub fn check_room_for_driver() -> Result<()> {
     Err(Error::new(ErrorKind::Device, format!("{cause}; raise the limit, or use the cpu backend")))
 }
 
+/// A thread that finds room for its stack, but not for the little more that it needs to start, aborts the process.
+pub fn check_room_for_threads(count: usize) -> Result<()> {
+    const BYTES_EACH: u64 = 3 << 20;
+    // It asks in blocks, so that only a limit on the process can refuse it.
+    if (0..=count).map(|_| reserve(BYTES_EACH)).collect::<Option<Vec<_>>>().is_some() {
+        return Ok(());
+    }
+    Err(Error::new(ErrorKind::Device, "cannot start the threads; allow more memory, or try a lower --threads"))
+}
+
 pub fn check_room(balls: u64, bytes_each: u64) -> Result<()> {
     let needed = balls.saturating_mul(bytes_each);
     if can_have(needed) {

@@ -225,7 +225,14 @@ fn too_little_memory_is_exit_code_4_whatever_runs_out() {
         format!("{world}\nemitter = [{{ min = [0, 0], max = [1000, 1000], rate = 1e9, radius = 0.1 }}]"),
     );
     let before = files_in(folder.path()).len();
-    for megabytes in [60, 150, 200] {
+    // The system's loader needs this much to begin the program at all.
+    let can_begin = |megabytes: &u32| {
+        let script = format!("ulimit -v {megabytes}000; exec \"$0\" --version");
+        let arguments = ["-c", &script, env!("CARGO_BIN_EXE_trundle")];
+        std::process::Command::new("bash").args(arguments).output().unwrap().status.success()
+    };
+    let least = 1 + (1..).find(can_begin).unwrap();
+    for megabytes in [least, least + 90, least + 140] {
         for scene in
             ["pile --balls 400k", "scene.toml", "dense.toml", "emitter.toml", "pile --balls 100k --backend gpu"]
         {
@@ -234,5 +241,10 @@ fn too_little_memory_is_exit_code_4_whatever_runs_out() {
             assert_says(&outcome, "memory");
             assert!(outcome.json()["error"].is_string() && files_in(folder.path()).len() == before, "{outcome:?}");
         }
+    }
+    // Somewhere in this range, a thread's stack would fit and leave too little for the thread to start.
+    for kilobytes in (1000 * least..).step_by(12).take(600) {
+        let outcome = limited(folder.path(), &format!("ulimit -v {kilobytes}"), "run pile --balls 400k --steps 1");
+        assert_says(&outcome.expect(4), "memory");
     }
 }

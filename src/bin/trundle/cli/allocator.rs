@@ -62,5 +62,11 @@ fn give_up() -> ! {
         }
         staged_file::salvage_all();
     }
-    std::process::exit(4)
+    _exit(4)
+}
+
+// SAFETY: every C library has this function with this signature, and it can be called at any time.
+unsafe extern "C" {
+    /// Ends the process with no clean-up. Rust's `exit` takes locks that the failed allocation's caller may hold.
+    safe fn _exit(code: std::ffi::c_int) -> !;
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use clap::Args;
-use trundle::internal::{AdapterChoice, Gpu, OpenBackend, count, device, limits};
+use trundle::internal::{AdapterChoice, Gpu, OpenBackend, count, device, limits, memory};
 use trundle::{Backend, ColorMode, Coloring, Error, ErrorKind, Result, Scene, Simulation};
 
 use super::report::tell;
@@ -61,10 +61,11 @@ impl BackendFlags {
 
     /// Starts the pool now, since rayon would panic later if the system refused it the threads.
     pub fn start_threads(&self) -> Result<()> {
-        let cores = std::thread::available_parallelism().map_or(usize::MAX, usize::from);
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
         if let Some(threads) = self.threads.filter(|&threads| usize::from(threads) > cores) {
             tell(format!("note: {threads} threads will be slower than {cores}, one for each core"));
         }
+        memory::check_room_for_threads(self.threads.map_or(cores, usize::from))?;
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.unwrap_or(0).into());
         let failure = |cause| format!("cannot start the threads: {cause}; allow more memory, or try a lower --threads");
         pool.build_global().map_err(|cause| Error::new(ErrorKind::Device, failure(cause)))

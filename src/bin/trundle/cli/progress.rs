@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use trundle::internal::{OpenBackend, limits, rounded, staged_file};
+use trundle::internal::{OpenBackend, limits, memory, rounded, staged_file};
 use trundle::{Error, ErrorKind, Result, Simulation};
 
 use super::report::tell;
@@ -14,6 +14,10 @@ static HAS_WORK_TO_KEEP: AtomicBool = AtomicBool::new(false);
 
 /// From now on, Ctrl-C or a request to terminate ends the run in good order, and a second one ends it at once.
 pub fn catch_interrupts() {
+    // The handler has a thread. With no room for that, the run is about to be refused.
+    if memory::check_room_for_threads(1).is_err() {
+        return;
+    }
     // This fails only if the handler is already set.
     _ = ctrlc::set_handler(|| {
         if INTERRUPTED.swap(true, Ordering::Relaxed) && !HAS_WORK_TO_KEEP.load(Ordering::Relaxed) {
