@@ -20,7 +20,7 @@ type Outcome<T> = Result<T, Box<dyn Error>>;
 const SIZE: DVec2 = DVec2::new(800.0, 600.0);
 const SCENE: &str = "
     world = { min = [0, 0], max = [800, 600], units_per_meter = 100 }
-    solver = { expected_balls = 2000, max_speed = 1500 }
+    solver.preset = 'game'
     material.default = { restitution = 0.6, friction = 0.1, color = '#4aa3e0' }
     emitter = [{ min = [100, 540], max = [700, 590], rate = 40, radius = [6, 9] }]
     wall = [{ points = [[620, 160], [650, 20]] }, { points = [[780, 160], [750, 20]] }, { points = [[200, 400], [360, 400]], spin = -2 }]

@@ -23,6 +23,7 @@ mod model;
 mod render;
 mod scene;
 mod setup;
+mod solver;
 mod state;
 
 pub use api::{BallState, BodyState, Simulation, Snapshot};

@@ -35,6 +35,15 @@ impl Scene {
         }
     }
 
+    /// LAMMPS's one stiffness, over the first that Trundle has between its lightest balls. `README.md` gives the reasons.
+    fn fixed_stiffness_share(self) -> f64 {
+        match self {
+            Self::Pile => 0.6,
+            Self::Gas => 1.0,
+            Self::Mix => 5.0,
+        }
+    }
+
     pub fn seconds(self) -> f64 {
         match self {
             Self::Pile => 15.0,
@@ -48,6 +57,7 @@ pub struct Start {
     /// What follows `trundle run` to get these balls.
     pub arguments: Vec<String>,
     pub case: Case,
+    /// For LAMMPS.
     pub solver: Solver,
 }
 
@@ -90,6 +100,8 @@ impl Start {
             arguments = with_walls(&[&path.to_string_lossy()]);
             (balls, solver) = trundle.start(&arguments)?;
         }
+        let fixed = format!("solver.stiffness={:e}", scene.fixed_stiffness_share() * solver.stiffness);
+        let (_, solver) = trundle.start(&[&arguments[..], &["--set".into(), fixed]].concat())?;
         let gravity = world.gravity.unwrap_or([0.0, -9.81]);
         Ok(Self { arguments, case: Case { min, max, gravity, material, balls }, solver })
     }

@@ -17,30 +17,14 @@ const ELASTIC = 4u;
 const MOMENTUM = 5u;
 // Mass times the position, over the world's size.
 const MOMENT = 7u;
-const TOTALS = 9u;
 
-// A workgroup gathers the totals first, which spares the device's memory most of the atomics.
-var<workgroup> totals: array<atomic<u32>, TOTALS * SUM_WORDS>;
 var<private> elastic: f32;
-
-fn add_total(sum: u32, value: f32) {
-    let term = term_of(value);
-    let before = atomicAdd(&totals[sum * SUM_WORDS + term.word], term.low);
-    atomicAdd(&totals[sum * SUM_WORDS + term.word + 1u], carried(term, before));
-}
-
-fn add_term(sum: u32, term: Term) {
-    if (term.low | term.high) != 0u {
-        let before = atomicAdd(&answers[sum * SUM_WORDS + term.word], term.low);
-        atomicAdd(&answers[sum * SUM_WORDS + term.word + 1u], carried(term, before));
-    }
-}
 
 fn on_pair(ball: Ball, touch: Touch, slot: u32, other: u32, counts_it: bool) {
     elastic += select(0.0, stored_energy(touch), counts_it);
 }
 
-fn on_wall(ball: Ball, touch: Touch, slot: u32, piece: Piece) {
+fn on_wall(ball: Ball, touch: Touch, slots: vec2<u32>, piece: Piece) {
     elastic += stored_energy(touch);
     let from_anchor = fixed_to_float(fixed_sub(Fixed(ball.place.low, ball.cold.high), piece.anchor)) * params.quantum;
     let load = against_wall(touch).load.main;
@@ -100,8 +84,5 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(local_invocation_
     if index < params.balls && !is_halted() && !is_gone(places[index]) {
         measure_ball(index, places[index]);
     }
-    workgroupBarrier();
-    for (var word = 2u * thread; word < TOTALS * SUM_WORDS; word += 2u * WORKGROUP) {
-        add_term(0u, Term(word, atomicLoad(&totals[word]), atomicLoad(&totals[word + 1u])));
-    }
+    hand_in_totals(thread);
 }

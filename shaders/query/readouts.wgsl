@@ -44,7 +44,7 @@ fn on_pair(ball: Ball, touch: Touch, slot: u32, other: u32, counts_it: bool) {
     feel(touch);
 }
 
-fn on_wall(ball: Ball, touch: Touch, slot: u32, piece: Piece) {
+fn on_wall(ball: Ball, touch: Touch, slots: vec2<u32>, piece: Piece) {
     feel(touch);
 }
 

@@ -1,5 +1,5 @@
-// Finds a ball's contacts. The step, the measurements and the readouts all call `visit_contacts`. Each
-// declares the buffers, and an `on_pair` and an `on_wall` that hear of every contact.
+// Finds a ball's contacts. Every stage that needs them calls `visit_contacts`. Each declares the buffers, and an `on_pair`
+// and an `on_wall` that hear of every contact. `on_wall` gets the slot of the last step's history, and that of the next.
 
 // The ball that a thread works on.
 struct Ball {
@@ -126,11 +126,13 @@ fn visit_walls(ball: Ball, first_slot: u32, count: u32) -> WallSummary {
         if counts {
             var history = History();
             var likeness = SAME_CONTACT;
+            var continued = 0u;
             for (var old = old_contacts; old < old_contacts + wall_contact_count(place); old++) {
                 let cosine = dot(unpack2x16snorm(lists[slot_word(old)]), touch.normal);
                 if cosine > likeness {
                     likeness = cosine;
                     history = load_history(old);
+                    continued = old;
                 }
             }
             let piece = load_piece(owner);
@@ -139,7 +141,7 @@ fn visit_walls(ball: Ball, first_slot: u32, count: u32) -> WallSummary {
             let materials = material_pair(place.flags, piece.column);
             let contact = Contact(touch.normal, touch.overlap * params.quantum, materials, history, likeness == SAME_CONTACT);
             lists[slot_word(new_contacts + sum.contacts)] = pack2x16snorm(touch.normal);
-            on_wall(ball, wall_touch(ball.side, surface, contact), new_contacts + sum.contacts, piece);
+            on_wall(ball, wall_touch(ball.side, surface, contact), vec2(continued, new_contacts + sum.contacts), piece);
             sum.contacts++;
             sum.deepest = max(sum.deepest, touch.overlap);
         }

@@ -8,18 +8,22 @@ const LEAST_PARTING = 1.0 / 4194304.0;
 struct PackedLaw {
     time_step: f32,
     stiffness: f32,
-    root_stiffness: f32,
-    tangential_stiffness: f32,
+    tangential_ratio: f32,
+    square_frequency: f32,
+    body_ratio: f32,
+    inverse_part_mass: f32,
+    inverse_wall_share: f32,
+    friction_damping: f32,
     creep_goal: f32,
     creep_share: f32,
     deep_overlap: f32,
     parting_speed: f32,
+    buried_drag: f32,
 }
 @group(0) @binding(3) var<uniform> law: PackedLaw;
 
 struct Coefficients {
     stiffness: f32,
-    root_stiffness: f32,
     tangential_stiffness: f32,
     materials: MaterialPair,
 }
@@ -38,6 +42,20 @@ fn store_history(slot: u32, history: History) {
     set_history_word(slot, 0u, history.slide);
     set_history_word(slot, 1u, history.roll);
     set_history_word(slot, 2u, history.relaxed);
+}
+
+// The overlap that a contact's spring bears, or -1 while it may still be a bounce.
+fn pressed(contact: Contact) -> f32 {
+    return select(max(contact.overlap - contact.before.relaxed, 0.0), -1.0, contact.is_new || contact.before.relaxed < 0.0);
+}
+
+fn rescaled(contact: Contact, factor: f32) -> History {
+    let history = contact.before;
+    if factor < 1.0 && history.relaxed < 0.0 {
+        return history;
+    }
+    let relaxed = max(contact.overlap - (contact.overlap - max(history.relaxed, 0.0)) / factor, 0.0);
+    return History(history.slide / factor, history.roll / factor, relaxed);
 }
 
 struct Load {
@@ -71,11 +89,13 @@ struct Touch {
     slide_speed: f32,
     roll_speed: f32,
     lift_speed: f32,
-    mass: f32,
+    // The inverse of the reduced mass.
+    mobility: f32,
     lift_mobility: f32,
     // The lever of the rolling force, with the sign in which that turns the thread's own ball.
     rolling_radius: f32,
     lever: f32,
+    is_buried: bool,
     coefficients: Coefficients,
     contact: Contact,
 }
@@ -94,8 +114,25 @@ struct Outcome {
     history: History,
 }
 
-fn coefficients(materials: MaterialPair) -> Coefficients {
-    return Coefficients(law.stiffness, law.root_stiffness, law.tangential_stiffness, materials);
+fn inverse_spring_mass(inverse_masses: vec2<f32>) -> vec2<f32> {
+    if HAS_BODIES {
+        return max(inverse_masses, min(inverse_masses * law.body_ratio, vec2(law.inverse_part_mass)));
+    }
+    return inverse_masses;
+}
+
+fn pair_spring_mass(radii: vec2<f32>, inverse_masses: vec2<f32>) -> f32 {
+    let smaller = min(radii.x, radii.y);
+    return 2.0 * smaller / dot(inverse_spring_mass(inverse_masses), radii + smaller);
+}
+
+fn wall_spring_mass(inverse_mass: f32) -> f32 {
+    return 1.0 / max(inverse_spring_mass(vec2(inverse_mass)).x, inverse_mass * law.inverse_wall_share);
+}
+
+fn coefficients(materials: MaterialPair, spring_mass: f32) -> Coefficients {
+    let stiffness = select(law.stiffness, law.square_frequency * spring_mass, law.square_frequency > 0.0);
+    return Coefficients(stiffness, stiffness * law.tangential_ratio, materials);
 }
 
 fn masses_and_roll(side: Side) -> vec4<f32> {
@@ -113,20 +150,22 @@ fn pair_touch(own: Side, other: Side, is_first: bool, contact: Contact) -> Touch
     let tangent = perp(contact.normal);
     let velocity = own.velocity - other.velocity;
     let radius = radii.x * radii.y / (radii.x + radii.y);
+    let levers = min(max(radii - 0.5 * contact.overlap, vec2(0.0)), vec2(radii.x + radii.y - contact.overlap));
     var mobility = sums.x;
     if HAS_BODIES {
-        let levers = select(vec4(other.lever, own.lever), vec4(own.lever, other.lever), is_first);
-        let turning = vec2(dot(levers.xy, tangent), dot(levers.zw, tangent));
+        let arms = select(vec4(other.lever, own.lever), vec4(own.lever, other.lever), is_first);
+        let turning = vec2(dot(arms.xy, tangent), dot(arms.zw, tangent));
         mobility += dot(turning, turning);
     }
     return Touch(
         dot(velocity, contact.normal),
-        dot(velocity, tangent) - dot(radii - 0.5 * contact.overlap, spins),
+        dot(velocity, tangent) - dot(levers, spins),
         radius * (spins.x - spins.y),
         dot(sums.zw, contact.normal),
-        1.0 / mobility,
+        mobility,
         sums.y,
-        select(-radius, radius, is_first), own.radius - 0.5 * contact.overlap, coefficients(contact.materials), contact,
+        select(-radius, radius, is_first), select(levers.y, levers.x, is_first), any(levers == vec2(0.0)),
+        coefficients(contact.materials, pair_spring_mass(radii, vec2(first.x, second.x))), contact,
     );
 }
 
@@ -140,9 +179,9 @@ fn wall_touch(own: Side, surface: vec3<f32>, contact: Contact) -> Touch {
         dot(velocity, tangent) - own.radius * own.spin,
         own.radius * (own.spin - surface.z),
         dot(own.roll, contact.normal),
-        1.0 / (own.inverse_mass + turning * turning),
+        own.inverse_mass + turning * turning,
         own.inverse_roll_mass,
-        own.radius, own.radius, coefficients(contact.materials), contact,
+        own.radius, own.radius, false, coefficients(contact.materials, wall_spring_mass(own.inverse_mass)), contact,
     );
 }
 
@@ -152,8 +191,8 @@ fn respond(touch: Touch) -> Response {
     let history = touch.contact.before;
     let materials = touch.coefficients.materials;
     let tangential_stiffness = touch.coefficients.tangential_stiffness;
-    let root_mass = sqrt(touch.mass);
-    let impedance = touch.coefficients.root_stiffness * root_mass;
+    let frequency = sqrt(touch.coefficients.stiffness * touch.mobility);
+    let impedance = touch.coefficients.stiffness / frequency;
     let damping = 2.0 * materials.damping_ratio * impedance;
 
     let approach = abs(touch.normal_speed) * dt;
@@ -161,11 +200,11 @@ fn respond(touch: Touch) -> Response {
     let relaxed = select(max(history.relaxed, 0.0), overlap, is_deep(touch));
     let change = (law.creep_goal * overlap - relaxed) * law.creep_share;
     var next_relaxed = relaxed + max(change, -max(law.parting_speed * dt, LEAST_PARTING * relaxed));
-    var friction_damping = FRICTION_DAMPING * impedance;
+    var friction_damping = law.friction_damping * impedance;
     if is_young {
         let age = 1.0 - history.relaxed;
         let lived = (age + 0.5) * ageing(materials.damping_ratio) * dt;
-        next_relaxed = select(0.0, -age, lived * touch.coefficients.root_stiffness < TAU * root_mass);
+        next_relaxed = select(0.0, -age, lived * frequency < TAU);
         friction_damping = min(friction_damping, 0.5 * damping);
     }
 
@@ -206,7 +245,13 @@ fn ageing(damping_ratio: f32) -> f32 {
 }
 
 fn between_balls(touch: Touch) -> Outcome {
-    let response = respond(touch);
+    var response = respond(touch);
+    if law.buried_drag > 0.0 && touch.is_buried {
+        let speed = vec2(touch.normal_speed, touch.slide_speed);
+        let drag = touch.coefficients.stiffness * law.buried_drag / max(length(speed), 2.0 * law.parting_speed);
+        response.normal -= drag * speed.x;
+        response.slide -= drag * speed.y;
+    }
     let force = response.normal * touch.contact.normal + response.slide * perp(touch.contact.normal);
     let torque = touch.rolling_radius * response.roll - touch.lever * response.slide;
     return Outcome(Load(vec3(force, torque), response.lift * touch.contact.normal), response.history);
@@ -226,9 +271,9 @@ fn spring_force(touch: Touch) -> f32 {
 fn stored_energy(touch: Touch) -> f32 {
     let history = touch.contact.before;
     let relaxed = max(history.relaxed, 0.0);
-    let pressed = touch.contact.overlap - relaxed;
-    let normal = vec2(pressed, select(0.0, min(relaxed, pressed), law.creep_goal > 0.0));
+    let borne = touch.contact.overlap - relaxed;
+    let normal = vec2(borne, select(0.0, min(relaxed, borne), law.creep_goal > 0.0));
     let stretches = vec2(history.slide, history.roll);
     let twice = dot(touch.coefficients.stiffness * normal, normal) + dot(touch.coefficients.tangential_stiffness * stretches, stretches);
-    return select(0.5 * twice, 0.0, pressed <= 0.0 || is_deep(touch));
+    return select(0.5 * twice, 0.0, borne <= 0.0 || is_deep(touch));
 }

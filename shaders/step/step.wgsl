@@ -19,13 +19,17 @@ fn take(outcome: Outcome, slot: u32) {
 fn on_pair(ball: Ball, touch: Touch, slot: u32, other: u32, counts_it: bool) {
     take(between_balls(touch), slot);
     if HAS_LISTENER && touch.contact.is_new && counts_it {
-        let id = cold[other * COLD_ROWS].id;
-        note_impact(ball.cold, ball.place, IMPACT, id, touch.contact.normal, touch.contact.overlap, -touch.normal_speed);
+        // The point lies on the ball with the lower id. That is the other one only if it is fixed.
+        let is_other_first = cold[other * COLD_ROWS].id < ball.cold.id;
+        let indices = select(vec2(ball.index, other), vec2(other, ball.index), is_other_first);
+        let normal = select(touch.contact.normal, -touch.contact.normal, is_other_first);
+        let id = cold[indices.y * COLD_ROWS].id;
+        note_impact(cold[indices.x * COLD_ROWS], places[indices.x], IMPACT, id, normal, touch.contact.overlap, -touch.normal_speed);
     }
 }
 
-fn on_wall(ball: Ball, touch: Touch, slot: u32, piece: Piece) {
-    take(against_wall(touch), slot);
+fn on_wall(ball: Ball, touch: Touch, slots: vec2<u32>, piece: Piece) {
+    take(against_wall(touch), slots.y);
     if HAS_LISTENER && touch.contact.is_new {
         let id = wall_id_of(piece);
         note_impact(ball.cold, ball.place, WALL_IMPACT, id, touch.contact.normal, touch.contact.overlap, -touch.normal_speed);

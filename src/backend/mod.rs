@@ -111,6 +111,10 @@ pub enum Change {
     Model(Arc<Model>),
     /// A new model that differs from the last only in how its live walls move.
     LiveWalls(Arc<Model>),
+    /// A new model that differs from the last only in its law, and in what follows from the length of a step.
+    Law(Arc<Model>),
+    /// Keeps each contact's force as it was, now that the stiffness has changed by this factor.
+    Rescale(f64),
     /// Balls from the host, which must have the next ids.
     Add(Arc<[Ball]>),
     /// A burst, whose balls must have the next ids too.
@@ -171,7 +175,7 @@ fn runaway(id: u32, step: u64) -> Error {
         ErrorKind::Simulation,
         format!(
             "ball {id} ran away in step {step}: its speed is not finite, or takes it across the world in one step; \
-             set solver.max_speed to the fastest that a ball will be"
+             if you have set solver.stiffness or solver.time_step, leave them out"
         ),
     )
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::DVec2;
 
 use crate::model::{Ball, Model, Space};
-use crate::{Event, dynamics::RawEvent, state::measure::Reading};
+use crate::{Event, dynamics::RawEvent, state::measure::Reading, state::survey::Survey};
 
 /// A host that listens and never collects loses events past this many, and not its memory.
 const MOST_WAITING: usize = 1 << 20;
@@ -23,6 +23,7 @@ pub enum Query {
         slack: f64,
     },
     Measure,
+    Survey,
 }
 
 /// The answer to [`Query::Watch`].
@@ -42,6 +43,8 @@ pub struct Readback {
     pub missed: u64,
     pub watched: Option<WatchedBalls>,
     pub reading: Option<Reading>,
+    /// Each with the step at which it was taken.
+    pub surveys: Vec<(u64, Survey)>,
 }
 
 impl Readback {

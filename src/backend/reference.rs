@@ -10,7 +10,7 @@ use crate::dynamics::walls::{self, WallContact};
 use crate::dynamics::{Burst, Cause, Encounter, IdAllocator, RawEvent, edit::Edits, neighbours::close_pairs};
 use crate::model::zones::{Loss, Path};
 use crate::model::{Ball, Body, Model, Walls, floor::turned, wrap_angle};
-use crate::state::{State, Tally, measure};
+use crate::state::{State, Tally, measure, survey::Survey};
 use crate::{Error, Result, base::memory};
 
 /// A slice of work ends after this many ball-steps, which take some hundredths of a second.
@@ -314,7 +314,14 @@ impl Stepper for Reference {
         self.finish()?;
         change.take_ids(&mut self.ids, &mut self.tally.added)?;
         match change {
-            Change::Model(model) | Change::LiveWalls(model) => self.restart(model, &self.current())?,
+            Change::Model(model) | Change::LiveWalls(model) | Change::Law(model) => {
+                self.restart(model, &self.current())?
+            }
+            Change::Rescale(factor) => {
+                let mut state = self.current();
+                state.rescale(&self.model, factor);
+                self.relist(&state);
+            }
             Change::Add(balls) => self.add(&balls),
             Change::Emit(burst) => self.emit(Arc::unwrap_or_clone(burst)),
             Change::Edit(edits) => self.edit(&edits),
@@ -325,6 +332,9 @@ impl Stepper for Reference {
             }
             Change::Ask(Query::Pick { point, slack }) => {
                 self.readback.note_pick(&self.model, point, Query::pick(&self.model.space, (point, slack), &self.balls))
+            }
+            Change::Ask(Query::Survey) => {
+                self.readback.surveys.push((self.step, Survey::of(&self.model, &self.current())))
             }
             Change::Ask(Query::Measure) => self.readback.reading = Some(measure::read(&self.model, &self.current())),
         }

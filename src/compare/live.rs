@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::DVec2;
 
 use super::lockstep::{arm_slack, on_a_threshold};
-use super::{Check, ROUNDINGS, readouts, worse};
+use super::{Check, ROUNDINGS, readouts, solver, worse};
 use crate::backend::{Change, Readback, Stepper, reference::Reference};
 use crate::dynamics::edit::{Brush, Edit, Edits, Stroke};
 use crate::model::{Ball, Model};
@@ -58,6 +58,9 @@ impl Live {
             state = tested.state()?;
             let unsure = on_a_threshold(&model, &[changed, reference.current()]);
             live.note_events(&model, [reference.readback(), tested.readback()], |id| unsure.contains(&id));
+        }
+        for factor in [0.7, 3.0] {
+            live.edits = worse(live.edits, solver::rescale_error(&model, tested, factor)?);
         }
         Ok(live)
     }

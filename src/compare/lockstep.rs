@@ -152,8 +152,7 @@ fn allowances(model: &Model, states: &[State]) -> Vec<f64> {
     // A body's parts share their errors, and those at its rim have the most leverage.
     for body in &first.bodies {
         let (shape, parts) = (model.shape(body), &mut allowed[first.parts_of(body)]);
-        let thrust = (shape.world_force.length() + shape.body_force.length() + shape.torque.length() / shape.extent)
-            / shape.mass;
+        let thrust = shape.thrust() / shape.mass;
         let sum = parts.iter().sum::<f64>() + ROUNDINGS * thrust * law.time_step * states.len() as f64;
         parts.fill(sum * (1.0 + shape.mass * shape.extent * shape.extent / shape.inertia));
     }
@@ -200,7 +199,9 @@ fn errors(model: &Model, before: &State, expected: &State, tested: &State, allow
         let inverse_mass = indices().map(|index| before.balls[index].inverse_mass).fold(0.0, f64::max);
         let limit: f64 =
             indices().map(|index| allowed[index] / model.material(&before.balls[index]).inertia.min(1.0)).sum();
-        let error = apart * model.law.tangential_stiffness * model.law.time_step * inverse_mass / limit;
+        let law = &model.law;
+        let stiffening = law.stiffness_for(0.5 / law.inverse_spring_mass(inverse_mass)) / law.stiffness;
+        let error = apart * stiffening * law.tangential_stiffness * law.time_step * inverse_mass / limit;
         indices().for_each(|index| errors[index][5] = worse(errors[index][5], error));
     };
     for (one, other) in [(expected, tested), (tested, expected)] {

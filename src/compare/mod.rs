@@ -7,6 +7,7 @@ mod live;
 mod lockstep;
 mod readings;
 mod readouts;
+mod solver;
 
 use std::{collections::BTreeSet, sync::Arc};
 
@@ -139,7 +140,8 @@ fn run(
     let mut samples: BTreeSet<u64> = spread(first, (LOCKSTEP_BALLS / balls).clamp(4, 48)).collect();
     if !model.emitters.is_empty() {
         // Some windows are to end in a burst, and some to have one inside.
-        let before_burst = |(step, lead): (&u64, u64)| step.next_multiple_of(model.burst_interval).saturating_sub(lead);
+        let before_burst =
+            |(step, lead): (&u64, u64)| step.next_multiple_of(model.burst_interval()).saturating_sub(lead);
         samples = samples
             .iter()
             .zip([1, 2].into_iter().cycle())
@@ -171,6 +173,7 @@ fn run(
             state = tested.state()?;
         }
         lockstep.note_reading(readings::error(model, &state, &tested.read()?));
+        lockstep.note_reading(solver::survey_error(model, &state, tested)?);
         match free_run {
             Some(free_run) => free_run.sample(&state)?,
             None if sample >= free_from => *free_run = Some(FreeRun::new(model, &state)),

@@ -32,7 +32,8 @@ pub fn deepest_relaxed(state: &State) -> f64 {
 
 /// The error in a row of measurements, as a share of what rounding allows.
 pub fn error(model: &Model, state: &State, found: &Reading) -> f64 {
-    let (expected, space, stiffness) = (measure::read(model, state), &model.space, model.law.stiffness);
+    let (expected, space) = (measure::read(model, state), &model.space);
+    let stiffness = model.law.stiffness_for(model.stats.heaviest);
     if (expected.step, expected.balls) != (found.step, found.balls) {
         return f64::INFINITY;
     }

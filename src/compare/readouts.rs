@@ -15,7 +15,7 @@ const MOST_BORDERLINE: f64 = 0.001;
 /// The worst error in the readouts, as a share of what rounding allows.
 pub fn error(model: &Model, state: &State, stepper: &mut GpuStepper) -> Result<f64> {
     let (space, mut worst) = (&model.space, 0.0);
-    let of_one_contact = model.law.stiffness * (space.quantum + ROUNDINGS * deepest_relaxed(state));
+    let unsure_overlap = space.quantum + ROUNDINGS * deepest_relaxed(state);
     for quantity in [ColorMode::Speed, ColorMode::Spin, ColorMode::Pressure, ColorMode::Slip] {
         let look = Look { mode: quantity, has_chains: true };
         let (expected, pages) = (readout::readouts(model, state, look), stepper.pages_to_draw(look, true)?);
@@ -26,7 +26,9 @@ pub fn error(model: &Model, state: &State, stepper: &mut GpuStepper) -> Result<f
             for (instance, found) in instances.iter().zip(readouts).filter(|(instance, _)| instance.radius > 0.0) {
                 let Some(index) = state.index_of(instance.id) else { return Ok(f64::INFINITY) };
                 let (radius, expected) = (state.balls[index].radius, expected[index]);
-                let unsure_force = 6.0 * radius / space.smallest_radius * of_one_contact;
+                let stiffest =
+                    model.law.stiffness_for((1.0 / state.balls[index].inverse_mass).min(model.stats.heaviest));
+                let unsure_force = 6.0 * radius / space.smallest_radius * stiffest * unsure_overlap;
                 let (strongest, apart) =
                     (f64::from(expected.strongest_force()), f64::from((expected.value - found.value).abs()));
                 let unsure =

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::MaterialPair;
 
-/// The sliding and rolling dashpots over √(k·m): a tenth of critical stops a ball rocking.
+/// The sliding and rolling dashpots over √(k·m), unless the step is too long for that: a tenth of critical stops a ball rocking.
 pub const FRICTION_DAMPING: f64 = 0.2;
 /// A weakly damped contact waits longer before it creeps. Damping ratios below this count as this, so that the wait ends.
 pub const LEAST_AGEING: f64 = 0.025;
@@ -22,13 +22,23 @@ pub const LIFT_GRIP: f64 = 0.3;
 pub const LEAST_PARTING: f64 = 1.0 / (1 << 22) as f64;
 
 /// The constants that all contacts share. A field that is added needs a default that keeps the old behaviour.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, PartialEq)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, PartialEq)]
 #[serde(default, deny_unknown_fields)]
 pub struct Law {
-    /// N/m.
+    /// N/m, between two of the lightest balls.
     pub stiffness: f64,
-    /// N/m, against both sliding and rolling.
+    /// N/m between the same two, against both sliding and rolling.
     pub tangential_stiffness: f64,
+    /// Each pair has the stiffness that makes it ring at this many radians a second. If it is zero, all have `stiffness`.
+    pub frequency: f64,
+    /// A body is pushed at many parts at once, so each part's spring is made for a share of the body's mass. These are the
+    /// most that any body's mass is over that share, and the inverse of the least share.
+    pub body_ratio: f64,
+    pub inverse_part_mass: f64,
+    /// A wall's spring is made for at most this share of the ball's mass. A softer one has more steps to a bounce.
+    pub wall_share: f64,
+    /// The sliding and rolling dashpots over √(k·m).
+    pub friction_damping: f64,
     /// How fast an overlap relaxes, in 1/s. Zero turns creep off.
     pub creep_rate: f64,
     /// Seconds.
@@ -37,6 +47,27 @@ pub struct Law {
     pub deep_overlap: f64,
     /// The fastest that a relaxed overlap shrinks, in m/s, and so the speed at which such a contact parts.
     pub parting_speed: f64,
+    /// A ball that lies wholly inside another meets a drag of up to this many metres of its spring.
+    pub buried_drag: f64,
+}
+
+impl Default for Law {
+    fn default() -> Self {
+        Self {
+            stiffness: 0.0,
+            tangential_stiffness: 0.0,
+            frequency: 0.0,
+            body_ratio: 0.0,
+            inverse_part_mass: 0.0,
+            wall_share: 1.0,
+            friction_damping: FRICTION_DAMPING,
+            creep_rate: 0.0,
+            time_step: 0.0,
+            deep_overlap: 0.0,
+            parting_speed: 0.0,
+            buried_drag: 0.0,
+        }
+    }
 }
 
 /// The law's constants as the GPU and the CPU stepper hold them.
@@ -45,12 +76,17 @@ pub struct Law {
 pub struct PackedLaw {
     pub time_step: f32,
     pub stiffness: f32,
-    pub root_stiffness: f32,
-    pub tangential_stiffness: f32,
+    pub tangential_ratio: f32,
+    pub square_frequency: f32,
+    pub body_ratio: f32,
+    pub inverse_part_mass: f32,
+    pub inverse_wall_share: f32,
+    pub friction_damping: f32,
     pub creep_goal: f32,
     pub creep_share: f32,
     pub deep_overlap: f32,
     pub parting_speed: f32,
+    pub buried_drag: f32,
 }
 
 /// How stiff and how rough one contact is.
@@ -115,8 +151,17 @@ impl History {
         (self.relaxed < 0.0).then_some(1.0 - self.relaxed)
     }
 
-    /// Keeps the forces as they are when the stiffness rises by a factor: each spring gives up that much of its stretch.
-    pub fn stiffen(&mut self, overlap: f64, factor: f64) {
+    /// The overlap that its spring bears, if it is past being a bounce.
+    pub fn pressed(&self, overlap: f64) -> Option<f64> {
+        (overlap > 0.0 && self.relaxed >= 0.0).then(|| (overlap - self.relaxed).max(0.0))
+    }
+
+    /// Keeps the forces as they are when the stiffness changes by a factor, as far as the overlap allows: each spring's stretch
+    /// is divided by it. A bounce that is made softer is left alone, since it has no relaxed overlap to draw on.
+    pub fn rescale(&mut self, overlap: f64, factor: f64) {
+        if overlap <= 0.0 || (factor < 1.0 && self.relaxed < 0.0) {
+            return;
+        }
         (self.slide, self.roll) = (self.slide / factor, self.roll / factor);
         self.relaxed = (overlap - (overlap - self.relaxed_overlap()) / factor).max(0.0);
     }
@@ -210,18 +255,56 @@ impl Law {
         PackedLaw {
             time_step: self.time_step as f32,
             stiffness: self.stiffness as f32,
-            root_stiffness: self.stiffness.sqrt() as f32,
-            tangential_stiffness: self.tangential_stiffness as f32,
+            tangential_ratio: (self.tangential_stiffness / self.stiffness) as f32,
+            square_frequency: self.frequency.powi(2) as f32,
+            body_ratio: self.body_ratio as f32,
+            inverse_part_mass: self.inverse_part_mass as f32,
+            inverse_wall_share: self.wall_share.recip() as f32,
+            friction_damping: self.friction_damping as f32,
             creep_goal: self.creep()[0] as f32,
             creep_share: self.creep()[1] as f32,
             deep_overlap: self.deep_overlap as f32,
             parting_speed: self.parting_speed as f32,
+            buried_drag: self.buried_drag as f32,
         }
     }
 
-    /// Every contact gets its coefficients here. All have the same stiffness.
-    fn coefficients(&self, materials: MaterialPair) -> Coefficients {
-        Coefficients { stiffness: self.stiffness, tangential_stiffness: self.tangential_stiffness, materials }
+    /// The stiffness of a contact whose spring is made for some mass. That of a ball with a wall is the most that it can have.
+    pub fn stiffness_for(&self, spring_mass: f64) -> f64 {
+        if self.frequency > 0.0 { self.frequency * self.frequency * spring_mass } else { self.stiffness }
+    }
+
+    /// How many times as stiff each contact is as under an `old` law.
+    pub fn stiffening_from(&self, old: &Self) -> f64 {
+        self.stiffness_for(1.0) / old.stiffness_for(1.0)
+    }
+
+    /// The inverse of the mass that a ball's springs are made for. It does not depend on how a body is turned, since a
+    /// stiffness that changed during a contact would make energy.
+    pub fn inverse_spring_mass(&self, inverse_mass: f64) -> f64 {
+        inverse_mass.max((inverse_mass * self.body_ratio).min(self.inverse_part_mass))
+    }
+
+    /// The reduced mass of two balls' springs. The larger has room for more than six such neighbours, and so counts as
+    /// lighter in proportion. Otherwise a large, light ball among many would need a shorter step than all others.
+    fn pair_spring_mass(&self, first: &Side, second: &Side) -> f64 {
+        let smaller = first.radius.min(second.radius);
+        let share = |side: &Side| self.inverse_spring_mass(side.inverse_mass) * (side.radius + smaller);
+        2.0 * smaller / (share(first) + share(second))
+    }
+
+    fn wall_spring_mass(&self, inverse_mass: f64) -> f64 {
+        1.0 / self.inverse_spring_mass(inverse_mass).max(inverse_mass / self.wall_share)
+    }
+
+    /// Every contact gets its coefficients here.
+    fn coefficients(&self, materials: MaterialPair, spring_mass: f64) -> Coefficients {
+        let stiffness = self.stiffness_for(spring_mass);
+        Coefficients {
+            stiffness,
+            tangential_stiffness: stiffness / self.stiffness * self.tangential_stiffness,
+            materials,
+        }
     }
 
     /// `offset` leads from `second` to `first`, whose id is the lower.
@@ -238,7 +321,8 @@ impl Law {
         let rolling_radius = first.radius * second.radius / (first.radius + second.radius);
         let overlap = first.radius + second.radius - distance;
         // The slip is taken where the force acts. Otherwise two balls that turn as one would seem to slip.
-        let levers = [first.radius - 0.5 * overlap, second.radius - 0.5 * overlap];
+        // That point stays between the centres: a small ball that lies deep in a large one would be spun by too long a lever.
+        let levers = [first.radius, second.radius].map(|radius| (radius - 0.5 * overlap).max(0.0).min(distance));
         Touch {
             normal,
             overlap,
@@ -250,7 +334,7 @@ impl Law {
             lift_mobility: first.inverse_roll_mass + second.inverse_roll_mass,
             rolling_radius,
             levers,
-            coefficients: self.coefficients(materials),
+            coefficients: self.coefficients(materials, self.pair_spring_mass(&first, &second)),
             before,
         }
     }
@@ -274,7 +358,7 @@ impl Law {
             lift_mobility: ball.inverse_roll_mass,
             rolling_radius: ball.radius,
             levers: [ball.radius, 0.0],
-            coefficients: self.coefficients(materials),
+            coefficients: self.coefficients(materials, self.wall_spring_mass(ball.inverse_mass)),
             before,
         }
     }
@@ -294,12 +378,15 @@ impl Law {
         let relaxed = if is_deep { touch.overlap } else { history.relaxed_overlap() };
         let (next_relaxed, friction_damping) = if is_young {
             let age = 1.0 - history.relaxed;
-            (if self.maturity(touch) < 1.0 { -age } else { 0.0 }, (FRICTION_DAMPING * impedance).min(0.5 * damping))
+            (
+                if self.maturity(touch) < 1.0 { -age } else { 0.0 },
+                (self.friction_damping * impedance).min(0.5 * damping),
+            )
         } else {
             let [creep_goal, creep_share] = self.creep();
             let change = (creep_goal * touch.overlap - relaxed) * creep_share;
             let most_parting = (self.parting_speed * dt).max(LEAST_PARTING * relaxed);
-            (relaxed + change.max(-most_parting), FRICTION_DAMPING * impedance)
+            (relaxed + change.max(-most_parting), self.friction_damping * impedance)
         };
 
         // The first step's dashpot also stands for the part of the step before in which they touched.
@@ -368,7 +455,13 @@ impl Law {
 
     /// The loads on two overlapping balls, and their contact's next history.
     pub fn between_balls(&self, touch: &Touch) -> ([Load; 2], History) {
-        let response = self.respond(touch);
+        let mut response = self.respond(touch);
+        // While a ball is eased out of a much larger one, it would otherwise fall freely through the hollow that others have left.
+        if self.buried_drag > 0.0 && touch.levers.contains(&0.0) {
+            let speed = DVec2::new(touch.normal_speed, touch.slide_speed);
+            let drag = touch.coefficients.stiffness * self.buried_drag / speed.length().max(2.0 * self.parting_speed);
+            (response.normal, response.slide) = (response.normal - drag * speed.x, response.slide - drag * speed.y);
+        }
         let force = response.normal * touch.normal + response.slide * touch.normal.perp();
         let load = |lever: f64, sign: f64| Load {
             force: sign * force,

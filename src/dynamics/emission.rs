@@ -63,10 +63,8 @@ impl Emitter {
     }
 }
 
-/// A burst ends each step whose count is a multiple of this.
-pub fn burst_interval(emitters: &[Emitter], time_step: f64) -> u64 {
-    let seconds = emitters.iter().map(Emitter::longest_interval).fold(LONGEST_INTERVAL, f64::min);
-    ((seconds / time_step) as u64).max(1)
+pub fn burst_seconds(emitters: &[Emitter]) -> f64 {
+    emitters.iter().map(Emitter::longest_interval).fold(LONGEST_INTERVAL, f64::min)
 }
 
 impl IdAllocator {
@@ -85,7 +83,7 @@ impl IdAllocator {
 
     /// The allocator as it will be after all the bursts between two steps.
     pub fn after(self, model: &Model, [from, to]: [u64; 2]) -> Self {
-        let last = to - to % model.burst_interval;
+        let last = to - to % model.burst_interval();
         if last <= from || model.emitters.is_empty() {
             return self;
         }
@@ -108,9 +106,14 @@ impl IdAllocator {
 }
 
 impl Model {
+    /// A burst ends each step whose count is a multiple of this.
+    pub fn burst_interval(&self) -> u64 {
+        ((self.burst_seconds / self.law.time_step) as u64).max(1)
+    }
+
     /// The indices of the emitters whose turn it is when the count of steps reaches `step`.
     pub fn emitting(&self, step: u64) -> std::ops::Range<usize> {
-        0..if step.is_multiple_of(self.burst_interval) { self.emitters.len() } else { 0 }
+        0..if !self.emitters.is_empty() && step.is_multiple_of(self.burst_interval()) { self.emitters.len() } else { 0 }
     }
 }
 

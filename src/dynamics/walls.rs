@@ -41,6 +41,15 @@ pub struct WallContact {
     pub history: History,
 }
 
+impl WallContact {
+    /// How deep it is among a ball's overlaps with the walls, or zero if none continues it.
+    pub fn overlap_among(&self, found: &[WallOverlap]) -> f64 {
+        let likeness = |it: &WallOverlap| it.normal.dot(self.normal);
+        let same = found.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+        same.filter(|it| likeness(it) > SAME_CONTACT).map_or(0.0, |it| it.overlap)
+    }
+}
+
 impl Shape {
     /// If moving `point` by `step` would take it through the shape or within `guard` of it: how far
     /// along the step that happens, and the normal that faces the point.

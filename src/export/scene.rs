@@ -43,12 +43,15 @@ impl Simulation {
         let mut file = StagedFile::create(path.as_ref())?;
         let (state, model) = (self.state()?, &*self.model);
         let time = model.time_at(state.step);
-        let mut text = format!(
-            "# Saved from a run at {time:.4} s. The stiffness is that run's, since the overlaps follow from it.\n"
-        );
-        let mut solver = vec![("stiffness", model.law.stiffness), ("max_speed", model.top_speed)];
-        solver.extend(steps_for_bounces(&self.scene.solver, model).map(|steps| ("steps_per_contact", steps)));
-        text += &self.scene.setting_from(time, &solver)?;
+        let mut text = format!("# Saved from a run at {time:.4} s.");
+        let mut solver = Vec::new();
+        if self.control.is_none() {
+            text += " The stiffness is that run's, since the overlaps follow from it.";
+            solver.extend([("stiffness", model.law.stiffness), ("max_speed", model.top_speed)]);
+            solver.extend(steps_for_bounces(&self.scene.solver, model).map(|steps| ("steps_per_contact", steps)));
+        }
+        let creeps = self.control.is_none().then_some(model.law.creep_rate > 0.0);
+        text.extend(["\n", &self.scene.setting_from(time, &solver, creeps)?]);
         let balls = state.balls.iter().filter(|ball| ball.body.is_none()).map(|ball| ball_entry(ball, model));
         let bodies = state.bodies.iter().map(|body| body_entry(body, &state.balls[state.parts_of(body).start], model));
         for entry in balls.chain(bodies) {

@@ -10,6 +10,7 @@ use crate::dynamics::edit::{Brush, Edit, Edits};
 use crate::model::{self, Body, Model};
 use crate::scene::{ALWAYS, Emitter, Material, Place, Region};
 use crate::setup::{Setup, newcomers};
+use crate::state::{control::Control, masses::Bounds};
 use crate::{Ball, BallState, BodyState, Result, Scene, Simulation, Snapshot};
 
 #[doc(hidden)]
@@ -34,17 +35,19 @@ impl Simulation {
 
     /// A copy that goes on from the same numbers on the reference.
     pub fn copy_to_reference(&mut self) -> Result<Self> {
-        let setup = Setup { state: self.state()?, model: self.model.clone(), time: self.time, warnings: Vec::new() };
+        let (state, control) = (self.state()?, self.control.clone());
+        let setup = Setup { state, model: self.model.clone(), time: self.time, control, warnings: Vec::new() };
         Self::from_setup(&self.scene, setup, &OpenBackend::Reference)
     }
 
-    /// Steps up to a time, and waits. `progress` hears the step now and then, and may stop the run.
-    pub fn drive(&mut self, time: f64, mut progress: impl FnMut(u64) -> Result<()>) -> Result<()> {
-        self.queue_until(time)?;
-        while progress(self.steps - self.pending_steps()).map(|()| self.pending_steps() > 0)? {
+    /// Steps up to a time but not past the `last` step, and waits. Returns whether it has reached the time. `progress` is
+    /// called now and then, and may stop the run.
+    pub fn drive(&mut self, time: f64, last: u64, mut progress: impl FnMut(&Self) -> Result<()>) -> Result<bool> {
+        let is_reached = self.queue_to(time, last, &mut progress)?;
+        while progress(self).map(|()| self.pending_steps() > 0)? {
             self.stepper.work(Pace::Slice)?;
         }
-        Ok(())
+        Ok(is_reached)
     }
 
     /// Gives up the steps that are not yet begun.
@@ -82,7 +85,13 @@ impl Simulation {
     pub fn overview(&self) -> Overview {
         let Model { space, top_speed, law, ref stats, .. } = *self.model;
         let (has_creep, takes_newcomers) = (law.creep_rate > 0.0, stats.newcomers.is_some());
-        Overview { radii: [space.smallest_radius, space.largest_radius], top_speed, has_creep, takes_newcomers }
+        Overview {
+            radii: [space.smallest_radius, space.largest_radius],
+            top_speed,
+            adapts: self.control.is_some(),
+            has_creep,
+            takes_newcomers,
+        }
     }
 
     /// The indices among the scene's materials of those that balls have.
@@ -158,6 +167,10 @@ impl Simulation {
         // Far outside the world, a point would not fit in fixed point.
         let size = self.model.space.size;
         let point = (brush.point - self.model.space.origin).clamp(-100.0 * size, 100.0 * size);
+        self.announce(|control, _| {
+            control.expect_stroke(brush.stroke);
+            true
+        })?;
         self.flush()?;
         self.stepper.change(Change::Edit(Arc::new(Edits::Brush(Brush { point, ..brush }))))
     }
@@ -178,7 +191,12 @@ impl Simulation {
         };
         let samples = [sample(0)?, sample(0)?, sample(1)?];
         self.lay_out_walls()?;
-        self.adopt(newcomers::admit(&self.scene, &self.model, self.steps, &samples)?.0)?;
+        let (model, samples) =
+            newcomers::admit(&self.scene, &self.model, self.steps, &samples, self.control.is_some())?;
+        self.make_room(model, &samples)?;
+        if let Some(Control { masses, .. }) = &mut self.control {
+            masses.emitted = samples.iter().fold(masses.emitted, |most, ball| most.or(Bounds::of(ball, None)));
+        }
         self.flush()?;
         let region = Region { min: space.snap(min - space.origin), max: space.snap(max - space.origin) };
         let emitter =
@@ -194,8 +212,9 @@ impl Simulation {
 pub struct Overview {
     /// The smallest radius and the largest.
     pub radii: [f64; 2],
-    /// The fastest that the stiffness allows a ball to be.
+    /// The fastest that a ball is expected to be. Only a solver that `adapts` allows for more.
     pub top_speed: f64,
+    pub adapts: bool,
     pub has_creep: bool,
     pub takes_newcomers: bool,
 }

@@ -20,6 +20,26 @@ pub struct BodyShape {
     pub torque: DVec3,
 }
 
+impl BodyShape {
+    /// The mass that each part's springs are made for. With all parts in contact, the body then rings and rocks no faster
+    /// than a solid ball among six.
+    pub fn spring_mass(&self) -> f64 {
+        const SOLID: f64 = 0.4;
+        let reaches = self.parts.iter().map(|part| {
+            let arm = part.offset.length();
+            (arm * arm + SOLID * part.radius * part.radius).max(SOLID * (arm + part.radius).powi(2))
+        });
+        let longest_arm = self.parts.iter().map(|part| part.offset.length()).fold(0.0, f64::max);
+        let at_a_tip = 1.0 / (1.0 / self.mass + longest_arm * longest_arm / self.inertia);
+        at_a_tip.min(self.mass / self.parts.len() as f64).min(self.inertia / reaches.sum::<f64>())
+    }
+
+    /// The size of its own steady forces, with their torque as a force at its rim.
+    pub fn thrust(&self) -> f64 {
+        self.world_force.length() + self.body_force.length() + self.torque.length() / self.extent
+    }
+}
+
 /// One of a body's balls.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 #[serde(default, deny_unknown_fields)]

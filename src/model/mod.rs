@@ -62,7 +62,7 @@ pub struct Model {
     pub law: Law,
     /// The step from which the steps have had their present length, and its time.
     pub epoch: (u64, f64),
-    /// The fastest that the stiffness expects a ball to be, in m/s.
+    /// The fastest that a ball was expected to be at the start, in m/s.
     pub top_speed: f64,
     /// The most that a pile at rest is expected to overlap.
     pub loaded_overlap: f64,
@@ -72,7 +72,8 @@ pub struct Model {
     pub zones: Zones,
     /// The emitters, measured from the world's corner.
     pub emitters: Vec<Emitter>,
-    pub burst_interval: u64,
+    /// The most seconds between two bursts.
+    pub burst_seconds: f64,
     pub seed: u64,
     pub floor: Option<Floor>,
     pub shapes: Arc<[BodyShape]>,
@@ -86,6 +87,12 @@ impl Model {
         self.epoch.1 + (step as f64 - self.epoch.0 as f64) * self.law.time_step
     }
 
+    /// The model that has another law from some step on.
+    pub fn under(&self, law: Law, step: u64) -> Self {
+        let epoch = if law.time_step == self.law.time_step { self.epoch } else { (step, self.time_at(step)) };
+        Self { law, epoch, ..self.clone() }
+    }
+
     /// The walls as they are in the step that follows so many steps.
     pub fn walls_at(&self, step: u64) -> Walls {
         self.walls.at(self.time_at(step), self.law.time_step, &self.space)
@@ -94,6 +101,16 @@ impl Model {
     /// Whether the walls may have moved by more than their half of a skin between two steps.
     pub fn walls_outrun(&self, steps: [u64; 2], skin: f64) -> bool {
         self.walls.travel(steps.map(|step| self.time_at(step)), &self.space) > 0.5 * skin
+    }
+
+    /// The corner of the world that gravity points to.
+    pub fn lowest_corner(&self) -> DVec2 {
+        DVec2::select(self.gravity.cmpgt(DVec2::ZERO), self.space.size, DVec2::ZERO)
+    }
+
+    /// The world's size along gravity, or with none its diagonal.
+    pub fn height(&self) -> f64 {
+        self.gravity.try_normalize().map_or(self.space.size.length(), |down| down.abs().dot(self.space.size))
     }
 
     /// Whether a step can end with fewer balls.

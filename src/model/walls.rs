@@ -73,6 +73,13 @@ impl DrivenWall {
         velocity.length() + TAU * frequency * amplitude.length() + spin.abs() * self.reach(1.0) + surface_speed.abs()
     }
 
+    /// The same, but zero if it stands still all through some span of time.
+    pub fn surface_speed_within(&self, [from, to]: [f64; 2]) -> f64 {
+        let meets = |span: [f64; 2]| span[0] <= to && from < span[1];
+        let moving = if meets(self.drive.moves) { self.top_surface_speed() } else { self.drive.surface_speed.abs() };
+        if meets(self.drive.exists) { moving } else { 0.0 }
+    }
+
     /// Whether its pieces differ from one moment to another. A belt's do not, nor those of a circle that only spins.
     pub fn is_live(&self) -> bool {
         let Drive { velocity, amplitude, spin, surface_speed, moves, runs, exists, .. } = self.drive;

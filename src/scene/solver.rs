@@ -21,7 +21,15 @@ pub struct Solver {
     pub max_speed: Option<f64>,
     pub expected_balls: Option<usize>,
     pub time_step: Option<(f64, Place)>,
-    pub creep: bool,
+    /// `None` leaves it to the solver.
+    pub creep: Option<bool>,
+}
+
+impl Solver {
+    /// Whether the stiffness and the step follow the run. One of the user's own fixes both.
+    pub fn adapts(&self) -> bool {
+        self.stiffness.is_none() && self.time_step.is_none()
+    }
 }
 
 pub fn read(field: Option<Field>) -> Result<Solver> {
@@ -35,7 +43,7 @@ pub fn read(field: Option<Field>) -> Result<Solver> {
         max_speed: None,
         expected_balls: None,
         time_step: None,
-        creep: true,
+        creep: None,
     };
     let Some(field) = field else { return Ok(usual) };
     let table = field.table(
@@ -54,6 +62,6 @@ pub fn read(field: Option<Field>) -> Result<Solver> {
         max_speed: table.maybe("max_speed", |field| field.within(1e-9..=limits::MAGNITUDE))?,
         expected_balls: table.maybe("expected_balls", |field| Ok(field.whole(limits::BALLS)? as usize))?,
         time_step: table.maybe("time_step", |field| Ok((field.within(1e-15..=1e6)?, field.node.place.clone())))?,
-        creep: table.or("creep", stiffness.is_none() && preset != Preset::Research, Field::flag)?,
+        creep: table.maybe("creep", Field::flag)?,
     })
 }

@@ -15,7 +15,7 @@ fn rewound(node: &Node, time: f64) -> Result<Node> {
 
 impl Scene {
     /// The setting of a scene that begins at what is `time` in this one, with more keys for its `solver`.
-    pub(crate) fn setting_from(&self, time: f64, solver: &[(&str, f64)]) -> Result<String> {
+    pub(crate) fn setting_from(&self, time: f64, solver: &[(&str, f64)], creeps: Option<bool>) -> Result<String> {
         let mut setting = self.setting.without(&["wall", "emitter"]);
         let list = |key| self.setting.list(key);
         for (node, wall) in list("wall").iter().zip(&self.walls).filter(|(_, wall)| wall.drive.exists[1] > time) {
@@ -30,7 +30,7 @@ impl Scene {
         }
         setting.set("format=1")?;
         solver.iter().try_for_each(|(key, value)| setting.set(&format!("solver.{key}={value:?}")))?;
-        setting.set(&format!("solver.creep={}", self.solver.creep))?;
+        creeps.iter().try_for_each(|creeps| setting.set(&format!("solver.creep={creeps}")))?;
         to_toml(&setting)
     }
 }

@@ -1,6 +1,7 @@
 //! From a scene to the model and the first state.
 
 mod fill;
+pub mod forecast;
 mod movers;
 pub mod newcomers;
 mod occupancy;
@@ -14,16 +15,18 @@ use std::{ops::ControlFlow, sync::Arc};
 
 use population::Population;
 
-use crate::dynamics::{IdAllocator, neighbours::visit_close_pairs};
+use crate::dynamics::{IdAllocator, neighbours::close_pairs, neighbours::visit_close_pairs};
 use crate::model::{Ball, Model};
-use crate::scene::{Listed, Place, Sensor, to_toml};
-use crate::state::{State, checkpoint::Checkpoint};
+use crate::scene::{Listed, Place, Preset, Sensor, to_toml};
+use crate::state::{State, checkpoint::Checkpoint, control::Control};
 use crate::{Result, Scene, base::numbers::brief, formats::envelope::Envelope};
 
 pub struct Setup {
     pub model: Arc<Model>,
     pub state: State,
     pub time: f64,
+    /// `None` if the stiffness and the step are fixed.
+    pub control: Option<Control>,
     pub warnings: Vec<String>,
 }
 
@@ -61,15 +64,32 @@ fn begin(scene: &Scene) -> Result<Setup> {
     model.stats.sizes = state.balls.iter().map(|ball| (ball.radius, ball.mass)).collect();
     let mut warnings = scene.start.notes.clone();
     warnings.extend(overlap_warnings(scene, &model, &state.balls[..listed])?);
-    warnings.extend(speed_warning(&model, &state.balls));
-    Ok(Setup { model: Arc::new(model), state, time: 0.0, warnings })
+    let mut control = None;
+    if scene.solver.adapts() {
+        let is_packing = is_packing(scene, &model, &state.balls[..listed]);
+        let control = control.insert(forecast::start(scene, &model, &state, is_packing)?);
+        forecast::note_masses(control, &model, &state);
+        model.law = control.schedule(&model, 0);
+    } else {
+        warnings.extend(speed_warning(&model, &state.balls));
+    }
+    Ok(Setup { model: Arc::new(model), state, time: 0.0, control, warnings })
+}
+
+/// Whether the balls were imported pressed together. Their forces then lie in their overlaps, and
+/// mean the same only under the law that such packings are made with. A scene that asks for creep or for `game` has other aims.
+fn is_packing(scene: &Scene, model: &Model, listed: &[Ball]) -> bool {
+    let may_be =
+        !scene.start.imported.is_empty() && scene.solver.creep != Some(true) && scene.solver.preset != Preset::Game;
+    may_be && 2 * close_pairs(listed, &model.space, -1e-6 * model.space.smallest_radius).len() >= listed.len()
 }
 
 fn resume(scene: &Scene, envelope: &Envelope) -> Result<Setup> {
-    let Checkpoint { time, radii, law, epoch, top_speed, least_impact, shapes, stats, mut state, .. } =
+    let Checkpoint { time, radii, law, epoch, top_speed, least_impact, shapes, stats, mut state, mut control, .. } =
         Checkpoint::open(envelope, scene.materials.len(), scene.world.region.size())?;
     let bare = setting::bare_model(scene, space::for_radii(scene, radii, &scene.world.place)?)?;
-    let stored = setting::with_law(Model { epoch, top_speed, least_impact, shapes: shapes.into(), stats, ..bare }, law);
+    let stored = Model { law, epoch, top_speed, least_impact, shapes: shapes.into(), stats, ..bare };
+    let stored = if control.is_some() { stored } else { setting::with_law(stored, law) };
     let mut model = stored.clone();
     let old = Scene::from_toml(&envelope.setting)?;
     if to_toml(&scene.setting)? != to_toml(&old.setting)? {
@@ -82,10 +102,11 @@ fn resume(scene: &Scene, envelope: &Envelope) -> Result<Setup> {
             state.ids.emitted_until = envelope.time;
         }
         let has_more_gravity = scene.world.gravity.length() > old.world.gravity.length();
-        model = newcomers::allow_for_setting(scene, model, state.step, has_more_gravity)?;
-        state.stiffen(&stored, model.law.stiffness / law.stiffness);
+        model = newcomers::allow_for_setting(scene, model, state.step, has_more_gravity, control.is_some())?;
+        state.rescale(&stored, model.law.stiffness / law.stiffness);
+        control.iter_mut().for_each(|control| control.expect_change(&model, state.step));
     }
-    Ok(Setup { model: Arc::new(model), state, time, warnings: Vec::new() })
+    Ok(Setup { model: Arc::new(model), state, time, control, warnings: Vec::new() })
 }
 
 /// Where the scene lists a ball or its body.

@@ -11,7 +11,7 @@ pub struct Mover {
     pub position: DVec2,
     /// The radius of a disc with the area of all its balls.
     pub radius: f64,
-    largest_radius: f64,
+    pub largest_radius: f64,
     pub mass: f64,
     /// The least mass that a contact feels, given that several may push at once.
     contact_mass: f64,
@@ -61,7 +61,7 @@ pub fn of_state(model: &Model, state: &State) -> Vec<Mover> {
             contact_mass: at_a_tip.min(shape.mass / shape.parts.len() as f64),
             inertia: shape.inertia / (shape.mass * shape.extent * shape.extent),
             square_speed: body.velocity.length_squared() + shape.inertia / shape.mass * body.spin * body.spin,
-            thrust: shape.world_force.length() + shape.body_force.length() + shape.torque.length() / shape.extent,
+            thrust: shape.thrust(),
         }
     });
     state.balls.iter().filter(|ball| ball.is_free()).map(|ball| Mover::of(ball, model)).chain(of_bodies).collect()

@@ -1,11 +1,12 @@
-//! Fits the model of a run that is under way to balls, walls and materials that it did not begin with.
+//! Fits the model of a run that is under way to balls, walls and materials that it did not begin with. Where the solver
+//! `adapts`, the law is left to it.
 
 use super::movers::{self, Mover};
 use super::setting::{resized, with_law};
-use super::stiffness::{choose, fitted_step, most_damping, needed_stiffness, steps};
+use super::stiffness::{choose, fitted_step, needed_stiffness, steps};
 use super::{population::listed_ball, space};
 use crate::model::{Ball, DrivenWall, Model};
-use crate::{Result, Scene, contact::Law, scene, state::State};
+use crate::{Result, Scene, contact::Law, scene, solver::stability::most_damping, state::State};
 
 /// The stiffness rises once it is this many times too low, which doubles an impact's overlap.
 const MOST_SOFTNESS: f64 = 4.0;
@@ -15,7 +16,13 @@ const STEP_MARGIN: f64 = 0.9;
 const LEAST_STEP_SHARE: f64 = 0.7;
 
 /// The model with room for some more balls after a number of steps, and those balls with no ids.
-pub fn admit(scene: &Scene, old: &Model, step: u64, listed: &[scene::Ball]) -> Result<(Model, Vec<Ball>)> {
+pub fn admit(
+    scene: &Scene,
+    old: &Model,
+    step: u64,
+    listed: &[scene::Ball],
+    adapts: bool,
+) -> Result<(Model, Vec<Ball>)> {
     let is_first = old.stats.materials.is_empty();
     let mut space = old.space;
     for (index, ball) in listed.iter().enumerate() {
@@ -33,21 +40,27 @@ pub fn admit(scene: &Scene, old: &Model, step: u64, listed: &[scene::Ball]) -> R
         let mut model =
             choose(scene, bare, &State { balls: balls.clone(), ..State::default() }, scene.expected_balls())?;
         balls.iter().for_each(|ball| movers::note_newcomer(&mut model.stats, ball));
-        model
+        if adapts { Model { law: old.law, epoch: old.epoch, ..model } } else { model }
     } else {
         let mut model = resized(old, scene, space)?;
         // Smaller neighbours crowd the old balls more.
         model.stats.lightest =
             model.stats.lightest.map(|mass| mass * space.smallest_radius / old.space.smallest_radius);
         model.stats.counts[0] = model.stats.counts[0].saturating_add(balls.len() as u64);
-        allow_for(scene, model, step, &balls, None)?
+        allow_for(scene, model, step, &balls, None, adapts)?
     };
     let balls = balls.into_iter().map(|ball| model.newcomer(ball)).collect();
     Ok((model, balls))
 }
 
 /// Fits a model to new materials, walls, emitters or gravity. Under more gravity, any ball may fall all the way.
-pub fn allow_for_setting(scene: &Scene, mut model: Model, step: u64, has_more_gravity: bool) -> Result<Model> {
+pub fn allow_for_setting(
+    scene: &Scene,
+    mut model: Model,
+    step: u64,
+    has_more_gravity: bool,
+    adapts: bool,
+) -> Result<Model> {
     let samples = movers::samples_of_emitters(&model)?;
     for emitter in &scene.emitters {
         let (low, high) = (model.space.smallest_radius, model.space.largest_radius);
@@ -58,7 +71,7 @@ pub fn allow_for_setting(scene: &Scene, mut model: Model, step: u64, has_more_gr
         }
     }
     let heaviest = heaviest(&model, has_more_gravity);
-    allow_for(scene, model, step, &samples, Some(heaviest))
+    allow_for(scene, model, step, &samples, Some(heaviest), adapts)
 }
 
 /// The heaviest ball so far, at the top of the world or at its bottom.
@@ -90,7 +103,14 @@ fn is_too_long(law: &Law, [wanted, stable]: [f64; 2]) -> bool {
     law.time_step > (wanted / STEP_MARGIN).min(stable * (1.0 + 1e-9))
 }
 
-fn allow_for(scene: &Scene, mut model: Model, step: u64, balls: &[Ball], old_ball: Option<Mover>) -> Result<Model> {
+fn allow_for(
+    scene: &Scene,
+    mut model: Model,
+    step: u64,
+    balls: &[Ball],
+    old_ball: Option<Mover>,
+    adapts: bool,
+) -> Result<Model> {
     let mut moving = Vec::from_iter(balls.iter().filter(|ball| !ball.fixed).map(|ball| Mover::of(ball, &model)));
     for ball in balls {
         movers::note_kind(&mut model.stats, ball);
@@ -99,6 +119,9 @@ fn allow_for(scene: &Scene, mut model: Model, step: u64, balls: &[Ball], old_bal
     moving.iter().for_each(|mover| mover.note(&mut model.stats, model.space.smallest_radius));
 
     model.stats.has_movers |= !moving.is_empty();
+    if adapts {
+        return Ok(model);
+    }
     moving.extend(old_ball);
 
     let mut law = model.law;

@@ -8,7 +8,7 @@ use super::walls;
 use crate::contact::{Law, PairTable, Surfaces};
 use crate::model::{Model, PopulationStats, Space, floor::Floor, zones::Zones};
 use crate::scene::{Emitter, Outline, Region, Scope, Sensor};
-use crate::{Result, Scene, dynamics::emission::burst_interval};
+use crate::{Result, Scene, dynamics::emission::burst_seconds, solver::stability::whole_grains};
 
 /// A model that has no balls yet, and so no law.
 pub fn bare_model(scene: &Scene, space: Space) -> Result<Model> {
@@ -32,6 +32,7 @@ fn model_beside(scene: &Scene, space: Space, old: Option<&Model>) -> Result<Mode
     // A ball beyond an open edge has escaped before it reaches the part of a sink that lies out there.
     let is_in_world = |it: &Region| it.min.cmplt(space.size).all() && it.max.cmpgt(DVec2::ZERO).all();
     let cut_to_world = |it: Region| Region { min: it.min.max(DVec2::ZERO), max: it.max.min(space.size) };
+    let emitters = Vec::from_iter(scene.emitters.iter().map(|it| Emitter { region: region(it.region), ..it.clone() }));
     Ok(Model {
         gravity: scene.world.gravity,
         air_density: scene.world.air_density,
@@ -47,7 +48,8 @@ fn model_beside(scene: &Scene, space: Space, old: Option<&Model>) -> Result<Mode
             sinks: scene.sinks.iter().copied().map(region).filter(is_in_world).map(cut_to_world).collect(),
             sensors: scene.sensors.iter().map(sensor).collect(),
         },
-        emitters: scene.emitters.iter().map(|it| Emitter { region: region(it.region), ..it.clone() }).collect(),
+        burst_seconds: burst_seconds(&emitters),
+        emitters,
         seed: scene.world.seed,
         floor: lay_floor(scene, &surfaces),
         space,
@@ -55,7 +57,6 @@ fn model_beside(scene: &Scene, space: Space, old: Option<&Model>) -> Result<Mode
         loaded_overlap: loaded_overlap(scene, &space),
         epoch: (0, 0.0),
         top_speed: 0.0,
-        burst_interval: 1,
         shapes: Arc::default(),
         stats: PopulationStats::default(),
         least_impact: None,
@@ -79,22 +80,19 @@ pub fn resized(old: &Model, scene: &Scene, space: Space) -> Result<Model> {
 pub fn refitted(old: &Model, scene: &Scene, space: Space) -> Result<Model> {
     let Model { law, epoch, top_speed, least_impact, .. } = *old;
     let (shapes, stats) = (old.shapes.clone(), old.stats.clone());
-    Ok(with_law(Model { epoch, top_speed, shapes, stats, least_impact, ..model_beside(scene, space, Some(old))? }, law))
+    Ok(Model { law, epoch, top_speed, shapes, stats, least_impact, ..model_beside(scene, space, Some(old))? })
 }
 
-/// Fills in what follows from the law's stiffness and step.
+/// Fills in what follows from a fixed stiffness and step.
 pub fn with_law(model: Model, law: Law) -> Model {
     let (top_speed, lightest) = (model.top_speed, model.stats.lightest[0]);
     // The overlap whose spring would give the lightest ball a quarter of the top speed.
     let deep_overlap = model.loaded_overlap.max(0.25 * top_speed * (lightest / law.stiffness).sqrt());
     // Five radii a second, within bounds that keep it gentle and soon over.
     let parting_speed = (5.0 * model.space.largest_radius).min(0.25 * top_speed).max(0.05 * top_speed);
-    // An `f32` overlap can only shrink by a whole number of its last bit. The speed is rounded so that a step does
-    // just that, or the same rounding error would add up step after step.
-    let grain = (2.0 * model.space.largest_radius).log2().floor().exp2() * f64::from(f32::EPSILON) / law.time_step;
-    let parting_speed = if parting_speed > grain { (parting_speed / grain).round() * grain } else { parting_speed };
+    let parting_speed = whole_grains(parting_speed, &model, law.time_step);
     let law = Law { deep_overlap: deep_overlap.min(0.5 * model.space.smallest_radius), parting_speed, ..law };
-    Model { law, burst_interval: burst_interval(&model.emitters, law.time_step), ..model }
+    Model { law, ..model }
 }
 
 fn lay_floor(scene: &Scene, surfaces: &Surfaces) -> Option<Floor> {

@@ -1,4 +1,5 @@
-//! Chooses the stiffness and the time step, so that users need not. `docs/physics.md` gives the rule.
+//! Chooses one stiffness and one step for a whole run, where the user has set one of the two. `docs/physics.md` gives the rule.
+//! All other runs take only their population statistics from here, and leave the law to `solver/`.
 
 use std::{collections::BTreeMap, f64::consts::PI};
 
@@ -9,6 +10,8 @@ use super::setting::with_law;
 use crate::contact::{Law, law::FRICTION_DAMPING};
 use crate::model::{Model, PopulationStats};
 use crate::scene::{Preset, Solver};
+use crate::solver::LEAST_SPEED;
+use crate::solver::stability::{CLOSE_PACKED, Packing, least_damping, most_damping};
 use crate::{Result, Scene, state::State};
 
 /// How finely contacts are resolved.
@@ -26,8 +29,6 @@ const FEW: (f64, Fineness) = (100.0, Fineness { impact_overlap: 0.05, steps_per_
 const MANY: (f64, Fineness) = (2000.0, Fineness { impact_overlap: 0.5, steps_per_contact: 5.0, damping_per_step: 0.3 });
 /// What takes its place under the `research` preset.
 const MANY_IN_RESEARCH: Fineness = Fineness { impact_overlap: 0.2, steps_per_contact: 20.0, damping_per_step: 0.2 };
-/// A scene at rest is still ready for a nudge of this many smallest radii a second.
-const LEAST_SPEED: f64 = 20.0;
 
 impl Fineness {
     fn of(solver: &Solver, model: &Model) -> Self {
@@ -66,15 +67,12 @@ pub fn choose(scene: &Scene, mut model: Model, state: &State, expected: usize) -
     emitted.iter().for_each(|ball| movers::note_newcomer(&mut model.stats, ball));
     moving.iter().for_each(|mover| mover.note(&mut model.stats, radius));
 
-    // Those still to come are taken to make a heap as high as it is wide.
-    let heap = ((all - state.balls.len()) as f64).sqrt().min(0.5 * model.space.size.max_element() / radius);
-    let depth = depth(&moving, model.gravity).max(if model.gravity == DVec2::ZERO { 1.0 } else { heap });
-    let masses = || moving.iter().map(|mover| mover.mass);
-    let column_mass = masses().fold(depth * masses().sum::<f64>() / moving.len() as f64, f64::max);
+    let (depth, column_mass) = pile(&model, &moving, (all - state.balls.len()) as u64);
     let (needed, top_speed) = needed_stiffness(scene, &model, &moving, column_mass, model.walls.top_surface_speed());
     let stiffness = solver.stiffness.unwrap_or(needed);
     // Creep relaxes at the pace of the pile's slowest mode, which is where it damps most.
-    let creep_rate = if solver.creep { 0.5 * PI * (stiffness / (depth * column_mass)).sqrt() } else { 0.0 };
+    let creeps = solver.creep.unwrap_or(solver.stiffness.is_none() && solver.preset != Preset::Research);
+    let creep_rate = if creeps { 0.5 * PI * (stiffness / (depth * column_mass)).sqrt() } else { 0.0 };
     let damping_ratio = most_damping(&model, model.walls.materials.iter().copied());
     let time_step = fitted_step(scene, steps(scene, &model, stiffness, damping_ratio), stiffness)?;
     let law = Law {
@@ -85,6 +83,15 @@ pub fn choose(scene: &Scene, mut model: Model, state: &State, expected: usize) -
         ..Law::default()
     };
     Ok(with_law(Model { top_speed, ..model }, law))
+}
+
+/// The depth in balls of the pile that some balls and so many more will make, and the mass of one of its columns.
+pub fn pile(model: &Model, moving: &[Mover], to_come: u64) -> (f64, f64) {
+    // Those still to come are taken to make a heap as high as it is wide.
+    let heap = (to_come as f64).sqrt().min(0.5 * model.space.size.max_element() / model.space.smallest_radius);
+    let depth = depth(moving, model.gravity).max(if model.gravity == DVec2::ZERO { 1.0 } else { heap });
+    let masses = || moving.iter().map(|mover| mover.mass);
+    (depth, masses().fold(depth * masses().sum::<f64>() / moving.len() as f64, f64::max))
 }
 
 /// The stiffness that bears a column's weight and the hardest impact, and the top speed that it allows for.
@@ -106,7 +113,10 @@ pub fn needed_stiffness(
 pub fn steps(scene: &Scene, model: &Model, stiffness: f64, damping_ratio: f64) -> [f64; 2] {
     let (solver, stats, fineness) = (&scene.solver, &model.stats, Fineness::of(&scene.solver, model));
     let frequency = (stiffness * (1.0 / stats.lightest[0] + 1.0 / stats.lightest[1])).sqrt();
-    let stable = stable_phase(stats.counts[0], damping_ratio, stats.least_inertia, solver.tangential_ratio) / frequency;
+    let contacts = (stats.counts[0].saturating_add(1) as f64).clamp(2.0, CLOSE_PACKED);
+    let packing =
+        Packing { contacts, inertia: stats.least_inertia, tangential_ratio: solver.tangential_ratio, wedging: 0.0 };
+    let stable = packing.stable_phase(damping_ratio, FRICTION_DAMPING) / frequency;
     let per_contact =
         solver.steps_per_contact.or(steps_for_bounces(solver, model)).unwrap_or(fineness.steps_per_contact);
     [((PI / per_contact).min(fineness.damping_per_step / damping_ratio) / frequency).min(stable), stable]
@@ -119,10 +129,8 @@ pub fn steps_for_bounces(solver: &Solver, model: &Model) -> Option<f64> {
     if solver.preset == Preset::Game || solver.stiffness.is_some() || solver.steps_per_contact.is_some() {
         return None;
     }
-    let used = || model.stats.materials.iter().map(|&material| usize::from(material));
-    let ratios = used().flat_map(|row| used().map(move |column| model.pair_table.get(row, column).damping_ratio));
     // The restitution is off by up to 0.7/N², and falls short of 1 by πζ.
-    let needed = (1.5 / ratios.fold(f64::INFINITY, f64::min).sqrt()).min(MOST);
+    let needed = (1.5 / least_damping(model).sqrt()).min(MOST);
     (needed > Fineness::of(solver, model).steps_per_contact).then_some(needed)
 }
 
@@ -165,17 +173,20 @@ fn depth(balls: &[Mover], gravity: DVec2) -> f64 {
     strips.into_values().fold(1.0, f64::max)
 }
 
+/// The square of a ball's speed at the bottom of the world, if it sets off at some speed at least.
+pub fn final_square_speed(model: &Model, ball: &Mover, least_speed: f64) -> f64 {
+    let gained =
+        model.gravity.dot(model.lowest_corner() - ball.position) + ball.thrust / ball.mass * model.space.size.length();
+    ball.square_speed.max(least_speed * least_speed) + 2.0 * gained
+}
+
 /// The most speed and the most kinetic energy that any ball can be expected to reach.
 fn fastest(scene: &Scene, model: &Model, balls: &[Mover], wall_speed: f64) -> (f64, f64) {
-    let (gravity, space) = (model.gravity, &model.space);
-    // A wall can send a ball off at twice its own speed.
-    let batted = 2.0 * wall_speed;
-    let lowest = DVec2::select(gravity.cmpgt(DVec2::ZERO), space.size, DVec2::ZERO);
     let square = |ball: &Mover| match scene.solver.max_speed {
         Some(speed) => speed * speed,
+        // A wall can send a ball off at twice its own speed.
         None => {
-            let gained = gravity.dot(lowest - ball.position) + ball.thrust / ball.mass * space.size.length();
-            (ball.square_speed.max(batted * batted) + 2.0 * gained).max((LEAST_SPEED * space.smallest_radius).powi(2))
+            final_square_speed(model, ball, 2.0 * wall_speed).max((LEAST_SPEED * model.space.smallest_radius).powi(2))
         }
     };
     // Collisions spread the energies out exponentially, and the largest of n is then ln n times the mean.
@@ -186,25 +197,4 @@ fn fastest(scene: &Scene, model: &Model, balls: &[Mover], wall_speed: f64) -> (f
         balls.iter().map(|ball| weight(ball) * square(ball)).fold(shared, f64::max)
     };
     (top(|_| 1.0).sqrt(), top(|ball| 0.5 * ball.mass))
-}
-
-/// The largest damping ratio that the balls have with each other, with the edges, and with walls of some materials.
-pub fn most_damping(model: &Model, of_walls: impl IntoIterator<Item = usize>) -> f64 {
-    let used = model.stats.materials.iter().map(|&material| usize::from(material));
-    let used = || used.clone().chain(model.stats.materials.is_empty().then_some(0));
-    let walls = of_walls.into_iter().map(Some).chain([None]);
-    let columns = std::collections::BTreeSet::from_iter(walls.map(|it| model.pair_table.wall_column(it)).chain(used()));
-    used()
-        .flat_map(|row| columns.iter().map(move |&column| model.pair_table.get(row, column).damping_ratio))
-        .fold(0.0, f64::max)
-}
-
-/// The largest Ω·dt at which the stiffest modes of a close packing, one of motion and one of spin,
-/// stay bounded. A mode of frequency ω and damping rate γ needs (ω·dt)² + 2·γ·dt < 4.
-fn stable_phase(balls: u64, damping_ratio: f64, inertia: f64, tangential_ratio: f64) -> f64 {
-    let contacts = balls.saturating_add(1).clamp(2, 6) as f64;
-    let root = |spring: f64, dashpot: f64| ((dashpot * dashpot + 4.0 * spring).sqrt() - dashpot) / spring;
-    let motion = root(0.5 * contacts, contacts * damping_ratio);
-    let spin = root(contacts * tangential_ratio / inertia, contacts * FRICTION_DAMPING / inertia);
-    motion.min(spin)
 }

@@ -1,9 +1,12 @@
 //! Every ball and contact at one step, in no backend's layout.
 
 pub mod checkpoint;
+pub mod control;
 pub mod instance;
+pub mod masses;
 pub mod measure;
 pub mod readout;
+pub mod survey;
 mod tally;
 
 pub use tally::{Amount, Tally};
@@ -73,25 +76,34 @@ impl State {
         self.balls.iter_mut().for_each(|ball| (ball.radius, ball.mass) = model.size_of(ball));
     }
 
-    /// For a stiffness that rises by a factor: creep takes up what each spring no longer needs, so
-    /// that its force stays as it is. Otherwise a loaded pile would burst.
-    pub fn stiffen(&mut self, model: &Model, factor: f64) {
+    /// Keeps each contact's force as it is when the stiffness changes by a factor. Otherwise a loaded pile would burst or slump.
+    pub fn rescale(&mut self, model: &Model, factor: f64) {
         if factor == 1.0 {
             return;
         }
-        let (mut pairs, mut contacts) = (std::mem::take(&mut self.pairs), std::mem::take(&mut self.walls));
-        let (ball, walls) = (|id: u32| self.index_of(id).map(|index| &self.balls[index]), model.walls_at(self.step));
-        for (ids, history) in &mut pairs {
-            if let [Some(a), Some(b)] = ids.map(ball) {
-                history.stiffen(model.pair_touch([a, b], None).overlap, factor);
-            }
-        }
-        for (id, contact) in &mut contacts {
-            let touches = ball(*id).into_iter().flat_map(|ball| self.wall_touches(model, ball, &walls)).map(|it| it.1);
-            let same = touches.max_by(|a, b| a.normal.dot(contact.normal).total_cmp(&b.normal.dot(contact.normal)));
-            contact.history.stiffen(same.map_or(0.0, |touch| touch.overlap), factor);
-        }
-        (self.pairs, self.walls) = (pairs, contacts);
+        let (of_pairs, of_walls) = self.overlaps(model);
+        self.pairs.iter_mut().zip(of_pairs).for_each(|((_, history), overlap)| history.rescale(overlap, factor));
+        self.walls.iter_mut().zip(of_walls).for_each(|((_, it), overlap)| it.history.rescale(overlap, factor));
+    }
+
+    /// How deep each of the last step's `pairs` and `walls` is now.
+    pub fn overlaps(&self, model: &Model) -> (Vec<f64>, Vec<f64>) {
+        let (walls, mut found) = (model.walls_at(self.step), Vec::new());
+        let of_pairs = self.pairs.iter().map(|(ids, _)| {
+            let [a, b] = ids.map(|id| self.ball(id));
+            a.radius + b.radius - model.space.offset(a.position, b.position).length()
+        });
+        let of_walls = self.walls.iter().map(|(id, contact)| {
+            let Ball { position, radius, .. } = *self.ball(*id);
+            walls::find_overlaps(position, radius, &walls, walls.near(position), &mut found);
+            contact.overlap_among(&found)
+        });
+        (of_pairs.collect(), of_walls.collect())
+    }
+
+    /// A ball that a contact names.
+    pub fn ball(&self, id: u32) -> &Ball {
+        &self.balls[self.index_of(id).expect("a contact leaves with its ball")]
     }
 
     /// A digest of all that a run has come to, but for colours. A ball's material counts by its name and its values.

@@ -96,7 +96,7 @@ fn failures_have_their_exit_codes() {
         ("run pile --time 1000 --out /no/such/folder/end.csv", 1, "cannot write /no/such/folder/end.csv"),
         ("run pile --time 0 --adapter no-such-card", 3, "no adapter matches"),
         ("run pile --time 0 --adapter software --require-hardware", 3, "software"),
-        ("run gas --balls 9 --steps 9 --set solver.max_speed=1 --set fill.0.speed=1e9", 1, "ran away"),
+        ("run gas --balls 9 --steps 9 --set solver.stiffness=1e4 --set fill.0.speed=1e9", 1, "ran away"),
         ("view pile", 3, "display"),
         ("frobnicate", 2, "frobnicate"),
     ] {
@@ -177,9 +177,15 @@ fn stress_counts_what_the_gpu_does() {
     let arguments = "stress scene.toml --steps 199 --draw --bandwidth --json";
     let json = &trundle_in(folder_with(scene).path(), arguments).expect(0).json()[0];
     let number = |key: &str| json[key].as_f64().unwrap_or_else(|| panic!("{key}: {json:#}"));
-    assert_near!(number("dispatches_per_step"), 1.0 + 6.0 * number("rebuilds") / 199.0, 1e-9, "dispatches");
-    // A step reads a place, a motion, an own and a header, and writes the first two and an angle.
-    assert_near!(number("traffic_per_ball_step"), 60.0 + 36.0 + 2.0 * number("rebuilds"), 1.0, "traffic");
+    // At this long a step, there is a survey after every 32.
+    assert_near!(number("dispatches_per_step"), 1.0 + (6.0 + 6.0 * number("rebuilds")) / 199.0, 1e-9, "dispatches");
+    // A step reads a place, a motion, an own and a header, and writes the first two and an angle. A survey reads the same.
+    assert_near!(
+        number("traffic_per_ball_step"),
+        60.0 + 36.0 + 60.0 * 6.0 / 199.0 + 2.0 * number("rebuilds"),
+        1.0,
+        "traffic"
+    );
     assert!(number("draw_seconds") > 0.0 && number("share_of_bandwidth") > 0.0);
     trundle("stress --draw --backend cpu").expect(2);
 }

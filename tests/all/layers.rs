@@ -9,9 +9,9 @@ use std::{
 use syn::{UseTree, visit::Visit};
 
 /// Each may use those after it. `docs/architecture.md` has the same list.
-const LAYERS: [&str; 14] = [
-    "internal", "compare", "export", "render", "api", "backend", "setup", "state", "dynamics", "model", "contact",
-    "scene", "formats", "base",
+const LAYERS: [&str; 15] = [
+    "internal", "compare", "export", "render", "api", "backend", "setup", "solver", "state", "dynamics", "model",
+    "contact", "scene", "formats", "base",
 ];
 
 /// From the crate's root.

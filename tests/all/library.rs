@@ -58,11 +58,11 @@ fn a_pile_stays_put_when_a_newcomer_stiffens_it(backend: Backend) {
                  wall = [{ points = [[0.1, 0], [0.1, 1]] }, { points = [[0.5, 0], [0.5, 1]] }]
                  fill = [{ count = 120, radius = [0.018, 0.02], min = [0.1, 0], max = [0.5, 0.6] }]";
     let mut simulation = start(backend, scene);
-    let (before, stiffness) = (balls_at(&mut simulation, 1.5), simulation.stiffness());
+    let (before, stiffness) = (balls_at(&mut simulation, 3.0), simulation.stiffness());
     simulation.add(Ball::new([2.0, 0.5], 0.02).velocity([60.0, 0.0])).unwrap();
     assert!(simulation.stiffness() > 20.0 * stiffness);
     for sample in 1..=10 {
-        let after = balls_at(&mut simulation, 1.5 + 0.02 * f64::from(sample));
+        let after = balls_at(&mut simulation, 3.0 + 0.02 * f64::from(sample));
         let moved = before.iter().zip(&after).map(|(a, b)| a.position.distance(b.position)).fold(0.0, f64::max);
         assert!(moved < 0.005, "a ball has moved by {moved} m");
     }
@@ -413,7 +413,8 @@ fn pegs_that_come_first_do_not_settle_the_step() {
         order.into_iter().for_each(|index| _ = simulation.add(balls[index].clone()).unwrap());
         simulation.stiffness()
     });
-    assert_eq!(first, last);
+    // The radius is rounded to a quantum, which follows the largest ball so far.
+    assert_near!(first, last, 1e-6 * last, "the stiffness");
 }
 
 #[test]

@@ -4,6 +4,7 @@
 #[macro_use]
 mod common;
 
+mod adapting;
 mod bad_scenes;
 mod bodies;
 mod checkpoints;
@@ -31,6 +32,7 @@ mod machines;
 mod many_balls;
 mod pictures;
 mod properties;
+mod random_runs;
 mod render;
 mod scenes;
 mod side_view;

@@ -35,7 +35,7 @@ pub fn pile_of_columns_comes_to_rest(backend: Backend, columns: u32) {
     let end = state_at(&mut simulation, 30.0);
     let totals = end.measure();
     println!("rms speed {} at 15 s; at 30 s {totals:?}", halfway.rms_speed);
-    assert!(totals.rms_speed < 0.005 && totals.mean_overlap < 0.02, "{totals:?}");
+    assert!(totals.rms_speed < 0.005 && totals.mean_overlap < 0.012, "{totals:?}");
     assert_near!(totals.wall_force.y, totals.mass * G, 0.01 * totals.mass * G, "the weight on the walls");
     let inside =
         end.balls().filter(|ball| (0.0..width).contains(&ball.position.x) && (0.0..204.0).contains(&ball.position.y));
@@ -48,7 +48,6 @@ fn smooth_gas_cools_by_haffs_law(backend: Backend) {
         let side = (count * PI * diameter * diameter / 4.0 / fraction).sqrt();
         let scene = format!(
             "world = {{ min = [0, 0], max = [{side}, {side}], edges = 'periodic', gravity = [0, 0] }}
-             solver = {{ steps_per_contact = 16, max_speed = 10 }}
              material.default = {{ restitution = {e}, friction = 0, rolling_friction = 0 }}
              fill = [{{ count = {count}, radius = 0.5, pattern = 'random', speed = {speed} }}]"
         );
@@ -83,7 +82,6 @@ fn any_count_is_stepped_to_the_last_ball(backend: Backend) {
 
 fn large_light_ball_among_many_comes_to_rest(backend: Backend) {
     let scene = "world = { min = [0, 0], max = [0.6, 0.7] }
-                 solver = { steps_per_contact = 5, stiffness = 5e3, creep = true }
                  ball = [{ position = [0.3, 0.2], radius = 0.15, mass = 0.004 }]
                  fill = [{ count = 700, radius = [0.009, 0.01], pattern = 'hex' }]";
     let end = state_at(&mut start(backend, scene), 1.5);

@@ -10,10 +10,10 @@ use trundle::{Backend, Measurements, glam::DVec2};
 use crate::common::{BACKENDS, folder_with, name_of, start, trundle_in};
 
 /// A seed, and how many cases to draw from it.
-type Cases = (u64, u32);
+pub type Cases = (u64, u32);
 const QUICK: Cases = (0, 3);
 
-fn for_all<S: Strategy>((seed, cases): Cases, strategy: S, test: impl Fn(S::Value)) {
+pub fn for_all<S: Strategy>((seed, cases): Cases, strategy: S, test: impl Fn(S::Value)) {
     // Each try is a whole simulation, so a failure is shrunk only a little.
     let (rng_seed, max_shrink_iters) = (RngSeed::Fixed(seed), 12);
     let mut runner =
@@ -26,7 +26,7 @@ fn for_all<S: Strategy>((seed, cases): Cases, strategy: S, test: impl Fn(S::Valu
 }
 
 prop_compose! {
-    fn material()(
+    pub fn material()(
         density in 300.0..3000.0, restitution in 0.2..0.95, friction in 0.0..1.0, rolling in 0.0..0.2,
         inertia in select(&["sphere", "disc", "shell", "hoop"][..]),
     ) -> String {
@@ -56,7 +56,7 @@ const SQUARE: &str = "world.min = [0, 0]\nworld.max = [2, 2]";
 const FENCE: &str = "{ points = [[0, 0], [2, 0], [2, 2], [0, 2]], closed = true }";
 
 /// Of any direction.
-fn vector(longest: f64) -> impl Strategy<Value = DVec2> {
+pub fn vector(longest: f64) -> impl Strategy<Value = DVec2> {
     (0.0..longest, 0.0..6.3).prop_map(|(length, angle)| length * DVec2::from_angle(angle))
 }
 
@@ -150,7 +150,6 @@ fn balance_energy(backend: Backend, cases: Cases) {
 }
 
 fn stay_in_the_box(backend: Backend, cases: Cases) {
-    // Up to thirty times as fast as the stiffness allows for.
     let throws = prop::array::uniform10((0..110u32, vector(300.0)));
     for_all(cases, (balls(), vector(20.0), walls(Just("spin = 3")), throws), |(balls, gravity, walls, throws)| {
         let world =

@@ -3,8 +3,9 @@
 use trundle::Backend;
 
 use crate::{
+    adapting,
     common::{G, name_of, start, trundle},
-    compare, flows, many_balls, properties,
+    compare, flows, many_balls, properties, random_runs,
 };
 
 macro_rules! slow {
@@ -15,6 +16,27 @@ macro_rules! slow {
             $body;
         })*
     };
+}
+
+/// The same, with a test for each backend.
+macro_rules! slow_everywhere {
+    ($($name:ident: $case:expr;)*) => {
+        $(mod $name {
+            use super::*;
+
+            slow! {
+                reference: $case(Backend::Reference);
+                cpu: $case(Backend::Cpu);
+                gpu: $case(Backend::Gpu);
+            }
+        })*
+    };
+}
+
+slow_everywhere! {
+    a_pile_1000_deep_holds_its_overlap: adapting::a_pile_1000_deep_holds_its_overlap;
+    masses_of_1000_to_one_hold_their_overlap: adapting::masses_hold_their_overlap;
+    sizes_of_30_to_one_hold_their_overlap: |backend| adapting::sizes_hold_their_overlap(backend, 30.0);
 }
 
 slow! {
@@ -31,6 +53,9 @@ slow! {
     the_whole_pile_comes_to_rest: many_balls::pile_of_columns_comes_to_rest(Backend::Auto, 250);
     lockstep_passes_at_200_000_balls: for backend in ["gpu", "cpu"] { compare::lockstep_passes(backend, 200_000) };
     every_built_in_scene_agrees_on_gl: compare::built_in_scenes_agree(Some("gl"), |_| true);
+    five_hundred_random_runs_stay_sound_on_the_cpu: random_runs::stay_sound(Backend::Cpu, (1, 500));
+    five_hundred_random_runs_stay_sound_on_the_reference: random_runs::stay_sound(Backend::Reference, (1, 500));
+    a_hundred_random_runs_stay_sound_on_the_gpu: random_runs::stay_sound(Backend::Gpu, (1, 100));
     the_properties_hold_for_more_seeds: properties::all_hold((1, 20));
 }
 

@@ -40,7 +40,7 @@ fn research_preset_is_a_plain_spring(backend: Backend) {
              ball = [{{ position = [0.5, 0.05], radius = 0.05, mass = 2 }}]"
         );
         let mut simulation = start(backend, &scene);
-        let sunk = 0.05 - ball_at(&mut simulation, 0.05).position.y;
+        let sunk = 0.05 - ball_at(&mut simulation, 0.2).position.y;
         let expected = springs * 2.0 * G / simulation.stiffness();
         assert_near!(sunk, expected, 0.01 * expected, "{solver}");
     }
@@ -63,13 +63,15 @@ fn steps_per_contact(simulation: &Simulation) -> f64 {
 
 #[test]
 fn presets_set_the_steps_of_a_contact_and_other_keys_override_them() {
-    // A crowd of the default material is at the limit of stability, which `docs/physics.md` derives.
     for (count, solver, expected) in [
-        (10, "", 80.0),
-        (10, "preset = 'balanced'", 80.0),
-        (10, "preset = 'game'", 6.4),
-        (10, "preset = 'Game', expected_balls = 10", 6.4),
-        (3000, "", 6.4),
+        (10, "", 24.0),
+        (10, "preset = 'balanced'", 24.0),
+        (10, "preset = 'game'", 4.5),
+        (10, "preset = 'Game'", 4.5),
+        (10, "expected_balls = 2000", 4.5),
+        (3000, "", 4.5),
+        // With a stiffness of the user's own, that many are at the limit of stability.
+        (3000, "stiffness = 1e7", 6.4),
         (3000, "preset = 'research'", 20.0),
         (3000, "preset = 'research', steps_per_contact = 9", 9.0),
     ] {

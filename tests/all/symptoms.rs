@@ -34,7 +34,6 @@ fn a_bullet_bounces_off_a_wall(backend: Backend) {
 
 fn a_heavy_ball_does_not_push_a_light_one_through_the_ground(backend: Backend) {
     let scene = "world = { min = [0, 0], max = [1, 1] }
-                 solver.steps_per_contact = 10
                  ball = [{ position = [0.5, 0.1], radius = 0.1, mass = 0.001 }, { position = [0.5, 0.3], radius = 0.1, mass = 1 }]";
     let end = state_at(&mut start(backend, scene), 0.6);
     for (ball, height) in end.balls().zip([0.1, 0.3]) {
@@ -51,7 +50,7 @@ fn a_giant_among_grains_misses_no_contact_and_takes_no_more_memory(backend: Back
         trundle_in(folder_with(scene).path(), &arguments).expect(0).json()["bytes"].as_f64().unwrap()
     };
     let among_equals = bytes(&setting);
-    for ratio in [20.0, 100.0] {
+    for ratio in [20.0f64, 100.0] {
         // A ring of grains that just overlap the giant, and each other not at all.
         let count = (3.0 * ratio) as u32;
         let way = |index: u32| DVec2::from_angle(f64::from(index) / f64::from(count) * std::f64::consts::TAU);
@@ -65,7 +64,9 @@ fn a_giant_among_grains_misses_no_contact_and_takes_no_more_memory(backend: Back
         );
         let mut simulation = start(backend, &scene);
         simulation.step(1).unwrap();
-        let (end, change) = (simulation.snapshot().unwrap(), simulation.stiffness() * 1e-5 * simulation.time_step());
+        // The physics page gives a pair's stiffness, here as a multiple of that between two grains.
+        let stiffness = simulation.stiffness() * 2.0 / (1.0 + 0.5 * (ratio + 1.0) / ratio.powi(3));
+        let (end, change) = (simulation.snapshot().unwrap(), stiffness * 1e-5 * simulation.time_step());
         for (ball, index) in end.balls().skip(1).zip(0..count) {
             assert_near!(
                 ball.mass * ball.velocity.dot(way(index)),

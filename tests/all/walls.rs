@@ -37,7 +37,7 @@ fn of_walls_that_coincide_the_last_counts(backend: Backend) {
         (in_bowl, bowl.into(), bowl),
     ] {
         let scene = format!(
-            "world = {{ min = [0, 0], max = [3, 3] }}\nsolver.expected_balls = 1000\nmaterial.grippy.rolling_friction = 0.5
+            "world = {{ min = [0, 0], max = [3, 3] }}\nmaterial.grippy.rolling_friction = 0.5
              ball = [{{ position = {position:?}, radius = 0.1, mass = 1 }}]\nwall = [{}, {}]",
             wall("first", &first),
             wall("last", &format!("{last}, material = 'grippy'"))
@@ -146,6 +146,8 @@ fn fast_ball_never_passes_a_wall(backend: Backend) {
             let scene = format!(
                 "world = {{ min = [-9, -9], max = [9, 9], gravity = [0, 0], edges = 'open' }}
                  material.default = {{ restitution = 1, friction = 0, rolling_friction = 0 }}
+                 # At a stiffness that is far too low for such speeds, only the swept test can stop the ball.
+                 solver.stiffness = 1e4
                  wall = [{pen}]
                  ball = [{{ position = [0, 0], radius = 0.01, mass = 1 }}]"
             );

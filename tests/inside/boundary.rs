@@ -24,7 +24,10 @@ use crate::{
     render,
     scene::limits,
     setup,
-    state::readout::{self, Readout},
+    state::{
+        readout::{self, Readout},
+        survey,
+    },
 };
 
 fn parse(source: &str) -> Module {
@@ -67,7 +70,7 @@ fn every_shared_constant_has_one_value() {
         law::LEAST_AGEING, law::LIFT_GRIP, law::LEAST_PARTING, walls::COPLANAR, walls::SAME_CONTACT, walls::PARALLEL, walls::NEARLY_STILL, walls::GUARD,
         body::FRICTION_ROUNDS, body::LEAST_SLIP, readout::NO_VALUE, readout::DIRECTION_MASK, readout::SLIPPING_SHARE,
         EMITTED, ESCAPED, REMOVED, BALLS, MASS, KINETIC, ROTATIONAL, ELASTIC, MOMENTUM, MOMENT, tables::SENSOR_ROWS,
-        tables::SHAPE_ROWS, std::f64::consts::TAU
+        tables::SHAPE_ROWS, survey::PEAKS, survey::RIM_SHARE, std::f64::consts::TAU
     };
     // On this side, these are other constants or the places of fields.
     expected.extend([

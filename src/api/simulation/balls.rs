@@ -8,7 +8,9 @@ use super::Simulation;
 use crate::dynamics::edit::{Edit, Edits};
 use crate::dynamics::emission::MOST_SITES;
 use crate::model::{self, Model};
-use crate::{Ball, Error, Result, backend::Change, scene::limits, setup::newcomers};
+use crate::setup::{forecast, newcomers};
+use crate::state::{State, control::Control, masses::Bounds};
+use crate::{Ball, Error, Result, backend::Change, scene::limits};
 
 /// The most edits in one op, which keeps its payload small.
 const MOST_EDITS: usize = 1 << 18;
@@ -35,7 +37,7 @@ impl Simulation {
     /// Adds a ball, and returns its id. Its radius and mass are rounded to about seven digits.
     ///
     /// The step shortens and the stiffness rises if the ball needs that. A ball of a new range of
-    /// sizes or a new stiffness, and half as many balls again, each wait for the GPU once.
+    /// sizes, and half as many balls again, each wait for the GPU once.
     pub fn add(&mut self, ball: Ball) -> Result<u32> {
         self.add_all([ball]).map(|ids| ids.start)
     }
@@ -47,17 +49,43 @@ impl Simulation {
             return self.ids.allocate(0).map(|first| first..first);
         }
         self.lay_out_walls()?;
-        let (model, balls) = newcomers::admit(&self.scene, &self.model, self.steps, &listed)?;
+        let (model, balls) = newcomers::admit(&self.scene, &self.model, self.steps, &listed, self.control.is_some())?;
         let walls = model.walls_at(self.steps);
         for (ball, listed) in balls.iter().zip(&listed).filter(|(ball, _)| !ball.fixed) {
             if let Some(cause) = walls.trap(ball.position, ball.radius) {
                 return Err(listed.place.error(format!("its centre {cause}")));
             }
         }
-        self.adopt(model)?;
+        self.make_room(model, &balls)?;
         let first = self.ids.allocate(balls.len() as u64)?;
+        if let Some(control) = &mut self.control {
+            balls.iter().zip(first..).for_each(|(ball, id)| control.masses.note(id..id + 1, Bounds::of(ball, None)));
+        }
         self.outbox.arrivals.extend(balls.into_iter().zip(first..).map(|(ball, id)| model::Ball { id, ..ball }));
         Ok(first..self.ids.next_id as u32)
+    }
+
+    /// Goes on under a model that has admitted some balls, and the law that they need.
+    pub(crate) fn make_room(&mut self, model: Model, balls: &[model::Ball]) -> Result<()> {
+        // Until a ball could move, the solver had nothing to go by.
+        let is_first = self.control.is_some() && !self.model.stats.has_movers;
+        let state = || State { step: self.steps, balls: balls.to_vec(), ..State::default() };
+        let fresh = is_first.then(|| forecast::start(&self.scene, &model, &state(), false)).transpose()?;
+        let has_new_material = model.stats.materials != self.model.stats.materials;
+        self.adopt(model)?;
+        self.announce(|control, model| {
+            match fresh {
+                Some(fresh) => {
+                    *control =
+                        Control { masses: std::mem::take(&mut control.masses), next_tick: control.next_tick, ..fresh }
+                }
+                None => control.expect_balls(model, balls),
+            }
+            if has_new_material {
+                control.note_materials(model);
+            }
+            true
+        })
     }
 
     /// Removes a ball, or all of the body that it is a part of. As with every call that takes an id, one
@@ -144,6 +172,7 @@ impl Simulation {
             model.stats.has_extras = true;
             self.adopt(model)?;
         }
+        self.announce(|control, _| control.expect_edit(id, edit))?;
         self.outbox.edits.push((id, edit));
         Ok(())
     }

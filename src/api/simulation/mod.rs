@@ -3,6 +3,7 @@
 mod balls;
 mod readback;
 mod setting;
+mod stepping;
 mod walls;
 
 use std::{path::Path, sync::Arc};
@@ -11,9 +12,9 @@ use crate::backend::{Backend, OpenBackend, Pace, Stepper, gpu, reference::Refere
 use crate::base::device::{self, AdapterChoice, Gpu};
 use crate::formats::{envelope, staged_file::StagedFile};
 use crate::model::{Body, Model};
-use crate::scene::{limits, to_toml};
+use crate::scene::to_toml;
 use crate::setup::{self, Setup};
-use crate::state::{State, checkpoint::Checkpoint};
+use crate::state::{State, checkpoint::Checkpoint, control::Control};
 use crate::{Error, ErrorKind, Result, Scene, Snapshot, dynamics::IdAllocator};
 
 /// A time within this share of a step of a whole step counts as that step, to allow for rounding.
@@ -42,6 +43,8 @@ pub struct Simulation {
     pub(crate) scene: Scene,
     pub(crate) model: Arc<Model>,
     pub(crate) stepper: Box<dyn Stepper>,
+    /// What sets the stiffness and the step, unless they are fixed.
+    pub(crate) control: Option<Control>,
     /// The bodies as they were at the start.
     pub(crate) bodies: Vec<Body>,
     pub(crate) ids: IdAllocator,
@@ -92,26 +95,48 @@ impl Simulation {
 
     pub(crate) fn from_setup(
         scene: &Scene,
-        Setup { model, state, time, warnings }: Setup,
+        Setup { model, state, time, control, warnings }: Setup,
         backend: &OpenBackend,
     ) -> Result<Self> {
         let adapter = backend.gpu().map(|gpu| gpu.device.adapter_info());
         let stepper = backend.stepper(&model, &state)?;
         let scene = Scene { start: Arc::default(), ..scene.clone() };
         let (State { bodies, ids, step: steps, .. }, (outbox, wall_changes, watched)) = (state, Default::default());
-        Ok(Self { scene, model, stepper, bodies, ids, outbox, wall_changes, watched, warnings, adapter, steps, time })
+        let mut simulation = Self {
+            scene,
+            model,
+            stepper,
+            control,
+            bodies,
+            ids,
+            outbox,
+            wall_changes,
+            watched,
+            warnings,
+            adapter,
+            steps,
+            time,
+        };
+        // A checkpoint's setting may have been changed, and a scene may begin in trouble.
+        if simulation.control.as_ref().is_some_and(|control| control.has_news) {
+            simulation.announce(|_, _| true)?;
+        }
+        Ok(simulation)
     }
 
     /// Moves time on. Only whole steps are taken and the remainder is carried, so how the time is
-    /// divided up changes nothing. On a GPU this queues the work and does not wait for it.
+    /// divided up changes nothing.
+    ///
+    /// On a GPU this queues the work. It waits only if that would put it more than about four frames of 1/60 s ahead of the GPU,
+    /// since the length of the next steps follows from what the GPU has measured.
     pub fn advance(&mut self, seconds: f64) -> Result<()> {
         self.queue_until(self.time + seconds)?;
         self.submit()
     }
 
-    /// Takes a number of whole steps. On a GPU this queues the work and does not wait for it.
+    /// Takes a number of whole steps. On a GPU this queues the work, as [`Simulation::advance`] does.
     pub fn step(&mut self, steps: u64) -> Result<()> {
-        self.queue_steps(steps)?;
+        self.queue_to(f64::INFINITY, self.steps.saturating_add(steps), &mut |_| Ok(()))?;
         self.submit()
     }
 
@@ -147,14 +172,17 @@ impl Simulation {
     pub fn save(&mut self, path: impl AsRef<Path>) -> Result<()> {
         let file = StagedFile::create(path.as_ref())?;
         let state = self.state()?;
-        let (balls, contents) = (state.balls.len(), Checkpoint::of(&self.model, state, self.time).to_bytes());
+        let (balls, contents) =
+            (state.balls.len(), Checkpoint::of(&self.model, state, self.time, self.control.clone()).to_bytes());
         envelope::write(file, &to_toml(&self.scene.setting)?, (balls, self.model.time_at(self.steps)), &contents)
     }
 
     /// Waits for the steps asked for so far.
     pub(crate) fn state(&mut self) -> Result<State> {
         self.flush()?;
-        self.stepper.state()
+        let state = self.stepper.state()?;
+        self.collect_surveys();
+        Ok(state)
     }
 
     /// The simulated seconds asked for so far.
@@ -168,12 +196,13 @@ impl Simulation {
         self.stepper.pending()
     }
 
-    /// The length of a step, in seconds.
+    /// The length of the next step, in seconds. It changes as the run needs, unless the scene sets a stiffness or a step.
     pub fn time_step(&self) -> f64 {
         self.model.law.time_step
     }
 
-    /// The stiffness of every contact, in N/m.
+    /// The stiffness between two of the lightest balls, in N/m. Under the `research` preset, or if the scene sets a stiffness or a step,
+    /// it is that of every contact.
     pub fn stiffness(&self) -> f64 {
         self.model.law.stiffness
     }
@@ -188,7 +217,8 @@ impl Simulation {
         self.adapter.as_ref()
     }
 
-    /// What is odd about the scene without being wrong, such as balls that start overlapping.
+    /// What is odd about the scene without being wrong, such as balls that start overlapping. A run may add to these, if it
+    /// cannot hold its overlap or its step becomes very short.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
@@ -206,33 +236,5 @@ impl Simulation {
     /// The whole steps asked for since the scene's start.
     pub fn steps(&self) -> u64 {
         self.steps
-    }
-
-    /// The number of the last whole step at or before a time.
-    pub(crate) fn step_at(&self, time: f64) -> u64 {
-        let (step, since) = self.model.epoch;
-        step.saturating_add(((time - since) / self.time_step() + WHOLE_STEP) as u64)
-    }
-
-    pub(crate) fn queue_until(&mut self, time: f64) -> Result<()> {
-        if time.is_nan() || time < self.time {
-            return Err(Error::input(format!("time only moves on: it cannot go from {} s to {time} s", self.time)));
-        }
-        self.queue_steps(self.step_at(time).saturating_sub(self.steps))?;
-        self.time = time;
-        Ok(())
-    }
-
-    fn queue_steps(&mut self, steps: u64) -> Result<()> {
-        if steps > limits::STEPS - self.steps {
-            let cause = format!("that is more than the limit of {} steps of {:e} s", limits::STEPS, self.time_step());
-            return Err(Error::input(cause));
-        }
-        self.flush()?;
-        self.stepper.queue(steps);
-        self.ids = self.ids.after(&self.model, [self.steps, self.steps + steps]);
-        self.steps += steps;
-        self.time = self.time.max(self.model.time_at(self.steps));
-        Ok(())
     }
 }

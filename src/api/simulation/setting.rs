@@ -35,9 +35,13 @@ impl Simulation {
         let scene = change(&self.scene)?;
         let model = setting::refitted(&self.model, &scene, self.model.space)?;
         let has_more_gravity = model.gravity.length() > self.model.gravity.length();
-        self.adopt(newcomers::allow_for_setting(&scene, model, self.steps, has_more_gravity)?)?;
+        let (step, adapts) = (self.steps, self.control.is_some());
+        self.adopt(newcomers::allow_for_setting(&scene, model, step, has_more_gravity, adapts)?)?;
         self.scene = scene;
-        Ok(())
+        self.announce(|control, model| {
+            control.expect_change(model, step);
+            true
+        })
     }
 
     /// Goes on under a new model, which must be made from one whose walls are laid out.
@@ -46,7 +50,7 @@ impl Simulation {
         if needs_restart(&self.model, &model) {
             let mut state = self.state()?;
             state.restore_sizes(&self.model);
-            state.stiffen(&self.model, model.law.stiffness / self.stiffness());
+            state.rescale(&self.model, model.law.stiffness / self.stiffness());
             self.stepper.restart(model.clone(), &state)?;
         } else {
             self.outbox.has_new_model = true;

@@ -24,8 +24,7 @@ pub struct WallChanges {
 impl Simulation {
     /// Adds a wall under a name that no other has. If it moves, it starts now.
     pub fn add_wall(&mut self, name: &str, wall: Wall) -> Result<()> {
-        let now = self.model.time_at(self.steps);
-        self.put_wall(|simulation| simulation.scene.new_wall(name, wall.clone(), now))
+        self.put_wall(|Self { scene, model, steps, .. }| scene.new_wall(name, wall.clone(), model.time_at(*steps)))
     }
 
     /// Moves a wall steadily, over some `seconds`, until its pivot is at a point and it is turned by an
@@ -37,9 +36,9 @@ impl Simulation {
         if !(seconds.is_finite() && seconds >= 0.0) {
             return Err(Error::input(format!("a wall's move must take zero seconds or more, not {seconds}")));
         }
-        let (pivot, now, dt) = (pivot.into(), self.model.time_at(self.steps), self.time_step());
-        self.put_wall(|Self { scene, .. }| {
-            let index = scene.wall_index(name)?;
+        let (pivot, dt) = (pivot.into(), self.time_step());
+        self.put_wall(|Self { scene, model, steps, .. }| {
+            let (index, now) = (scene.wall_index(name)?, model.time_at(*steps));
             let drive = &scene.walls[index].drive;
             let (mut from, mut end, last_end) = (drive.pose(now), now + seconds, drive.moves[1]);
             // Frames end between steps, so the last move has ended a part of a step ago, or is about to. This one
@@ -61,11 +60,19 @@ impl Simulation {
         Ok(())
     }
 
-    /// `make` may be called twice, since laying out the walls changes their indices.
+    /// `make` may be called twice, since laying out the walls changes their indices, and a shorter step the time at which one starts.
     fn put_wall(&mut self, make: impl Fn(&Self) -> Result<WallEntry>) -> Result<()> {
         let (entry, space) = (make(self)?, self.model.space);
         let driven = walls::driven(&entry.wall, &space)?;
-        if !newcomers::suits_wall(&self.scene, &self.model, &driven) {
+        let (step, law) = (self.steps, self.model.law);
+        self.announce(|control, model| {
+            control.expect_wall(&driven, model, step);
+            true
+        })?;
+        if (self.steps, self.model.law) != (step, law) {
+            return self.put_wall(make);
+        }
+        if self.control.is_none() && !newcomers::suits_wall(&self.scene, &self.model, &driven) {
             self.lay_out_walls()?;
             let (entry, mut scene) = (make(self)?, self.scene.clone());
             scene.put_wall(entry)?;

@@ -19,6 +19,12 @@ impl CpuStepper {
                 (self.params, self.walls) = (Params::new(&model), model.walls_at(self.step));
                 (self.model, self.is_stale) = (model, true);
             }
+            Change::Law(model) => {
+                // How far live walls have gone is worked out from the present length of a step.
+                self.is_stale |= !model.walls.live.is_empty();
+                (self.params, self.walls, self.model) = (Params::new(&model), model.walls_at(self.step), model);
+            }
+            Change::Rescale(factor) => self.rescale(factor),
             Change::Add(balls) => self.add(&balls),
             Change::Emit(burst) => self.emit(Arc::unwrap_or_clone(burst)),
             Change::Edit(edits) => self.edit(&edits),
@@ -114,6 +120,10 @@ impl CpuStepper {
                     self.present().filter_map(|it| Query::pick_rank(space, (point, slack), &balls.get(it, space)));
                 let lowest = ranks.min().map(|(_, id)| id);
                 self.readback.note_pick(&self.model, point, lowest);
+            }
+            Query::Survey => {
+                let survey = self.survey();
+                self.readback.surveys.push((self.step, survey));
             }
             Query::Measure => self.readback.reading = Some(measure::read(&self.model, &self.export())),
         }

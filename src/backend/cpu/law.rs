@@ -15,12 +15,29 @@ pub const APART: f32 = f32::MAX;
 pub const NO_HISTORY: PackedHistory = History { relaxed: APART, ..History::from_words([0.0; HISTORY_WORDS]) }.words();
 
 struct Coefficients<S: Simd> {
-    stiffness: f32,
-    root_stiffness: f32,
-    tangential_stiffness: f32,
+    stiffness: Floats<S>,
+    tangential_stiffness: Floats<S>,
     damping_ratio: Floats<S>,
     friction: Floats<S>,
     rolling_friction: Floats<S>,
+}
+
+#[inline(always)]
+fn inverse_spring_mass<S: Simd, const RICH: bool>(law: &PackedLaw, inverse_mass: Floats<S>) -> Floats<S> {
+    if RICH { inverse_mass.max((inverse_mass * law.body_ratio).min(law.inverse_part_mass)) } else { inverse_mass }
+}
+
+#[inline(always)]
+fn pair_spring_mass<S: Simd, const RICH: bool>(law: &PackedLaw, first: &Side<S>, second: &Side<S>) -> Floats<S> {
+    let smaller = first.radius.min(second.radius);
+    let of_first = inverse_spring_mass::<S, RICH>(law, first.inverse_mass) * (first.radius + smaller);
+    let of_second = inverse_spring_mass::<S, RICH>(law, second.inverse_mass) * (second.radius + smaller);
+    (smaller + smaller) / (of_first + of_second)
+}
+
+#[inline(always)]
+fn wall_spring_mass<S: Simd, const RICH: bool>(law: &PackedLaw, inverse_mass: Floats<S>) -> Floats<S> {
+    inverse_spring_mass::<S, RICH>(law, inverse_mass).max(inverse_mass * law.inverse_wall_share).recip()
 }
 
 /// `materials` holds the columns of a `pair_row`.
@@ -28,9 +45,12 @@ struct Coefficients<S: Simd> {
 fn coefficients<S: Simd>(
     law: &PackedLaw,
     [damping_ratio, friction, rolling_friction, _]: [Floats<S>; 4],
+    spring_mass: Floats<S>,
 ) -> Coefficients<S> {
-    let PackedLaw { stiffness, root_stiffness, tangential_stiffness, .. } = *law;
-    Coefficients { stiffness, root_stiffness, tangential_stiffness, damping_ratio, friction, rolling_friction }
+    let one_for_all = Floats::splat(spring_mass.token(), law.stiffness);
+    let stiffness = if law.square_frequency > 0.0 { spring_mass * law.square_frequency } else { one_for_all };
+    let tangential_stiffness = stiffness * law.tangential_ratio;
+    Coefficients { stiffness, tangential_stiffness, damping_ratio, friction, rolling_friction }
 }
 
 pub fn pair_row(it: MaterialPair) -> Row {
@@ -43,8 +63,10 @@ struct Touch<S: Simd> {
     slide_speed: Floats<S>,
     roll_speed: Floats<S>,
     lift_speed: Floats<S>,
-    mass: Floats<S>,
+    /// The inverse of the reduced mass.
+    mobility: Floats<S>,
     lift_mobility: Floats<S>,
+    coefficients: Coefficients<S>,
 }
 
 struct Response<S: Simd> {
@@ -101,12 +123,12 @@ impl<S: Simd> Side<S> {
 }
 
 #[inline(always)]
-fn respond<S: Simd, const RICH: bool>(simd: S, law: &PackedLaw, touch: Touch<S>, contact: &Contact<S>) -> Response<S> {
-    let (coefficients, before) = (coefficients(law, contact.materials), contact.before);
-    let Coefficients { stiffness, root_stiffness, tangential_stiffness, .. } = coefficients;
+fn respond<S: Simd, const RICH: bool>(simd: S, law: &PackedLaw, touch: &Touch<S>, contact: &Contact<S>) -> Response<S> {
+    let (coefficients, before) = (&touch.coefficients, contact.before);
+    let Coefficients { stiffness, tangential_stiffness, .. } = *coefficients;
     let (dt, zero, one) = (law.time_step, Floats::splat(simd, 0.0), Floats::splat(simd, 1.0));
-    let root_mass = touch.mass.sqrt();
-    let impedance = root_mass * root_stiffness;
+    let frequency = (stiffness * touch.mobility).sqrt();
+    let impedance = stiffness / frequency;
     let damping = coefficients.damping_ratio * 2.0 * impedance;
 
     let is_first_step = before.relaxed.simd_eq(APART);
@@ -121,11 +143,11 @@ fn respond<S: Simd, const RICH: bool>(simd: S, law: &PackedLaw, touch: Touch<S>,
     }
     let change = (touch.overlap * law.creep_goal - relaxed) * law.creep_share;
     let mut next_relaxed = relaxed + change.max((relaxed * -LEAST_PARTING as f32).min(-law.parting_speed * dt));
-    let mut friction_damping = impedance * FRICTION_DAMPING as f32;
+    let mut friction_damping = impedance * law.friction_damping;
     if has_young {
         let age = is_first_step.select(one, one - before.relaxed);
         let ageing = ageing(simd, law, coefficients.damping_ratio);
-        let stays_young = ((age + 0.5) * ageing * (dt * root_stiffness / TAU)).simd_lt(root_mass);
+        let stays_young = ((age + 0.5) * ageing * dt * frequency).simd_lt(TAU);
         next_relaxed = is_young.select(stays_young.select(-age, zero), next_relaxed);
         friction_damping = is_young.select(friction_damping.min(damping * 0.5), friction_damping);
     }
@@ -147,7 +169,7 @@ fn respond<S: Simd, const RICH: bool>(simd: S, law: &PackedLaw, touch: Touch<S>,
         (cap.x, lift) = ((cap.x - grip * (slip - touch.slide_speed.abs())).max(0.0), -grip * touch.lift_speed);
     }
     let mut force = Vectors::new(bounded(trial.x, cap.x), bounded(trial.y, cap.y));
-    let compliance = 1.0 / tangential_stiffness;
+    let compliance = tangential_stiffness.recip();
     let (kept, slack) = (stretched + (trial - force) * compliance, cap * compliance);
     let history = History {
         slide: bounded(kept.x, stretched.x.abs().max(slack.x)),
@@ -188,17 +210,27 @@ pub fn between_balls<S: Simd, const RICH: bool>(
     let tangent = normal.perp();
     let velocity = first.velocity - second.velocity;
     let radius = first.radius * second.radius / (first.radius + second.radius);
-    let levers = [first.radius - overlap * 0.5, second.radius - overlap * 0.5];
+    let distance = first.radius + second.radius - overlap;
+    let levers =
+        [(first.radius - overlap * 0.5).max(0.0).min(distance), (second.radius - overlap * 0.5).max(0.0).min(distance)];
     let touch = Touch {
         overlap,
         normal_speed: velocity.dot(normal),
         slide_speed: velocity.dot(tangent) - (levers[0] * first.spin + levers[1] * second.spin),
         roll_speed: radius * (first.spin - second.spin),
         lift_speed: (first.roll + second.roll).dot(normal),
-        mass: (first.mobility::<RICH>(tangent) + second.mobility::<RICH>(tangent)).recip(),
+        mobility: first.mobility::<RICH>(tangent) + second.mobility::<RICH>(tangent),
         lift_mobility: first.inverse_roll_mass + second.inverse_roll_mass,
+        coefficients: coefficients(law, contact.materials, pair_spring_mass::<S, RICH>(law, first, second)),
     };
-    let response = respond::<S, RICH>(simd, law, touch, contact);
+    let mut response = respond::<S, RICH>(simd, law, &touch, contact);
+    let is_buried = levers[0].min(levers[1]).simd_eq(0.0) & contact.counts;
+    if is_buried.any_true() && law.buried_drag > 0.0 {
+        let speed = Vectors::new(touch.normal_speed, touch.slide_speed);
+        let drag = touch.coefficients.stiffness * law.buried_drag / speed.length().max(2.0 * law.parting_speed);
+        response.normal = is_buried.select(response.normal - drag * speed.x, response.normal);
+        response.slide = is_buried.select(response.slide - drag * speed.y, response.slide);
+    }
     let force = normal * response.normal + tangent * response.slide;
     let (rolling, tumble) = (radius * response.roll, normal * response.lift);
     let twists = [
@@ -225,10 +257,11 @@ pub fn against_wall<S: Simd, const RICH: bool>(
         slide_speed: velocity.dot(tangent) - ball.radius * ball.spin,
         roll_speed: ball.radius * (ball.spin - wall_spin),
         lift_speed: ball.roll.dot(normal),
-        mass: ball.mobility::<RICH>(tangent).recip(),
+        mobility: ball.mobility::<RICH>(tangent),
         lift_mobility: ball.inverse_roll_mass,
+        coefficients: coefficients(law, contact.materials, wall_spring_mass::<S, RICH>(law, ball.inverse_mass)),
     };
-    let response = respond::<S, RICH>(simd, law, touch, contact);
+    let response = respond::<S, RICH>(simd, law, &touch, contact);
     let force = normal * response.normal + tangent * response.slide;
     (Push { force, twists: [response.roll - response.slide; 2], tumble: normal * response.lift }, response.history)
 }

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use fearless_simd::{Level, Simd, dispatch};
 use rayon::prelude::*;
 
-use super::pairs::{Pairs, Scratch, Survey, reversed};
+use super::pairs::{Listing, Pairs, Scratch, reversed};
 use super::surroundings::{Surroundings, contacts_of};
 use super::{LEAST_TASK, balls::Balls, law::NO_HISTORY, search::Search, skin::Skin, tiling};
 use crate::backend::grids::{Census, room_for};
@@ -94,13 +94,13 @@ impl Lists {
         self.search.sort(balls, self.skin.width() / model.space.quantum);
         let Self { has_exceptions, tile_length, .. } = *self;
         let has_one_material = model.stats.one_material().is_some();
-        let survey = Survey { model, balls, search: &self.search, has_one_material, has_exceptions };
+        let listing = Listing { model, balls, search: &self.search, has_one_material, has_exceptions };
         let mut tiles = std::mem::take(&mut self.spare);
         tiles.resize_with(balls.count.div_ceil(tile_length), Tile::default);
         tiles.par_iter_mut().enumerate().with_max_len(1).for_each(|(number, tile)| {
             let range = number * tile_length..balls.count.min((number + 1) * tile_length);
             SCRATCH.with_borrow_mut(
-                |scratch| dispatch!(level, simd => tile.pairs.find(simd, &survey, range.clone(), scratch)),
+                |scratch| dispatch!(level, simd => tile.pairs.find(simd, &listing, range.clone(), scratch)),
             );
             finish(tile, range);
         });

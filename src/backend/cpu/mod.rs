@@ -21,6 +21,7 @@ mod skin;
 mod step;
 mod sums;
 mod surroundings;
+mod survey;
 mod task;
 mod tiling;
 

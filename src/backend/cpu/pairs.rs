@@ -53,7 +53,7 @@ pub struct Pairs {
 }
 
 /// What a tile's pairs are made from.
-pub struct Survey<'a> {
+pub struct Listing<'a> {
     pub model: &'a Model,
     pub balls: &'a Balls,
     pub search: &'a Search,
@@ -75,18 +75,18 @@ impl Pairs {
     pub fn find<S: Simd>(
         &mut self,
         simd: S,
-        survey: &Survey,
+        listing: &Listing,
         tile: Range<usize>,
         Scratch { found, owners }: &mut Scratch,
     ) {
-        let Survey { balls, search, .. } = *survey;
+        let Listing { balls, search, .. } = *listing;
         (self.first, found.len) = (tile.start, 0);
         self.starts.clear();
         self.starts.push(0);
         for index in tile.clone() {
             let before = found.len;
             search.neighbours(simd, balls, index, tile.start, found);
-            if survey.has_exceptions {
+            if listing.has_exceptions {
                 found.retain_from(before, |other| balls.tags[index].can_touch(&balls.tags[other as usize]));
             }
             self.starts.push(found.len as u32);
@@ -114,7 +114,7 @@ impl Pairs {
                 other_ranks: Picks::new(ranks),
             });
         }
-        self.describe(survey);
+        self.describe(listing);
     }
 
     /// Finds each pair's owner by a running sum, which unlike a loop for each ball has no branch to mispredict.
@@ -132,7 +132,7 @@ impl Pairs {
     }
 
     /// Notes the materials that meet, and the periodic edges that lie between.
-    fn describe(&mut self, &Survey { model, balls, has_one_material, .. }: &Survey) {
+    fn describe(&mut self, &Listing { model, balls, has_one_material, .. }: &Listing) {
         let (mut pair_table, mut shifts) = (std::mem::take(&mut self.pair_table), std::mem::take(&mut self.shifts));
         let tags = |pair: usize| self.ends(pair).map(|index| &balls.tags[index as usize]);
         pair_table.clear();

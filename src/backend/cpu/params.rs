@@ -3,7 +3,7 @@
 use super::{lanes::Row, law::pair_row};
 use crate::{contact::PackedLaw, model::Model};
 
-/// Forces are rounded to this share of the force of one quantum of overlap, and summed in `f64`.
+/// Forces are rounded to this share of the force of one quantum of overlap between the lightest balls, and summed in `f64`.
 /// Those sums are exact, so neither the order of the lists nor the tiles can change a bit.
 const FORCE_GRAIN: f64 = 1.0 / 4096.0;
 

@@ -35,7 +35,7 @@ use super::grids::{Census, room_for};
 use super::{Backend, Change, Costs, Pace, Readback, Stepper, runaway, units::radius_in_quanta};
 use crate::model::{Body, Model};
 use crate::state::{State, Tally, readout::Look};
-use crate::{Error, ErrorKind, Result, base::device::Gpu};
+use crate::{Error, ErrorKind, Result, base::device::Gpu, contact::Law};
 
 /// One submission runs while the next is encoded, and a third covers a late wake-up.
 const IN_FLIGHT_WHEN_WAITING: usize = 3;
@@ -56,6 +56,7 @@ pub struct GpuStepper {
     gpu: Gpu,
     /// The model whose tables the GPU has, and what follows from it.
     written: Option<Arc<Model>>,
+    written_law: Option<Law>,
     params: Params,
     constants: tables::Constants,
     buffers: Buffers,
@@ -124,6 +125,7 @@ impl GpuStepper {
             counters: Counters::default(),
             failure: None,
             written: None,
+            written_law: None,
             params: tables.params,
             constants: tables.constants,
             passes: Passes::default(),

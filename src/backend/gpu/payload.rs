@@ -56,7 +56,11 @@ pub fn load(Planned { task, after, .. }: &Planned, rows: &mut Vec<Row>) -> usize
             rows.push([look.mode as u32, look.needs_contacts().into(), bits(readout::stillness(model)), 0]);
             0
         }
-        Task::Step { .. } | Task::Rebuild { .. } | Task::Ask(Query::Measure) | Task::Instances => 0,
+        Task::Rescale(factor) => {
+            rows.push([bits(*factor); 4]);
+            0
+        }
+        Task::Step { .. } | Task::Rebuild { .. } | Task::Ask(Query::Measure | Query::Survey) | Task::Instances => 0,
     }
 }
 

@@ -6,6 +6,7 @@ use super::schedule::{Cursor, Planned, Task};
 use super::{GpuStepper, abi::*};
 use crate::backend::{Query, WatchedBalls};
 use crate::dynamics::{Cause, RawEvent};
+use crate::state::survey::{PEAKS, Survey};
 use crate::state::{Amount, Tally, measure::Reading};
 use crate::{model::Model, scene::Scope};
 
@@ -15,6 +16,7 @@ pub fn answer_rows(batch: &[Planned]) -> usize {
     match query {
         Query::Watch { ids, .. } => ids.len() * Widths::of(model).rows(),
         Query::Pick { .. } => 1,
+        Query::Survey => (TOTALS * SUM_WORDS + PEAKS).div_ceil(4),
         Query::Measure => (TOTALS + 2 * model.zones.sensors.len() + 3 * (model.walls.names.len() + 1)) * SUM_WORDS / 4,
     }
 }
@@ -84,6 +86,12 @@ impl GpuStepper {
             }
             Query::Pick { point, .. } => {
                 self.readback.note_pick(model, *point, rows[0].into_iter().find(|&word| word != 0).map(|word| !word))
+            }
+            Query::Survey => {
+                let (sums, peaks) = bytemuck::cast_slice::<Row, u32>(rows).split_at(TOTALS * SUM_WORDS);
+                let sums = std::array::from_fn(|sum| total(&sums[sum * SUM_WORDS..][..SUM_WORDS]));
+                let peaks = std::array::from_fn(|peak| f32::from_bits(peaks[peak]).into());
+                self.readback.surveys.push((self.schedule.done.step, Survey::new(sums, peaks)));
             }
             Query::Measure => self.readback.reading = Some(self.reading(model, rows)),
         }

@@ -36,6 +36,7 @@ pub enum Task {
     Emit(Arc<Burst>),
     Add(Arc<[Ball]>),
     Edit(Arc<Edits>),
+    Rescale(f64),
     /// A submission has one query at most, at its end.
     Ask(Query),
     Instances,
@@ -48,7 +49,7 @@ pub struct Cursor {
     pub step: u64,
     pub banks: Banks,
     pub model: Arc<Model>,
-    /// The model that the tables were made from. It differs from `model` only in how the live walls move.
+    /// The model that the tables were made from. It differs from `model` only in its law, and in how the live walls move.
     pub tabled: Arc<Model>,
     pub ids: IdAllocator,
     /// The emitters whose turn is still to come at this step.
@@ -192,7 +193,7 @@ impl Schedule {
             Task::Emit(burst) => arrive(burst.balls.len()),
             Task::Add(balls) => arrive(balls.len()),
             Task::Edit(edits) => _ = cursor.listed_in.take_if(|_| edits.upset_lists()),
-            Task::Ask(_) | Task::Instances | Task::Readouts(_) => {}
+            Task::Rescale(_) | Task::Ask(_) | Task::Instances | Task::Readouts(_) => {}
         }
         self.last_tag = self.last_tag % u32::MAX + 1;
         Planned { task, tag: self.last_tag, before: std::mem::replace(&mut self.sent, cursor.clone()), after: cursor }
@@ -218,7 +219,7 @@ impl Schedule {
         self.lacks = None;
         while self.has_unsent() && self.lacks.or(self.wants_pages).is_none() && (batch.len() as u64) < most_ops {
             let changes_model = self.sent.emitters.is_empty()
-                && matches!(self.due_change(), Some(Change::Model(_) | Change::LiveWalls(_)));
+                && matches!(self.due_change(), Some(Change::Model(_) | Change::LiveWalls(_) | Change::Law(_)));
             if batch.last().is_some_and(|last| changes_model || matches!(last.task, Task::Ask(_))) {
                 break;
             }
@@ -244,6 +245,13 @@ impl Schedule {
                     (cursor.model, cursor.listed_in) = (model, None);
                     None
                 }
+                Change::Law(model) => {
+                    // How far live walls have gone is worked out from the present length of a step.
+                    cursor.listed_in.take_if(|_| !model.walls.live.is_empty());
+                    cursor.model = model;
+                    None
+                }
+                Change::Rescale(factor) => Some(Task::Rescale(factor)),
                 Change::Add(balls) => Some(Task::Add(balls)),
                 Change::Emit(burst) => Some(Task::Emit(burst)),
                 Change::Edit(edits) => Some(Task::Edit(edits)),
@@ -270,7 +278,8 @@ impl Schedule {
             self.lacks = Some(arrivals as u32);
             return Ok(None);
         }
-        let needs_lists = matches!(task, Task::Step { .. } | Task::Ask(Query::Measure));
+        let needs_lists =
+            matches!(task, Task::Step { .. } | Task::Rescale(_) | Task::Ask(Query::Measure | Query::Survey));
         if is_cramped || (needs_lists && cursor.listed_in.is_none()) {
             return Ok(Some(self.plan_rebuild()));
         }

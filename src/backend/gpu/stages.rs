@@ -20,6 +20,8 @@ pub enum Stage {
     Watch,
     Pick,
     Measure,
+    Survey,
+    Rescale,
     Instances,
     Readouts,
 }
@@ -64,11 +66,11 @@ pub enum Binding {
 
 impl Stage {
     /// The stages that every frame needs come first, up to `Instances`.
-    pub const ALL: [Self; 17] = {
+    pub const ALL: [Self; 19] = {
         use Stage::*;
         [
-            Step, MoveBodies, Count, ScanCells, ScanBlocks, Scatter, Link, Carry, FindParts, Instances, Edit, Pick,
-            Watch, Block, Admit, Readouts, Measure,
+            Step, MoveBodies, Count, ScanCells, ScanBlocks, Scatter, Link, Carry, FindParts, Survey, Rescale,
+            Instances, Edit, Pick, Watch, Block, Admit, Readouts, Measure,
         ]
     };
 
@@ -88,6 +90,8 @@ impl Stage {
             Self::Block | Self::Admit => [&[], &[Places, Motions, Cold]],
             Self::Watch | Self::Pick => [&[Places, Motions, Cold], &[Answers]],
             Self::Measure => [&[Places, Motions, Cold], &[Lists, Bodies, Answers]],
+            Self::Survey => [&[Places, Motions, Cold], &[Lists, Answers]],
+            Self::Rescale => [&[Places, Motions, Cold], &[Lists]],
             Self::Instances => [&[Places, Cold], &[Instances]],
             Self::Readouts => [&[Places, Motions, Cold], &[Lists, Readouts]],
         }
@@ -96,6 +100,12 @@ impl Stage {
     /// Whether a scene with no rigid bodies can do without it.
     pub fn is_for_bodies(self) -> bool {
         matches!(self, Self::MoveBodies | Self::FindParts)
+    }
+
+    /// Whether it binds one page of the lists, or of what is drawn, at a time.
+    fn is_by_page(self) -> bool {
+        use Stage::*;
+        matches!(self, Step | Link | Carry | Measure | Survey | Rescale | Instances | Readouts)
     }
 
     /// The WGSL and its entry point.
@@ -115,7 +125,9 @@ impl Stage {
             Self::Admit => (Self::Block.source().0, "admit"),
             Self::Watch => (sources!(positions, "query/ask"), "watch"),
             Self::Pick => (Self::Watch.source().0, "pick"),
-            Self::Measure => (sources!(contacts, "shared/body", "query/measure"), "main"),
+            Self::Measure => (sources!(contacts, "shared/body", "query/totals", "query/measure"), "main"),
+            Self::Survey => (sources!(contacts, "query/totals", "query/survey"), "main"),
+            Self::Rescale => (sources!(contacts, "step/rescale"), "main"),
             Self::Instances => (sources!(positions, "query/instances"), "main"),
             Self::Readouts => (sources!(contacts, "query/readouts"), "main"),
         }
@@ -124,8 +136,8 @@ impl Stage {
     /// A ball may come from any page into any other, so history is carried for each pair of them.
     pub fn dispatches(self, banks: Banks, pages: usize) -> impl Iterator<Item = Dispatch> {
         let count = match self {
-            Self::Step | Self::Link | Self::Measure | Self::Instances | Self::Readouts => pages,
             Self::Carry => pages * pages,
+            _ if self.is_by_page() => pages,
             _ => 1,
         };
         (0..count).map(move |turn| Dispatch { stage: self, banks, page: turn % pages, old_page: turn / pages })
@@ -159,9 +171,7 @@ impl Dispatch {
             Stage::ScanCells => params.cell_count.div_ceil(CELLS_PER_THREAD),
             Stage::ScanBlocks | Stage::Admit => WORKGROUP,
             Stage::MoveBodies => params.bodies,
-            Stage::Step | Stage::Link | Stage::Carry | Stage::Measure | Stage::Instances | Stage::Readouts => {
-                params.balls_in_page(self.page)
-            }
+            stage if stage.is_by_page() => params.balls_in_page(self.page),
             _ => params.balls,
         }
     }

@@ -7,7 +7,7 @@ use super::buffers::{OP_STRIDE, row_bytes};
 use super::schedule::{Cursor, Planned, Task};
 use super::stages::{Dispatch, Stage};
 use super::{GpuStepper, payload, readback::answer_rows, tables, timing};
-use crate::{Result, backend::Query, base::device::Download, model::Model};
+use crate::{Result, backend::Query, base::device::Download, contact::Law, model::Model};
 
 const REBUILD: &[Stage] =
     &[Stage::Count, Stage::ScanCells, Stage::ScanBlocks, Stage::Scatter, Stage::Link, Stage::Carry, Stage::FindParts];
@@ -35,6 +35,8 @@ impl GpuStepper {
             Task::Ask(Query::Watch { .. }) => &[Stage::Watch],
             Task::Ask(Query::Pick { .. }) => &[Stage::Pick],
             Task::Ask(Query::Measure) => &[Stage::Measure],
+            Task::Ask(Query::Survey) => &[Stage::Survey],
+            Task::Rescale(_) => &[Stage::Rescale],
             Task::Instances => &[Stage::Instances],
             Task::Readouts(_) => &[Stage::Readouts],
         };
@@ -73,10 +75,18 @@ impl GpuStepper {
         if self.buffers.fit(&self.gpu, tables.params.payload_at as usize, 0) || tables.constants != self.constants {
             self.passes.unbind();
         }
-        self.gpu.queue.write_buffer(&self.buffers.params, 0, bytemuck::bytes_of(&tables.params));
-        self.gpu.queue.write_buffer(&self.buffers.law, 0, bytemuck::bytes_of(&model.law.packed()));
         self.gpu.queue.write_buffer(&self.buffers.world, TABLES_AT, bytemuck::cast_slice(&tables.rows));
         (self.params, self.constants, self.written) = (tables.params, tables.constants, Some(model.clone()));
+        self.written_law = None;
+    }
+
+    /// Writes a law, and the parameters with its step, unless the GPU has them.
+    fn write_law(&mut self, law: Law) {
+        if self.written_law.replace(law) != Some(law) {
+            self.params.time_step = law.time_step as f32;
+            self.gpu.queue.write_buffer(&self.buffers.params, 0, bytemuck::bytes_of(&self.params));
+            self.gpu.queue.write_buffer(&self.buffers.law, 0, bytemuck::bytes_of(&law.packed()));
+        }
     }
 
     /// Writes the tables, the payload and the records that a batch needs. Returns its dispatches, each with its record.
@@ -92,6 +102,7 @@ impl GpuStepper {
             self.passes.unbind();
             self.write_tables(model);
         }
+        self.write_law(batch[0].before.model.law);
         if !payload.is_empty() {
             self.gpu.queue.write_buffer(
                 &self.buffers.world,

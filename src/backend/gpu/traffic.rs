@@ -34,7 +34,8 @@ pub fn of(stage: Stage, params: &Params, report: &Report, widths: Widths, parts:
         Stage::FindParts => balls * PLACE + parts * (COLD + 2 * ROW),
         Stage::Edit | Stage::Block | Stage::Watch | Stage::Pick => balls * (PLACE + COLD),
         Stage::Admit => 0,
-        Stage::Measure | Stage::Readouts => balls * (state + cold + HEADER) + slots * WORD + histories,
+        Stage::Measure | Stage::Survey | Stage::Readouts => balls * (state + cold + HEADER) + slots * WORD + histories,
+        Stage::Rescale => balls * (state + cold + HEADER) + slots * WORD + 2 * histories,
         Stage::Instances => balls * (PLACE + cold + size_of::<Instance>() as u64),
     }
 }

@@ -6,7 +6,7 @@ pub(super) mod v2;
 use glam::DVec2;
 use serde::{Deserialize, Serialize};
 
-use super::State;
+use super::{State, control::Control};
 use crate::model::{Ball, Body, BodyShape, Model, PopulationStats};
 use crate::{Result, contact::Law, formats::envelope::Envelope, scene::limits};
 
@@ -27,15 +27,17 @@ pub struct Checkpoint {
     pub listed: u64,
     pub stats: PopulationStats,
     pub state: State,
+    /// `None` if the stiffness and the step are fixed.
+    pub control: Option<Control>,
 }
 
 impl Checkpoint {
-    pub fn of(model: &Model, mut state: State, time: f64) -> Self {
+    pub fn of(model: &Model, mut state: State, time: f64, control: Option<Control>) -> Self {
         state.restore_sizes(model);
         let Model { law, epoch, top_speed, least_impact, .. } = *model;
         let (radii, shapes) = ([model.space.smallest_radius, model.space.largest_radius], model.shapes.to_vec());
         let (listed, stats) = (model.stats.sizes.len() as u64, model.stats.clone());
-        Self { time, radii, law, epoch, top_speed, least_impact, shapes, listed, stats, state }
+        Self { time, radii, law, epoch, top_speed, least_impact, shapes, listed, stats, state, control }
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
@@ -90,6 +92,7 @@ impl Checkpoint {
             && self.radii.iter().all(|radius| radius.is_normal() && smallest.min(*largest) > 0.0 && smallest <= largest)
             && [law.stiffness, law.tangential_stiffness, law.time_step].iter().all(|it| it.is_normal() && *it > 0.0)
             && (-1.0..2.0).contains(&(elapsed / law.time_step))
+            && self.control.as_ref().is_none_or(|control| control.is_sound(state.step))
             && self.epoch.0 <= state.step
             && state.step <= limits::STEPS
             && self.listed <= limits::BALLS

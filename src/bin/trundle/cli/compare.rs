@@ -43,7 +43,8 @@ pub fn execute(arguments: &Arguments) -> Result<Report> {
     let affordable = MOST_DEFAULT_BALL_STEPS / scene.expected_balls().max(balls).max(1) as u64;
     let by_default = affordable.clamp(FEWEST_DEFAULT_STEPS, MOST_DEFAULT_STEPS).min((DEFAULT_SECONDS / dt) as u64);
     let end = arguments.duration.end(&simulation)?;
-    let steps = end.map_or(by_default, |end| ((end - simulation.time_at(start.0)) / dt).round() as u64);
+    let steps_to = |time: f64| ((time - simulation.time_at(start.0)) / dt).round() as u64;
+    let steps = end.map_or(by_default, |end| steps_to(end.time).min(end.step - start.0));
     let progress = Progress::of_steps(arguments.scene.clone(), start, steps);
     note_if_long(&OpenBackend::Reference, steps, balls);
     let found = compare(simulation, (steps, arguments.inject_fault), &mut |step| progress.reach(step))?;

@@ -156,16 +156,33 @@ impl Duration {
         self.time.is_some() || self.steps.is_some()
     }
 
-    /// The time at which a run ends, if one was given.
-    pub fn end(self, simulation: &Simulation) -> Result<Option<f64>> {
-        let (start, step) = (simulation.time(), simulation.time_step());
-        let end = self.time.or(self.steps.map(|steps| simulation.time_at(steps)));
-        // A checkpoint may lie a part of a step beyond its last whole one.
-        if end.is_some_and(|end| end < start - if self.steps.is_some() { 0.999_999 * step } else { 0.0 }) {
+    /// Where a run ends, if that was given.
+    pub fn end(self, simulation: &Simulation) -> Result<Option<End>> {
+        let start = simulation.time();
+        if self.time.is_some_and(|time| time < start) || self.steps.is_some_and(|steps| steps < simulation.steps()) {
             let cause = "--time and --steps count from the scene's start";
             return Err(bad_input(format!("the checkpoint is at {start} s already; {cause}")));
         }
-        Ok(end.map(|end| end.max(start)))
+        Ok(self.time.map(|time| End { time, step: u64::MAX }).or(self.steps.map(End::at_step)))
+    }
+}
+
+/// A run ends at a time or at a step, and the other is out of reach. Steps change their length, so neither tells the other.
+#[derive(Clone, Copy)]
+pub struct End {
+    pub time: f64,
+    pub step: u64,
+}
+
+impl End {
+    pub fn at_step(step: u64) -> Self {
+        Self { time: f64::INFINITY, step }
+    }
+
+    /// Its time and its step, if the steps keep their length.
+    pub fn guess(self, simulation: &Simulation) -> (f64, u64) {
+        let step = simulation.steps().saturating_add(simulation.steps_until(self.time)).min(self.step);
+        (if self.time.is_finite() { self.time } else { simulation.time_at(step).max(simulation.time()) }, step)
     }
 }
 

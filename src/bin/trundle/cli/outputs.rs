@@ -72,8 +72,9 @@ fn times(
     flag: &str,
     every: Option<f64>,
     [start, end]: [f64; 2],
+    likely_end: f64,
 ) -> Result<std::iter::Peekable<impl Iterator<Item = f64> + use<>>> {
-    if let Some(every) = every.filter(|&every| every == 0.0 || end / every > MOST_FRAMES) {
+    if let Some(every) = every.filter(|&every| every == 0.0 || likely_end / every > MOST_FRAMES) {
         return Err(bad_input(format!("{flag} {every} gives more than the limit of {MOST_FRAMES:e} frames")));
     }
     let times = every.into_iter().flat_map(move |every| {
@@ -144,11 +145,12 @@ impl<'a> Outputs<'a> {
         Ok(Self { files, out, frames, contacts: contacts.as_ref().map(ContactFile::create).transpose()? })
     }
 
-    /// Runs up to a time, and writes what is due on the way.
-    pub fn follow(&mut self, simulation: &mut Simulation, progress: &mut Progress, end: f64) -> Result<()> {
+    /// Runs to the end, and writes what is due on the way.
+    pub fn follow(&mut self, simulation: &mut Simulation, progress: &mut Progress) -> Result<()> {
+        let (end, (likely_end, _)) = (progress.end.time, progress.end.guess(simulation));
         let span = [simulation.time(), end];
-        let mut frames = times("--every", self.files.every, span)?;
-        let mut saves = times("--checkpoint-every", self.files.checkpoint_every, span)?;
+        let mut frames = times("--every", self.files.every, span, likely_end)?;
+        let mut saves = times("--checkpoint-every", self.files.checkpoint_every, span, likely_end)?;
         self.keep_earlier_frames(simulation, frames.peek().map_or(span[0], |first| first.min(span[0])))?;
         // A checkpoint always finds its earlier frames under their files' names. At the start the old files have
         // them, so the checkpoint goes first. Later the frames go first.
@@ -157,7 +159,9 @@ impl<'a> Outputs<'a> {
             self.frame_files().try_for_each(StagedFile::publish)?;
         }
         while let Some(time) = frames.peek().into_iter().chain(saves.peek()).copied().reduce(f64::min) {
-            progress.drive(simulation, time.max(span[0]))?;
+            if !progress.drive(simulation, time.max(span[0]))? {
+                break;
+            }
             if frames.next_if_eq(&time).is_some() {
                 self.frames.iter_mut().try_for_each(|file| file.add_as(time, simulation))?;
             }
@@ -167,7 +171,7 @@ impl<'a> Outputs<'a> {
                 self.files.checkpoint.iter().try_for_each(|path| simulation.save(path))?;
             }
         }
-        progress.drive(simulation, end)
+        progress.finish(simulation)
     }
 
     /// Begins each file of frames with the old file's from `before` a time, and says if some are missing.

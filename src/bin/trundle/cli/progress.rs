@@ -7,7 +7,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use trundle::internal::{OpenBackend, limits, memory, rounded, staged_file};
 use trundle::{Error, ErrorKind, Result, Simulation};
 
-use super::report::tell;
+use super::{flags::End, report::tell};
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 static HAS_WORK_TO_KEEP: AtomicBool = AtomicBool::new(false);
@@ -52,20 +52,25 @@ pub struct Progress {
     pub stepping: Duration,
     /// The step and the time at which the run began.
     pub start: (u64, f64),
+    pub end: End,
+    /// How many of the simulation's warnings have been told.
+    warnings: usize,
 }
 
 impl Progress {
-    pub fn new(label: String, simulation: &Simulation, opened: &OpenBackend, end: f64) -> Self {
-        let steps = simulation.steps_until(end);
+    pub fn new(label: String, simulation: &Simulation, opened: &OpenBackend, end: End) -> Self {
+        let steps = end.guess(simulation).1 - simulation.steps();
         note_if_long(opened, steps, simulation.ball_count().max(simulation.scene().expected_balls()));
-        Self::of_steps(label, (simulation.steps(), simulation.time()), steps)
+        let (start, warnings) = ((simulation.steps(), simulation.time()), simulation.warnings().len());
+        Self { end, warnings, ..Self::of_steps(label, start, steps) }
     }
 
     pub fn of_steps(label: String, start: (u64, f64), steps: u64) -> Self {
         catch_interrupts();
         let style = ProgressStyle::with_template("{msg} {wide_bar} {human_pos}/{human_len} steps, {eta} left");
         let bar = ProgressBar::new(steps).with_style(style.expect("the template is valid"));
-        Self { bar: bar.with_message(label).with_finish(ProgressFinish::AndClear), stepping: Duration::ZERO, start }
+        let bar = bar.with_message(label).with_finish(ProgressFinish::AndClear);
+        Self { bar, stepping: Duration::ZERO, start, end: End::at_step(start.0.saturating_add(steps)), warnings: 0 }
     }
 
     pub fn reach(&self, step: u64) -> Result<()> {
@@ -76,11 +81,22 @@ impl Progress {
         Ok(())
     }
 
-    /// Steps up to a time, and waits until the device has done so.
-    pub fn drive(&mut self, simulation: &mut Simulation, time: f64) -> Result<()> {
+    /// Steps up to a time, and waits until the device has done so. Returns false if the run's last step comes before.
+    pub fn drive(&mut self, simulation: &mut Simulation, time: f64) -> Result<bool> {
         let started = Instant::now();
-        simulation.drive(time, |step| self.reach(step))?;
+        let is_reached = simulation.drive(time, self.end.step, |simulation| {
+            for warning in &simulation.warnings()[self.warnings..] {
+                self.bar.suspend(|| tell(format!("warning: {warning}")));
+            }
+            self.warnings = simulation.warnings().len();
+            self.bar.set_length(self.end.guess(simulation).1.saturating_sub(self.start.0));
+            self.reach(simulation.steps() - simulation.pending_steps())
+        })?;
         self.stepping += started.elapsed();
-        Ok(())
+        Ok(is_reached)
+    }
+
+    pub fn finish(&mut self, simulation: &mut Simulation) -> Result<()> {
+        self.drive(simulation, self.end.time).map(drop)
     }
 }

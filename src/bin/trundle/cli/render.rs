@@ -7,7 +7,7 @@ use serde_json::json;
 use trundle::internal::{BACKGROUND, Gpu, OpenBackend, StagedFile, brief, device, extension, limits};
 use trundle::{Camera, Coloring, ErrorKind, Image, Result, Scene, Simulation};
 
-use super::flags::{self, BackendFlags, ColorFlags, Duration, SceneEdits};
+use super::flags::{self, BackendFlags, ColorFlags, Duration, End, SceneEdits};
 use super::progress::{Progress, catch_interrupts, keep_work};
 use super::{gif::Gif, mp4::Mp4, outputs::check_spared, report::Report};
 use crate::bad_input;
@@ -181,9 +181,11 @@ pub fn execute(arguments: &Arguments) -> Result<Report> {
     let mut simulation = flags::start(&scene, &opened)?;
 
     let (start, every) = (simulation.time(), arguments.speed / f64::from(arguments.fps));
-    let end = arguments.duration.end(&simulation)?.unwrap_or_default();
-    let before_last = if matches!(output, Output::Png(..)) { 0.0 } else { ((end - start) / every - 1e-9).ceil() };
-    if before_last >= MOST_FRAMES {
+    let end = arguments.duration.end(&simulation)?.unwrap_or(End::at_step(0));
+    let is_film = !matches!(output, Output::Png(..));
+    let frames_before = |time: f64| if is_film { ((time - start) / every - 1e-9).ceil() } else { 0.0 };
+    let before_last = frames_before(end.time);
+    if frames_before(end.guess(&simulation).0) >= MOST_FRAMES {
         return Err(bad_input(format!(
             "that is more than the limit of {MOST_FRAMES} frames; raise --speed, or lower --fps"
         )));
@@ -193,10 +195,17 @@ pub fn execute(arguments: &Arguments) -> Result<Report> {
     if before_last > 0.0 {
         keep_work();
     }
-    let ran = (0..before_last as u32).map(|frame| start + f64::from(frame) * every).chain([end]).try_for_each(|time| {
-        progress.drive(&mut simulation, time)?;
-        output.add(photographer.shoot(&mut simulation)?).map(|()| frames += 1)
-    });
+    let mut film = || -> Result<()> {
+        for time in (0..before_last as u32).map(|frame| start + f64::from(frame) * every).chain([end.time]) {
+            progress.drive(&mut simulation, time)?;
+            output.add(photographer.shoot(&mut simulation)?).map(|()| frames += 1)?;
+            if simulation.steps() == end.step {
+                break;
+            }
+        }
+        Ok(())
+    };
+    let (ran, end) = (film(), simulation.time());
     // A film that is stopped or fails is kept as far as it has got.
     if frames > 0 && !ran.as_ref().is_err_and(|error| error.kind() == ErrorKind::Write) {
         output.finish()?;

@@ -2,7 +2,7 @@
 
 use trundle::{Backend, Result};
 
-use super::flags::{self, BackendFlags, Duration, SceneEdits};
+use super::flags::{self, BackendFlags, Duration, End, SceneEdits};
 use super::outputs::{Files, Outputs};
 use super::progress::{Progress, catch_interrupts, keep_work};
 use super::{report::Report, summary::summarise};
@@ -37,9 +37,9 @@ pub fn execute(arguments: &Arguments) -> Result<Report> {
 
     let opened = arguments.backend.open(Backend::Auto, scene.expected_balls())?;
     let mut simulation = flags::start(&scene, &opened)?;
-    let end = arguments.duration.end(&simulation)?.unwrap_or_default();
+    let end = arguments.duration.end(&simulation)?.unwrap_or(End::at_step(0));
     let mut progress = Progress::new(arguments.scene.clone(), &simulation, &opened, end);
-    let ran = outputs.follow(&mut simulation, &mut progress, end);
+    let ran = outputs.follow(&mut simulation, &mut progress);
     let (snapshot, failure) = outputs.finish(&mut simulation, ran)?;
     Ok(Report { failure, ..summarise(&simulation, &snapshot, &progress).report })
 }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use trundle::internal::{OpenBackend, brief};
 use trundle::{Backend, Error, ErrorKind, Result, Scene};
 
-use super::flags::{self, BackendFlags, Duration, Overrides};
+use super::flags::{self, BackendFlags, Duration, End, Overrides};
 use super::report::{Report, backend_text};
 use super::summary::{Summary, summarise};
 use super::{progress::Progress, timings};
@@ -82,10 +82,10 @@ fn measure(
 ) -> Result<Report> {
     let mut simulation = flags::start(scene, opened)?;
     let end = arguments.duration.end(&simulation)?;
-    let end = end.unwrap_or(simulation.time_at(simulation.steps() + DEFAULT_STEPS));
+    let end = end.unwrap_or(End::at_step(simulation.steps() + DEFAULT_STEPS));
     simulation.start_timer()?;
     let mut progress = Progress::new(format!("{} balls", scene.ball_count()), &simulation, opened, end);
-    progress.drive(&mut simulation, end)?;
+    progress.finish(&mut simulation)?;
     let seconds = progress.stepping.as_secs_f64();
     let snapshot = simulation.snapshot()?;
     let Summary { totals, ball_steps_per_second, realtime_factor, report } =

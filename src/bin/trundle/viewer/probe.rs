@@ -13,7 +13,7 @@ const FEWEST_BALLS: usize = 300;
 fn steps_per_second(mut simulation: Simulation) -> Result<f64> {
     let mut run = |steps: u64| -> Result<Duration> {
         let started = Instant::now();
-        simulation.drive(simulation.time_at(simulation.steps() + steps), |_| Ok(()))?;
+        simulation.drive(f64::INFINITY, simulation.steps() + steps, |_| Ok(()))?;
         Ok(started.elapsed())
     };
     // The first step also builds the lists.

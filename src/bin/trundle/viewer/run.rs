@@ -30,6 +30,8 @@ pub struct Run {
     pub reference: Option<ReferenceRun>,
     /// Why it has stopped for good.
     pub failure: Option<Error>,
+    /// How many of the simulation's warnings have been shown.
+    pub warnings_told: usize,
     pub stopwatch: Stopwatch,
     next_measuring: Instant,
 }
@@ -57,6 +59,7 @@ impl Run {
             records: Records::default(),
             reference: None,
             failure: None,
+            warnings_told: 0,
             next_measuring: Instant::now(),
         })
     }

@@ -35,12 +35,13 @@ pub const TOOLS: [(Tool, &str); 7] = [
 ];
 
 /// The velocity of a kick that is aimed so far: straight up, it would rise as far. It is never
-/// faster than the stiffness allows for.
+/// faster than a fixed stiffness allows for.
 pub fn kick_velocity(simulation: &Simulation, aim: DVec2) -> DVec2 {
     let gravity = simulation.scene().gravity();
     let is_side_view = simulation.scene().floor().is_none() && gravity != DVec2::ZERO;
     let speed = if is_side_view { (2.0 * gravity.length() * aim.length()).sqrt() } else { 2.5 * aim.length() };
-    aim.normalize_or_zero() * speed.min(simulation.overview().top_speed)
+    let overview = simulation.overview();
+    aim.normalize_or_zero() * if overview.adapts { speed } else { speed.min(overview.top_speed) }
 }
 
 /// The aim of a click: up, or on a floor away from the point that is struck, as a cue would send it.

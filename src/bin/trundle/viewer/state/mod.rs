@@ -128,8 +128,9 @@ impl ViewerState {
     }
 
     fn pass_on_warnings(&mut self) {
-        let warnings =
-            Vec::from_iter(self.run.simulation.warnings().iter().map(|warning| format!("warning: {warning}")));
+        let all = self.run.simulation.warnings();
+        let told = std::mem::replace(&mut self.run.warnings_told, all.len());
+        let warnings = Vec::from_iter(all.iter().skip(told).map(|warning| format!("warning: {warning}")));
         if !warnings.is_empty() {
             self.say(warnings.join("\n"), false);
         }
@@ -191,6 +192,7 @@ impl ViewerState {
         let demand = Demand { speed, measures: self.shows_plots, compares: self.compares };
         self.frame_seconds =
             self.run.attempt(|run| run.advance(demand))?.filter(|&it| it > 0.0).unwrap_or(self.frame_seconds);
+        self.pass_on_warnings();
         match &self.run.selection {
             Some(selection) if self.view.follows => {
                 (self.view.camera.center, self.view.framed) =

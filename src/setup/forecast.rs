@@ -1,0 +1,70 @@
+//! Starts the solver from a state, with a forecast of the speeds and the load that its balls will come to.
+
+use super::movers::{self, Mover};
+use super::stiffness::{final_square_speed, pile};
+use crate::contact::Law;
+use crate::model::Model;
+use crate::scene::Preset;
+use crate::solver::{LOAD_PER_DEPTH, Rules};
+use crate::state::control::{Control, Forecast};
+use crate::state::{State, masses::Bounds, survey::Survey};
+use crate::{Result, Scene};
+
+/// `model` must have its population statistics. `is_packing` says that the balls were imported with their forces.
+pub fn start(scene: &Scene, model: &Model, state: &State, is_packing: bool) -> Result<Control> {
+    let (solver, stats) = (&scene.solver, &model.stats);
+    let is_textbook = solver.preset == Preset::Research || is_packing;
+    let of_shapes = |pick: &dyn Fn(&crate::model::BodyShape) -> f64| model.shapes.iter().map(pick).fold(0.0, f64::max);
+    let mut control = Control {
+        law: Law {
+            body_ratio: of_shapes(&|shape| shape.mass / shape.spring_mass()),
+            inverse_part_mass: of_shapes(&|shape| 1.0 / shape.spring_mass()),
+            ..Law::default()
+        },
+        unit_mass: is_textbook.then_some(stats.lightest[0]),
+        crowd: stats.counts[1] as f64,
+        body_thrust: of_shapes(&|shape| shape.thrust() / shape.mass),
+        ..Control::default()
+    };
+
+    let mut moving = movers::of_state(model, state);
+    moving.extend(movers::samples_of_emitters(model)?.iter().map(|ball| Mover::of(ball, model)));
+    let (rules, survey) = (Rules { solver, model }, Survey::of_balls(model, &state.balls));
+    if !moving.is_empty() {
+        let mut fallen = Survey::default();
+        for mover in moving.iter().filter(|_| solver.max_speed.is_none()) {
+            let speed = final_square_speed(model, mover, 0.0).sqrt();
+            let blow = speed * mover.mass.sqrt() / mover.largest_radius;
+            fallen = fallen.or(&Survey { speed, blow, ..Survey::default() });
+        }
+        let (depth, column_mass) = pile(model, &moving, stats.counts[0].saturating_sub(state.balls.len() as u64));
+        // The lightest ball may come to lie between the ground and a whole column.
+        let fineness = control.fineness(solver, survey.balls);
+        let lightest = moving.iter().map(|mover| mover.mass).fold(f64::INFINITY, f64::min);
+        let on_the_lightest = column_mass / (lightest * fineness.deepest * fineness.wall_share(solver));
+        // Under one stiffness it errs on the stiff side, so that the stiffness need seldom change.
+        let load = control.unit_mass.map_or((LOAD_PER_DEPTH * depth).max(on_the_lightest), |unit| {
+            2.0 * (LOAD_PER_DEPTH * column_mass).max(stats.heaviest) / unit
+        });
+        let (gravity, springs) = (model.gravity.length(), if control.creeps(rules) { 2.0 } else { 1.0 });
+        let for_load = (load * springs * gravity / (solver.overlap * model.space.smallest_radius)).sqrt();
+        let fall_time = if gravity > 0.0 { (2.0 * model.height() / gravity).sqrt() } else { 0.0 };
+        let until = model.time_at(state.step) + fall_time;
+        (control.for_load, control.forecast) = (for_load, Forecast { frequency: 0.0, until });
+        // A first pass finds the Ω for the speeds after the fall, and the forecast keeps that.
+        control.begin(rules, state.step, Survey { drop: 0.0, ..survey.or(&fallen) });
+    }
+    control.begin(rules, state.step, survey);
+    Ok(control)
+}
+
+/// Notes the masses of the balls that a scene begins with.
+pub fn note_masses(control: &mut Control, model: &Model, state: &State) {
+    let (mut bodies, mut balls) = (state.bodies.iter(), &state.balls[..]);
+    while let Some(ball) = balls.first() {
+        let shape = ball.body.and_then(|_| bodies.next()).map(|body| model.shape(body));
+        let count = shape.map_or(1, |shape| shape.parts.len());
+        control.masses.note(ball.id..ball.id + count as u32, Bounds::of(ball, shape));
+        balls = &balls[count..];
+    }
+}

@@ -1,0 +1,74 @@
+//! Says why a run cannot hold its overlap, or can do so only with very short steps.
+
+use super::needs::{Needs, Rules};
+use crate::base::numbers::brief;
+use crate::state::control::Control;
+
+/// A load that lasts this many ticks is no passing impact.
+const SQUEEZED_TICKS: u32 = 16;
+/// A run crawls if its step is under this many seconds, or so many times shorter than both its start and its load called for.
+const CRAWLING_STEP: f64 = 1e-7;
+const CRAWLING_FACTOR: f64 = 100.0;
+
+/// Each kind is told once in a run.
+pub enum Trouble {
+    Squeezed { overlap: f64, aim: f64 },
+    Fast { time_step: f64, speed: f64, radii_a_second: f64 },
+    Heavy { time_step: f64, mass_ratio: f64 },
+    Loaded { time_step: f64, aim: f64 },
+}
+
+impl Trouble {
+    pub(super) fn of(control: &Control, Rules { solver, model }: Rules, needs: &Needs) -> Option<Self> {
+        let (time_step, aim) = (control.law.time_step, solver.overlap);
+        let is_crawling = time_step < CRAWLING_STEP
+            || control.frequency > CRAWLING_FACTOR * control.forecast.frequency.max(needs.rest);
+        if control.squeezed_ticks == SQUEEZED_TICKS {
+            Some(Self::Squeezed { overlap: aim * (needs.load / control.frequency).powi(2), aim })
+        } else if !is_crawling || control.is_falling {
+            None
+        } else if needs.rest > needs.impact() {
+            Some(Self::Loaded { time_step, aim })
+        } else if needs.crush > 3.0 * needs.speed {
+            Some(Self::Heavy { time_step, mass_ratio: needs.outlook.heaviest / needs.softest_mass })
+        } else {
+            let speed = needs.outlook.speed.max(solver.max_speed.unwrap_or_default());
+            Some(Self::Fast { time_step, speed: speed / model.units_per_meter, radii_a_second: speed / needs.radius })
+        }
+    }
+
+    /// The first words of each kind's message, which no other warning begins with.
+    pub fn heading(&self) -> &'static str {
+        if matches!(self, Self::Squeezed { .. }) { "solver.overlap cannot be held" } else { "the run is slow" }
+    }
+
+    pub fn message(&self) -> String {
+        let with_step = |time_step: f64, cause: String| format!("its step is {} s, since {cause}", brief(time_step));
+        let cause = match *self {
+            Self::Squeezed { overlap, aim } => format!(
+                "the balls have too little room, and are squeezed to about {} where it asks for {aim}; no stiffness can mend that",
+                brief(overlap)
+            ),
+            Self::Fast { time_step, speed, radii_a_second } => with_step(
+                time_step,
+                format!(
+                    "a ball may move at {} m/s, which is {} of the smallest radii a second",
+                    brief(speed),
+                    brief(radii_a_second)
+                ),
+            ),
+            Self::Heavy { time_step, mass_ratio } => with_step(
+                time_step,
+                format!(
+                    "the lightest ball or part must be able to stop one that is {} times as heavy",
+                    brief(mass_ratio)
+                ),
+            ),
+            Self::Loaded { time_step, aim } => with_step(
+                time_step,
+                format!("the balls bear their load at a solver.overlap of {aim}; a larger one is faster"),
+            ),
+        };
+        format!("{}: {cause}", self.heading())
+    }
+}
