@@ -274,9 +274,9 @@ impl Law {
         if self.frequency > 0.0 { self.frequency * self.frequency * spring_mass } else { self.stiffness }
     }
 
-    /// How many times as stiff each contact is as under an `old` law.
+    /// How many times as stiff a contact can be as under an `old` law.
     pub fn stiffening_from(&self, old: &Self) -> f64 {
-        self.stiffness_for(1.0) / old.stiffness_for(1.0)
+        self.stiffness_for(self.wall_share.max(old.wall_share)) / old.stiffness_for(old.wall_share)
     }
 
     /// The inverse of the mass that a ball's springs are made for. It does not depend on how a body is turned, since a

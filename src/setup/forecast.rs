@@ -3,7 +3,7 @@
 use super::movers::{self, Mover};
 use super::stiffness::{final_square_speed, pile};
 use crate::contact::Law;
-use crate::model::Model;
+use crate::model::{BodyShape, Model};
 use crate::scene::Preset;
 use crate::solver::{LOAD_PER_DEPTH, Rules};
 use crate::state::control::{Control, Forecast};
@@ -14,7 +14,7 @@ use crate::{Result, Scene};
 pub fn start(scene: &Scene, model: &Model, state: &State, is_packing: bool) -> Result<Control> {
     let (solver, stats) = (&scene.solver, &model.stats);
     let is_textbook = solver.preset == Preset::Research || is_packing;
-    let of_shapes = |pick: &dyn Fn(&crate::model::BodyShape) -> f64| model.shapes.iter().map(pick).fold(0.0, f64::max);
+    let of_shapes = |pick: &dyn Fn(&BodyShape) -> f64| model.shapes.iter().map(pick).fold(0.0, f64::max);
     let mut control = Control {
         law: Law {
             body_ratio: of_shapes(&|shape| shape.mass / shape.spring_mass()),
@@ -28,7 +28,10 @@ pub fn start(scene: &Scene, model: &Model, state: &State, is_packing: bool) -> R
     };
 
     let mut moving = movers::of_state(model, state);
-    moving.extend(movers::samples_of_emitters(model)?.iter().map(|ball| Mover::of(ball, model)));
+    let gravity = model.gravity.length();
+    let until = model.time_at(state.step) + if gravity > 0.0 { (2.0 * model.height() / gravity).sqrt() } else { 0.0 };
+    let soon = model.emitters.iter().filter(|emitter| emitter.span[0] <= until);
+    moving.extend(movers::samples_of(soon, model)?.iter().map(|ball| Mover::of(ball, model)));
     let (rules, survey) = (Rules { solver, model }, Survey::of_balls(model, &state.balls));
     if !moving.is_empty() {
         let mut fallen = Survey::default();
@@ -46,10 +49,8 @@ pub fn start(scene: &Scene, model: &Model, state: &State, is_packing: bool) -> R
         let load = control.unit_mass.map_or((LOAD_PER_DEPTH * depth).max(on_the_lightest), |unit| {
             2.0 * (LOAD_PER_DEPTH * column_mass).max(stats.heaviest) / unit
         });
-        let (gravity, springs) = (model.gravity.length(), if control.creeps(rules) { 2.0 } else { 1.0 });
+        let springs = if control.creeps(rules) { 2.0 } else { 1.0 };
         let for_load = (load * springs * gravity / (solver.overlap * model.space.smallest_radius)).sqrt();
-        let fall_time = if gravity > 0.0 { (2.0 * model.height() / gravity).sqrt() } else { 0.0 };
-        let until = model.time_at(state.step) + fall_time;
         (control.for_load, control.forecast) = (for_load, Forecast { frequency: 0.0, until });
         // A first pass finds the Ω for the speeds after the fall, and the forecast keeps that.
         control.begin(rules, state.step, Survey { drop: 0.0, ..survey.or(&fallen) });

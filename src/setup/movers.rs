@@ -4,7 +4,7 @@ use glam::DVec2;
 
 use super::population::check_mass;
 use crate::model::{Ball, Model, PopulationStats};
-use crate::{Result, state::State};
+use crate::{Result, scene::Emitter, state::State};
 
 /// A free ball or a body.
 pub struct Mover {
@@ -73,9 +73,9 @@ pub fn highest(gravity: DVec2, min: DVec2, max: DVec2) -> DVec2 {
 }
 
 /// Two of each emitter's smallest balls, which may meet, and one of its largest, where they have most to fall.
-pub fn samples_of_emitters(model: &Model) -> Result<Vec<Ball>> {
+pub fn samples_of<'a>(emitters: impl IntoIterator<Item = &'a Emitter>, model: &Model) -> Result<Vec<Ball>> {
     let mut balls = Vec::new();
-    for emitter in &model.emitters {
+    for emitter in emitters {
         let position = highest(model.gravity, emitter.region.min, emitter.region.max);
         for radius in [0, 0, 1].map(|end| emitter.radii[end]) {
             let (mass, material) = (model.materials[emitter.material].sphere_mass(radius), emitter.material as u8);

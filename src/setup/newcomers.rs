@@ -61,7 +61,7 @@ pub fn allow_for_setting(
     has_more_gravity: bool,
     adapts: bool,
 ) -> Result<Model> {
-    let samples = movers::samples_of_emitters(&model)?;
+    let samples = movers::samples_of(&model.emitters, &model)?;
     for emitter in &scene.emitters {
         let (low, high) = (model.space.smallest_radius, model.space.largest_radius);
         space::check_period(scene, [emitter.radii[1], high.max(emitter.radii[1])], &emitter.place)?;

@@ -50,7 +50,7 @@ impl Fineness {
 /// Gives a bare model its law and its population statistics, for the balls of a state and of the emitters.
 pub fn choose(scene: &Scene, mut model: Model, state: &State, expected: usize) -> Result<Model> {
     let (solver, radius) = (&scene.solver, model.space.smallest_radius);
-    let emitted = movers::samples_of_emitters(&model)?;
+    let emitted = movers::samples_of(&model.emitters, &model)?;
     let mut moving = movers::of_state(&model, state);
     moving.extend(emitted.iter().map(|ball| Mover::of(ball, &model)));
     let has_movers = !moving.is_empty();

@@ -73,7 +73,9 @@ impl Fineness {
     pub fn phase(&self, [least, most]: [f64; 2], own_steps: Option<f64>) -> f64 {
         // The restitution is off by up to 0.7/N², and falls short of 1 by πζ.
         let for_bounces = (1.5 / least.sqrt()).min(self.most_for_bounces);
-        (PI / own_steps.unwrap_or(self.steps_per_contact.max(for_bounces))).min(self.damping_per_step / most)
+        // Past a restitution of 0.1 there is little bounce left to get wrong, and a crowd's step is fine enough.
+        let for_damping = (self.damping_per_step / most.min(1.2)).min(0.3 / most);
+        (PI / own_steps.unwrap_or(self.steps_per_contact.max(for_bounces))).min(for_damping)
     }
 
     /// How stiff a wall is, beside a fixed ball. A ball meets a wall again and again, so errors would add up there; and a flat

@@ -41,6 +41,10 @@ const ELASTIC_SLACKS: [f64; 2] = [1.7, 2.0];
 /// Contacts keep their forces through a fall of the stiffness down to this share. Under a far higher stiffness, much of a force
 /// may be rounding, and keeping it would make energy.
 pub const STEEPEST_KEPT_FALL: f64 = 1.0 / 400.0;
+/// Among few balls, walls are soft for the sake of their bounces. Once a contact is pressed by this many radii, they are so no more.
+const SOFT_WALL_DEPTH: f64 = 0.05;
+/// For this many ticks after a squeeze, a fast ball is only kept from passing through others.
+const WARY_TICKS: u32 = 32;
 /// While Ω falls, a pile sinks by this share of its final overlap in the time that creep takes. Faster would make it heave.
 const SINKING: f64 = 0.15;
 
@@ -94,8 +98,11 @@ impl Control {
             let sinking = SINKING * seconds * self.creep_rate(&needs) / needs.load.min(needs.rest).powi(2);
             self.frequency = (from + sinking).powf(-0.5).max(needs.all());
         }
+        self.has_firm_walls |= needs.outlook.deepest > SOFT_WALL_DEPTH;
         self.rise(rules, &needs, impact_slack);
-        self.squeezed_ticks = if needs.is_squeezed(self.frequency) { self.squeezed_ticks.saturating_add(1) } else { 0 };
+        let is_packed = needs.outlook.pairs >= 0.5 * needs.outlook.balls;
+        self.squeezed_ticks = if needs.is_squeezed && is_packed { self.squeezed_ticks.saturating_add(1) } else { 0 };
+        self.wary_ticks = if needs.is_squeezed { WARY_TICKS } else { self.wary_ticks.saturating_sub(1) };
         Trouble::of(self, rules, &needs)
     }
 
@@ -131,6 +138,7 @@ impl Control {
             && is_within(new.stiffness, old.stiffness, if new.frequency > 0.0 { 1.001 } else { 1.0 })
             && is_within(new.creep_rate, old.creep_rate, 1.5)
             && (0.85..=1.001).contains(&(old.time_step / new.time_step))
+            && is_within(new.wall_share, old.wall_share, 1.5)
             && old.friction_damping <= 1.001 * new.friction_damping;
         self.law = if is_as_good { old } else { new };
     }

@@ -49,6 +49,8 @@ pub struct Needs {
     pub load: f64,
     /// The Ω for the most load that weight can explain. More comes from walls that leave no room, and no stiffness helps that.
     pub most_load: f64,
+    /// Whether there is more load than that.
+    pub is_squeezed: bool,
     /// The Ω that the forecast still asks for.
     pub floor: f64,
     /// The Ω that would hold the overlap if all were at rest.
@@ -129,7 +131,8 @@ impl Needs {
         let for_bulk = MIXING_MARGIN * mixed(mean_square) / (coarse * radius);
         let speed = for_speed.min(MOST_FINE_SPEED / fine).max(for_speed * fine / coarse).max(for_bulk);
         // With a stiffness for each pair a heavy ball's own bounces are short, and it need only be kept from going through.
-        let reach = softest_mass.sqrt() * if control.unit_mass.is_some() { fine } else { coarse };
+        let blow_overlap = if control.unit_mass.is_some() { fine } else { coarse };
+        let reach = softest_mass.sqrt() * blow_overlap;
         let crush = stops(outlook.blow, gain * outlook.heft, reach).max(least_speed * outlook.heft / reach);
 
         // A contact that creeps ends at twice the overlap that its spring bears.
@@ -142,12 +145,14 @@ impl Needs {
         };
         let lasting = [solver.overlap, (fineness.deepest * solver.overlap).min(PASSING_DEEPEST)];
         let passing = [PASSING * solver.overlap, PASSING_DEEPEST];
-        let load = control.known().last().map_or(0.0, |tick| for_overlaps(tick, lasting.map(|it| it / springs)));
+        let loads = control.known().map(|tick| for_overlaps(tick, lasting.map(|it| it / springs)));
+        let (load, least_load) = loads.fold((0.0, f64::INFINITY), |(_, least), load| (load, load.min(least)));
         let surge = control.known().map(|tick| for_overlaps(tick, passing)).fold(0.0, f64::max);
         let one_ball = (springs * pull / (solver.overlap * radius)).sqrt();
         let most_depth = 0.5 * model.height() / radius;
         let tallest_column = outlook.mass.min(most_depth * outlook.mass / outlook.balls.max(1.0) + outlook.heaviest);
-        let most_load = (one_ball * (tallest_column / softest_mass / fineness.wall_share(solver)).sqrt())
+        let wall_share = if control.has_firm_walls { 1.0 } else { fineness.wall_share(solver) };
+        let most_load = (one_ball * (tallest_column / (softest_mass * wall_share * fineness.deepest.min(1.0))).sqrt())
             .max(0.25 * control.wall_speed / (solver.overlap * radius));
 
         // Under one stiffness the law changes as little as it can, and so never goes below the first.
@@ -157,7 +162,20 @@ impl Needs {
         // Heavy balls on light ones load them as a deeper pile would, but no pile is deeper than the world.
         let depth = ((rest / one_ball).powi(2) / LOAD_PER_DEPTH).min(most_depth).min(outlook.balls).max(1.0);
         let limit = (1e34 / outlook.heaviest.max(softest_mass)).sqrt().min(1e13 / ringing);
+
+        // One survey may have caught an impact. But a wall that moves can crush balls before several have come in.
+        let pressing = if control.wall_speed > 0.0 { load } else { least_load };
+        let is_squeezed = pressing > LOAD_SLACK * LOAD_SLACK * control.frequency.max(most_load);
+        // A ball that is squeezed out has a speed in proportion to Ω. If that raised Ω, the next would be faster still.
+        let [speed, crush] = match is_squeezed || control.wary_ticks > 0 {
+            true => [
+                speed.min(control.frequency.max(for_speed * fine)),
+                crush.min(control.frequency.max(crush * blow_overlap)),
+            ],
+            false => [speed, crush],
+        };
         Self {
+            is_squeezed,
             outlook,
             radius,
             softest_mass,
@@ -172,7 +190,7 @@ impl Needs {
             phase,
             ringing,
             friction_damping,
-            wall_share: fineness.wall_share(solver),
+            wall_share,
             calm: rest.max(least_speed / (fine * radius)),
             limit,
         }
@@ -188,12 +206,6 @@ impl Needs {
 
     pub fn all(&self) -> f64 {
         self.impact().max(self.rest).max(self.floor).min(self.limit)
-    }
-
-    /// Whether a packing overlaps more than it should at some Ω, and no more is to be had.
-    pub fn is_squeezed(&self, frequency: f64) -> bool {
-        let is_packed = self.outlook.pairs >= 0.5 * self.outlook.balls;
-        is_packed && self.load > LOAD_SLACK * LOAD_SLACK * frequency.max(self.most_load)
     }
 }
 

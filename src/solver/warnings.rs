@@ -7,12 +7,12 @@ use crate::state::control::Control;
 /// A load that lasts this many ticks is no passing impact.
 const SQUEEZED_TICKS: u32 = 16;
 /// A run crawls if its step is under this many seconds, or so many times shorter than both its start and its load called for.
-const CRAWLING_STEP: f64 = 1e-7;
+const CRAWLING_STEP: f64 = 1e-6;
 const CRAWLING_FACTOR: f64 = 100.0;
 
 /// Each kind is told once in a run.
 pub enum Trouble {
-    Squeezed { overlap: f64, aim: f64 },
+    Squeezed,
     Fast { time_step: f64, speed: f64, radii_a_second: f64 },
     Heavy { time_step: f64, mass_ratio: f64 },
     Loaded { time_step: f64, aim: f64 },
@@ -24,7 +24,7 @@ impl Trouble {
         let is_crawling = time_step < CRAWLING_STEP
             || control.frequency > CRAWLING_FACTOR * control.forecast.frequency.max(needs.rest);
         if control.squeezed_ticks == SQUEEZED_TICKS {
-            Some(Self::Squeezed { overlap: aim * (needs.load / control.frequency).powi(2), aim })
+            Some(Self::Squeezed)
         } else if !is_crawling || control.is_falling {
             None
         } else if needs.rest > needs.impact() {
@@ -39,16 +39,13 @@ impl Trouble {
 
     /// The first words of each kind's message, which no other warning begins with.
     pub fn heading(&self) -> &'static str {
-        if matches!(self, Self::Squeezed { .. }) { "solver.overlap cannot be held" } else { "the run is slow" }
+        if matches!(self, Self::Squeezed) { "solver.overlap cannot be held" } else { "the run is slow" }
     }
 
     pub fn message(&self) -> String {
         let with_step = |time_step: f64, cause: String| format!("its step is {} s, since {cause}", brief(time_step));
         let cause = match *self {
-            Self::Squeezed { overlap, aim } => format!(
-                "the balls have too little room, and are squeezed to about {} where it asks for {aim}; no stiffness can mend that",
-                brief(overlap)
-            ),
+            Self::Squeezed => "the balls have too little room, and no stiffness can mend that".into(),
             Self::Fast { time_step, speed, radii_a_second } => with_step(
                 time_step,
                 format!(

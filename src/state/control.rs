@@ -41,8 +41,11 @@ pub struct Control {
     /// The speed that kicks may have given each ball since the last tick; and the most speed and blow that one ball got.
     pub kicks: BTreeMap<u32, f64>,
     pub hardest_kick: [f64; 2],
-    /// For how many ticks the overlap has been out of reach.
+    /// For how many ticks walls have squeezed the balls, and for how many more a fast ball is taken to be one that they shot out.
     pub squeezed_ticks: u32,
+    pub wary_ticks: u32,
+    /// Whether walls have been pressed so far that they now have their full stiffness.
+    pub has_firm_walls: bool,
     /// Whether set-up has told it something that it has not yet looked at.
     #[serde(skip)]
     pub has_news: bool,

@@ -20,6 +20,8 @@ on_every_backend!(
     each_pair_rings_at_the_same_frequency,
     an_imported_packing_keeps_its_pressure,
     a_squeezed_box_gets_a_warning_and_no_crawl,
+    a_piston_presses_no_ball_into_a_wall,
+    a_slow_press_feeds_no_runaway,
     a_very_short_step_gets_a_warning,
     changes_of_the_law_change_no_bit,
     the_arcade_rule_keeps_its_frames_when_the_step_changes,
@@ -271,9 +273,33 @@ fn a_squeezed_box_gets_a_warning_and_no_crawl(backend: Backend) {
     assert!(simulation.time_step() > 0.1 * first && end.measure().rms_speed < 0.1, "{:?}", end.measure());
 }
 
+fn a_piston_presses_no_ball_into_a_wall(backend: Backend) {
+    // Four rows lose a tenth of their height, which their five layers of contacts share.
+    let scene = "world = { min = [0, 0], max = [0.2, 1] }
+                 wall = [{ points = [[0, 0.8], [0.2, 0.8]], velocity = [0, -0.1], stop = 0.8 }]
+                 fill = [{ count = 4, radius = 0.0999, max = [0.2, 0.8] }]
+                 material.default = { friction = 0, rolling_friction = 0 }";
+    let end = state_at(&mut start(backend, scene), 1.2);
+    end.contacts().iter().for_each(|contact| assert!(contact.overlap < 0.025, "{contact:?}"));
+    assert_near!(end.measure().wall_force.y, end.measure().mass * G, 0.05 * end.measure().mass * G, "the weight");
+}
+
+/// Balls shoot out from under it, at a speed that goes with the stiffness.
+fn a_slow_press_feeds_no_runaway(backend: Backend) {
+    let scene = "world = { min = [0, 0], max = [10, 2] }
+                 wall = [{ points = [[2, 0.5], [8, 0.5]], velocity = [0, -0.3], stop = 1.2 }]
+                 fill = [{ count = 90, radius = 0.1, pattern = 'hex', max = [10, 0.45] }]";
+    let mut simulation = start(backend, scene);
+    let first = simulation.time_step();
+    for frame in 1..=30 {
+        simulation.advance(0.04).unwrap();
+        assert!(simulation.time_step() > 0.1 * first, "{} after {first} in frame {frame}", simulation.time_step());
+    }
+}
+
 fn a_very_short_step_gets_a_warning(backend: Backend) {
     let mut simulation = start(backend, &format!("{SPACE}\nball = [{{ position = [5, 5], radius = 0.1 }}]"));
-    simulation.set_motion(0, [30.0, 0.0], 0.0).unwrap();
+    simulation.set_motion(0, [20.0, 0.0], 0.0).unwrap();
     assert!(simulation.warnings().is_empty());
     simulation.set_motion(0, [3e4, 0.0], 0.0).unwrap();
     simulation.set_motion(0, [6e4, 0.0], 0.0).unwrap();

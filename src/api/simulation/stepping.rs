@@ -6,7 +6,7 @@ use super::{Simulation, WHOLE_STEP};
 use crate::backend::{Backend, Change, Pace, Query};
 use crate::solver::{Rules, STEEPEST_KEPT_FALL, Trouble};
 use crate::state::control::Control;
-use crate::{Error, Result, contact::Law, scene::limits};
+use crate::{Error, Result, contact::Law, model::Model, scene::limits};
 
 /// Hears of a simulation now and then while that is waited for, and may stop the run.
 pub type Listener<'a> = &'a mut dyn FnMut(&Simulation) -> Result<()>;
@@ -85,7 +85,7 @@ impl Simulation {
 
     /// Tells the solver of something that the host is about to do, and takes on the law that this needs. `tell` says whether
     /// to look at the law at all.
-    pub(crate) fn announce(&mut self, tell: impl FnOnce(&mut Control, &crate::model::Model) -> bool) -> Result<()> {
+    pub(crate) fn announce(&mut self, tell: impl FnOnce(&mut Control, &Model) -> bool) -> Result<()> {
         let Some(control) = &mut self.control else { return Ok(()) };
         let old = control.law;
         if !tell(control, &self.model) {

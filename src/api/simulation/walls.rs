@@ -64,6 +64,19 @@ impl Simulation {
     fn put_wall(&mut self, make: impl Fn(&Self) -> Result<WallEntry>) -> Result<()> {
         let (entry, space) = (make(self)?, self.model.space);
         let driven = walls::driven(&entry.wall, &space)?;
+        if self.control.is_none() && !newcomers::suits_wall(&self.scene, &self.model, &driven) {
+            self.lay_out_walls()?;
+            let (entry, mut scene) = (make(self)?, self.scene.clone());
+            scene.put_wall(entry)?;
+            return self.change_setting(|_| Ok(scene));
+        }
+        let is_redriven =
+            self.live_rank(entry.index).is_some() && driven.is_live() && self.wall_changes.piece_counts.is_none();
+        let mut counts = None;
+        if !is_redriven {
+            let (others, own) = (self.piece_counts_without(entry.index)?, driven.piece_counts(&space));
+            walls::check_counts(*counts.insert([others[0] + own[0], others[1] + own[1]]), &entry.wall.place)?;
+        }
         let (step, law) = (self.steps, self.model.law);
         self.announce(|control, model| {
             control.expect_wall(&driven, model, step);
@@ -72,20 +85,9 @@ impl Simulation {
         if (self.steps, self.model.law) != (step, law) {
             return self.put_wall(make);
         }
-        if self.control.is_none() && !newcomers::suits_wall(&self.scene, &self.model, &driven) {
-            self.lay_out_walls()?;
-            let (entry, mut scene) = (make(self)?, self.scene.clone());
-            scene.put_wall(entry)?;
-            return self.change_setting(|_| Ok(scene));
-        }
-        let was_live = self.live_rank(entry.index).is_some();
-        if was_live && driven.is_live() && self.wall_changes.piece_counts.is_none() {
-            self.wall_changes.redriven.insert(entry.index, driven.drive);
-        } else {
-            let (others, own) = (self.piece_counts_without(entry.index)?, driven.piece_counts(&space));
-            let counts = [others[0] + own[0], others[1] + own[1]];
-            walls::check_counts(counts, &entry.wall.place)?;
-            self.wall_changes.piece_counts = Some(counts);
+        match counts {
+            Some(_) => self.wall_changes.piece_counts = counts,
+            None => _ = self.wall_changes.redriven.insert(entry.index, driven.drive),
         }
         self.scene.put_wall(entry)
     }
