@@ -14,6 +14,7 @@ struct PackedLaw {
     inverse_part_mass: f32,
     inverse_wall_share: f32,
     friction_damping: f32,
+    resting_share: f32,
     creep_goal: f32,
     creep_share: f32,
     deep_overlap: f32,
@@ -190,13 +191,13 @@ fn respond(touch: Touch) -> Response {
     let overlap = touch.contact.overlap;
     let history = touch.contact.before;
     let materials = touch.coefficients.materials;
-    let tangential_stiffness = touch.coefficients.tangential_stiffness;
     let frequency = sqrt(touch.coefficients.stiffness * touch.mobility);
     let impedance = touch.coefficients.stiffness / frequency;
     let damping = 2.0 * materials.damping_ratio * impedance;
 
     let approach = abs(touch.normal_speed) * dt;
     let is_young = !is_deep(touch) && (touch.contact.is_new || history.relaxed < 0.0);
+    let tangential_stiffness = touch.coefficients.tangential_stiffness * select(law.resting_share, 1.0, is_young);
     let relaxed = select(max(history.relaxed, 0.0), overlap, is_deep(touch));
     let change = (law.creep_goal * overlap - relaxed) * law.creep_share;
     var next_relaxed = relaxed + max(change, -max(law.parting_speed * dt, LEAST_PARTING * relaxed));
@@ -274,6 +275,7 @@ fn stored_energy(touch: Touch) -> f32 {
     let borne = touch.contact.overlap - relaxed;
     let normal = vec2(borne, select(0.0, min(relaxed, borne), law.creep_goal > 0.0));
     let stretches = vec2(history.slide, history.roll);
-    let twice = dot(touch.coefficients.stiffness * normal, normal) + dot(touch.coefficients.tangential_stiffness * stretches, stretches);
+    let tangential_stiffness = touch.coefficients.tangential_stiffness * select(law.resting_share, 1.0, history.relaxed < 0.0);
+    let twice = dot(touch.coefficients.stiffness * normal, normal) + dot(tangential_stiffness * stretches, stretches);
     return select(0.5 * twice, 0.0, borne <= 0.0 || is_deep(touch));
 }

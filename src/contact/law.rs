@@ -39,6 +39,9 @@ pub struct Law {
     pub wall_share: f64,
     /// The sliding and rolling dashpots over √(k·m).
     pub friction_damping: f64,
+    /// The share of the tangential stiffness that a contact keeps once it is no longer young. Creep halves the normal stiffness,
+    /// and how a pile shares its weight with its side walls depends on the ratio of the two.
+    pub resting_share: f64,
     /// How fast an overlap relaxes, in 1/s. Zero turns creep off.
     pub creep_rate: f64,
     /// Seconds.
@@ -61,6 +64,7 @@ impl Default for Law {
             inverse_part_mass: 0.0,
             wall_share: 1.0,
             friction_damping: FRICTION_DAMPING,
+            resting_share: 1.0,
             creep_rate: 0.0,
             time_step: 0.0,
             deep_overlap: 0.0,
@@ -82,6 +86,7 @@ pub struct PackedLaw {
     pub inverse_part_mass: f32,
     pub inverse_wall_share: f32,
     pub friction_damping: f32,
+    pub resting_share: f32,
     pub creep_goal: f32,
     pub creep_share: f32,
     pub deep_overlap: f32,
@@ -261,6 +266,7 @@ impl Law {
             inverse_part_mass: self.inverse_part_mass as f32,
             inverse_wall_share: self.wall_share.recip() as f32,
             friction_damping: self.friction_damping as f32,
+            resting_share: self.resting_share as f32,
             creep_goal: self.creep()[0] as f32,
             creep_share: self.creep()[1] as f32,
             deep_overlap: self.deep_overlap as f32,
@@ -375,6 +381,7 @@ impl Law {
         // A contact is young for at least a period of its spring, which covers any collision. Until then it does not
         // creep, and friction is damped no more than the normal force is, so that restitution comes out right.
         let is_young = !is_deep && (before.is_none() || history.relaxed < 0.0);
+        let tangential_stiffness = tangential_stiffness * if is_young { 1.0 } else { self.resting_share };
         let relaxed = if is_deep { touch.overlap } else { history.relaxed_overlap() };
         let (next_relaxed, friction_damping) = if is_young {
             let age = 1.0 - history.relaxed;
@@ -488,7 +495,8 @@ impl Law {
             return 0.0;
         }
         let crept = if self.creep_rate > 0.0 { relaxed.min(overlap - relaxed) } else { 0.0 };
+        let share = if history.relaxed < 0.0 { 1.0 } else { self.resting_share };
         0.5 * coefficients.stiffness * ((overlap - relaxed).powi(2) + crept.powi(2))
-            + 0.5 * coefficients.tangential_stiffness * (history.slide.powi(2) + history.roll.powi(2))
+            + 0.5 * share * coefficients.tangential_stiffness * (history.slide.powi(2) + history.roll.powi(2))
     }
 }

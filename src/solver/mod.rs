@@ -167,6 +167,7 @@ impl Control {
             frequency: if self.unit_mass.is_some() { 0.0 } else { self.frequency },
             friction_damping: needs.friction_damping,
             wall_share: needs.wall_share,
+            resting_share: if self.creeps(rules) { 0.5 } else { 1.0 },
             creep_rate: if self.creeps(rules) { slowing * self.creep_rate(needs) } else { 0.0 },
             time_step,
             deep_overlap: deep_overlap.min(0.5 * radius),

@@ -18,7 +18,7 @@ const MIXING_MARGIN: f64 = 1.3;
 /// While a pile lands or heaves, its springs may be pressed to this many times the overlap that is to be held.
 const PASSING: f64 = 3.0;
 /// Any one spring may then be pressed by this many radii of its smaller ball.
-const PASSING_DEEPEST: f64 = 0.4;
+const PASSING_DEEPEST: f64 = 0.5;
 /// A pile's mean overlap, over that of one ball on the ground, for each ball of its depth.
 pub const LOAD_PER_DEPTH: f64 = 0.37;
 /// The weakest that the friction dashpot is made, to allow a longer step.

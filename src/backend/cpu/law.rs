@@ -141,6 +141,7 @@ fn respond<S: Simd, const RICH: bool>(simd: S, law: &PackedLaw, touch: &Touch<S>
         let is_deep = is_first_step & touch.overlap.simd_gt(approach * 2.0 + law.deep_overlap);
         (is_young, relaxed) = (is_young & !is_deep, is_deep.select(touch.overlap, relaxed));
     }
+    let tangential_stiffness = is_young.select(tangential_stiffness, tangential_stiffness * law.resting_share);
     let change = (touch.overlap * law.creep_goal - relaxed) * law.creep_share;
     let mut next_relaxed = relaxed + change.max((relaxed * -LEAST_PARTING as f32).min(-law.parting_speed * dt));
     let mut friction_damping = impedance * law.friction_damping;
