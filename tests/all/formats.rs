@@ -72,6 +72,19 @@ fn a_pushed_ball_opens_whole_in_format_2() {
     assert_near!((0.1 * ball.spin_xy).distance(DVec2::new(-1.0, 0.2)), 0.0, 1e-3, "its spin");
 }
 
+/// The other files are of runs with a fixed stiffness, and so hold nothing of the solver.
+#[test]
+fn the_solver_goes_on_from_format_2() {
+    let scene = Scene::from_path(frozen(2, "adapting.trundle")).unwrap();
+    let mut simulation = Simulation::with_backend(&scene, Backend::Reference).unwrap();
+    let end = state_at(&mut simulation, 0.5);
+    assert_near!(end.ball(0).unwrap().position.distance(DVec2::new(2.0, 5.0 - 5.0 * 0.25)), 0.0, 1e-4, "the throw");
+    assert_near!(end.measure().wall_force.y, 30.0, 0.3, "the weight of the other ball");
+    let before = simulation.time_step();
+    simulation.kick(1, DVec2::new(0.0, 3.0 * 100.0), DVec2::ZERO).unwrap();
+    assert!(simulation.time_step() < 0.2 * before, "it knows the mass, and allows for 100 m/s");
+}
+
 #[test]
 fn both_formats_hold_the_same_state() {
     for name in ["side", "floor", "arcade", "belt"] {
