@@ -128,14 +128,15 @@ fn gain_no_energy(backend: Backend, cases: Cases) {
     });
 }
 
-/// With fine steps, the errors of single bounces no longer hide a law that makes or loses energy.
+/// With fine steps, the errors of single bounces no longer hide a law that makes or loses energy. They must be fine for
+/// the heaviest balls too: in mid-bounce, the energy that is read is off by up to π/2N of that bounce's.
 fn balance_energy(backend: Backend, cases: Cases) {
     let elastic =
         |pair: &str| format!("{{ materials = [{pair}], restitution = 1, friction = 0, rolling_friction = 0 }}");
     let pairs = ["'default', 'default'", "'default', 'other'", "'other', 'other'"].map(elastic).join(", ");
     for_all(cases, (balls(), vector(20.0), walls(Just(""))), |(balls, gravity, walls)| {
         let fine = format!(
-            "{SQUARE}\nworld.gravity = {gravity}\nsolver.steps_per_contact = 40\nsolver.creep = false\n{balls}"
+            "{SQUARE}\nworld.gravity = {gravity}\nsolver.steps_per_contact = 80\nsolver.creep = false\n{balls}"
         );
         // A wall that names a material meets the balls by the same table.
         let smooth_walls = format!("{FENCE}, {walls}").replace("{ points", "{ material = 'other', points");
@@ -143,7 +144,7 @@ fn balance_energy(backend: Backend, cases: Cases) {
         let scenes =
             [format!("{fine}\nwall = [{walls}]"), format!("{fine}\nwall = [{smooth_walls}]\npair = [{pairs}]")];
         for (scene, most_lost) in scenes.iter().zip([f64::INFINITY, 0.002]) {
-            gains(&follow(backend, scene, 6000))
+            gains(&follow(backend, scene, 9000))
                 .for_each(|gain| assert!((-most_lost..0.002).contains(&gain), "{gain} in\n{scene}"));
         }
     });
