@@ -110,6 +110,11 @@ impl Snapshot {
         self.model.materials.get(usize::from(ball.material)).map_or("", |material| &material.name)
     }
 
+    /// How many balls are asleep. They stand still and cost next to nothing, but keep their contacts and their forces.
+    pub fn asleep(&self) -> usize {
+        self.state.asleep()
+    }
+
     /// How many balls have left over an open edge.
     pub fn escaped(&self) -> usize {
         self.state.tally.escaped as usize

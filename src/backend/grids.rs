@@ -2,7 +2,6 @@
 //! in radius, in one array of cells. `shaders/neighbours/grid.wgsl` is the twin.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{IVec2, UVec2};
 
 use super::units::radius_in_quanta;
 use crate::model::{Model, Space};
@@ -25,18 +24,6 @@ pub struct SizeClass {
     pub last_cell: [u32; 2],
 }
 
-impl SizeClass {
-    #[inline]
-    pub fn cell_at(&self, point: IVec2) -> UVec2 {
-        (point.max(IVec2::ZERO).as_uvec2() / self.cell_size).min(self.last_cell.into())
-    }
-
-    #[inline]
-    pub fn key_of(&self, cell: UVec2) -> u32 {
-        cell.y.wrapping_mul(self.row_stride).wrapping_add(cell.x) & self.key_mask
-    }
-}
-
 #[derive(Clone, Default)]
 pub struct Grids {
     /// A position in quanta, shifted right by this, is in coarse units. The world fits 30 bits of those.
@@ -45,14 +32,6 @@ pub struct Grids {
     pub classes: Vec<SizeClass>,
     /// The cells of all grids, and one more for the balls that are gone.
     pub cell_count: u32,
-}
-
-impl Grids {
-    #[inline]
-    pub fn class_of(&self, radius: u32) -> &SizeClass {
-        let smaller = &self.classes[..self.classes.len() - 1];
-        &self.classes[smaller.iter().filter(|class| radius > class.radius).count()]
-    }
 }
 
 /// What a stepper needs to know of the balls before it lays out its memory.

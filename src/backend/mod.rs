@@ -115,6 +115,8 @@ pub enum Change {
     Law(Arc<Model>),
     /// Keeps each contact's force as it was, now that the stiffness has changed by this factor.
     Rescale(f64),
+    /// Wakes every ball, so that none misses a change that is too slight to wake it by force.
+    Wake,
     /// Balls from the host, which must have the next ids.
     Add(Arc<[Ball]>),
     /// A burst, whose balls must have the next ids too.
@@ -147,6 +149,7 @@ pub fn needs_restart(old: &Model, new: &Model) -> bool {
 pub struct Costs {
     /// The memory that it holds between steps.
     pub bytes: u64,
+    /// Sleeping balls are left out.
     pub ball_steps: u64,
     /// The seconds spent in each stage, where they are timed.
     pub stages: Vec<(&'static str, Option<f64>)>,

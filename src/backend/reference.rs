@@ -9,7 +9,7 @@ use crate::contact::{History, Law, Load};
 use crate::dynamics::walls::{self, WallContact};
 use crate::dynamics::{Burst, Cause, Encounter, IdAllocator, RawEvent, edit::Edits, neighbours::close_pairs};
 use crate::model::zones::{Loss, Path};
-use crate::model::{Ball, Body, Model, Walls, floor::turned, wrap_angle};
+use crate::model::{Ball, Body, Model, Rest, Walls, floor::turned, wrap_angle};
 use crate::state::{State, Tally, measure, survey::Survey};
 use crate::{Error, Result, base::memory};
 
@@ -128,6 +128,8 @@ impl Reference {
 
         let model = &*self.model;
         let frame_end = model.floor.as_ref().zip(model.frame_end(self.step, dt));
+        let limits = model.sleep_limits(self.step, dt);
+        let next_rest = |rest, speed, change| limits.map_or(Rest::Stirring, |it| it.next(rest, speed, change));
         self.step += 1;
         let longest_move = model.space.longest_move();
         let check = |id: u32, velocity: DVec2, spin: f64| {
@@ -135,13 +137,20 @@ impl Reference {
         };
 
         for (index, ball) in self.balls.iter_mut().enumerate().filter(|(_, ball)| ball.is_free()) {
+            let earlier = *ball;
             ball.accelerate(loads[index], model, dt);
             check(ball.id, ball.velocity, ball.spin)?;
+            let [speed, change] = ball.speed_and_change(&earlier);
+            ball.rest = next_rest(ball.rest, speed, change);
+            if ball.is_asleep() {
+                (ball.velocity, ball.spin, ball.roll) = Default::default();
+            }
             let mut travel = ball.velocity * dt;
             if let Some(bounce) = walls::sweep(ball, (travel, dt), clearances[index], &walls, model) {
                 let impact = RawEvent::of_impact(model, step, ball, (&bounce).into());
                 events.extend(impact.filter(|_| clearances[index] == ball.radius));
                 (ball.velocity, travel) = (bounce.rebound(ball.velocity), bounce.velocity * dt);
+                ball.rest = Rest::Stirring;
             }
             ball.angle = wrap_angle(ball.angle + ball.spin * dt);
             if model.floor.is_some() {
@@ -156,9 +165,16 @@ impl Reference {
 
         for (body, parts) in &mut self.bodies {
             let (balls, shape) = (&mut self.balls[parts.clone()], model.shape(body));
+            let earlier = *body;
             body.accelerate(balls, &loads[parts.clone()], model, dt);
             check(body.first_id, body.velocity, body.spin)?;
-            body.travel(balls, &clearances[parts.clone()], &walls, model, dt);
+            let [speed, change] = body.speed_and_change(&earlier, shape.extent);
+            let rest = next_rest(balls[0].rest, speed, change);
+            if rest == Rest::Asleep {
+                (body.velocity, body.spin) = Default::default();
+            }
+            let has_bounced = body.travel(balls, &clearances[parts.clone()], &walls, model, dt);
+            balls.iter_mut().for_each(|ball| ball.rest = if has_bounced { Rest::Stirring } else { rest });
             if let Some((floor, arcade)) = frame_end {
                 body.slow(arcade.slowing(body.rim_speed(shape), floor.grip(&balls[0])));
             }
@@ -231,8 +247,9 @@ impl Reference {
                 let (both, after) = law.between_balls(&model.pair_touch([first, second], before));
                 loads[pair[0] as usize] += both[0];
                 loads[pair[1] as usize] += both[1];
-                *history = Some(after);
-                if before.is_none() {
+                let is_frozen = first.is_still() && second.is_still();
+                *history = if is_frozen { before } else { Some(after) };
+                if before.is_none() && !is_frozen {
                     events.extend(RawEvent::between(model, step, [first, second]));
                 }
             }
@@ -245,7 +262,9 @@ impl Reference {
             if !ball.fixed && !around.near_walls.is_empty() {
                 let near = (walls, around.near_walls.iter().copied());
                 for (found, touch) in walls::contacts(model, ball, near, old_contacts.iter()) {
-                    let (push, history) = law.against_wall(&touch);
+                    let (push, after) = law.against_wall(&touch);
+                    let history =
+                        touch.before.filter(|_| ball.is_asleep() && found.surface.is_still()).unwrap_or(after);
                     if touch.before.is_none() {
                         let (cause, velocity) = (Cause::WallImpact(walls[found.piece].wall_id), found.surface.velocity);
                         let met = Encounter { cause, normal: touch.normal, overlap: touch.overlap, velocity };
@@ -322,6 +341,7 @@ impl Stepper for Reference {
                 state.rescale(&self.model, factor);
                 self.relist(&state);
             }
+            Change::Wake => self.balls.iter_mut().for_each(|ball| ball.rest = Rest::Stirring),
             Change::Add(balls) => self.add(&balls),
             Change::Emit(burst) => self.emit(Arc::unwrap_or_clone(burst)),
             Change::Edit(edits) => self.edit(&edits),
@@ -362,7 +382,7 @@ impl Stepper for Reference {
             spent += self.balls.len() as u64 + 1;
             self.step().inspect_err(|error| self.failure = Some(error.clone()))?;
             self.pending -= 1;
-            self.ball_steps += self.balls.len() as u64;
+            self.ball_steps += self.balls.iter().filter(|ball| !ball.is_asleep()).count() as u64;
         }
         Ok(())
     }

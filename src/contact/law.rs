@@ -130,14 +130,6 @@ impl<T: Copy> History<T> {
     }
 }
 
-impl History<f32> {
-    /// The same history, as the pair's other ball sees it.
-    #[inline(always)]
-    pub fn reversed(self) -> Self {
-        Self { roll: -self.roll, ..self }
-    }
-}
-
 impl History {
     pub fn packed(self) -> PackedHistory {
         self.words().map(|word| word as f32)
@@ -213,6 +205,12 @@ impl Side {
 pub struct SurfaceMotion {
     pub velocity: DVec2,
     pub spin: f64,
+}
+
+impl SurfaceMotion {
+    pub fn is_still(&self) -> bool {
+        self.velocity == DVec2::ZERO && self.spin == 0.0
+    }
 }
 
 /// A contact at one moment: all that the law needs to know of it.

@@ -64,8 +64,8 @@ impl Body {
         (self.velocity, self.spin) = (after.xy(), after.z / gyration);
     }
 
-    /// Moves it, unless that would take a ball's centre through a wall: then it bounces where it is.
-    pub fn travel(&mut self, balls: &[Ball], clearances: &[f64], walls: &Walls, model: &Model, dt: f64) {
+    /// Moves it, unless that would take a ball's centre through a wall: then it bounces where it is, and this returns true.
+    pub fn travel(&mut self, balls: &[Ball], clearances: &[f64], walls: &Walls, model: &Model, dt: f64) -> bool {
         let shape = model.shape(self);
         let moved = Self { angle: wrap_angle(self.angle + self.spin * dt), ..*self };
         for (((ball, &clearance), arm), new_arm) in
@@ -81,13 +81,15 @@ impl Body {
                 let mobility = 1.0 / shape.mass + arm.perp_dot(normal).powi(2) / shape.inertia;
                 self.position = model.space.wrap(self.position + bounce.velocity * dt);
                 // A ball can also swing into a wall that it is not yet moving towards.
-                return if approach > 0.0 {
-                    self.take(at(arm, normal * (1.0 + restitution) * approach / mobility), shape)
+                if approach > 0.0 {
+                    self.take(at(arm, normal * (1.0 + restitution) * approach / mobility), shape);
                 } else {
-                    self.slow(-restitution)
-                };
+                    self.slow(-restitution);
+                }
+                return true;
             }
         }
         *self = Self { position: model.space.wrap(self.position + self.velocity * dt), ..moved };
+        false
     }
 }

@@ -2,7 +2,7 @@
 
 use glam::DVec2;
 
-use crate::model::{Ball, Body, Model, at};
+use crate::model::{Ball, Body, Model, Rest, at};
 
 /// What is done to one ball. A part passes all but a colour and a force on to its body.
 #[derive(Clone, Copy, Debug)]
@@ -22,6 +22,12 @@ pub enum Edit {
     Force(DVec2),
     Color(Option<[u8; 3]>),
     Remove,
+}
+
+impl Edit {
+    fn wakes(self) -> bool {
+        !matches!(self, Self::Color(_))
+    }
 }
 
 /// Acts on every ball that comes within `reach` of the line that leads from `point` by `sweep`.
@@ -83,6 +89,7 @@ impl Edits {
     /// Applies them to a ball that is no part of a body. Returns whether it is to be removed.
     pub fn apply(&self, ball: &mut Ball, model: &Model) -> bool {
         for edit in self.on(*ball) {
+            ball.rest = if edit.wakes() { Rest::Stirring } else { ball.rest };
             match edit {
                 Edit::Kick { .. } | Edit::Launch { .. } if ball.fixed => {}
                 Edit::Kick { impulse, at } => {
@@ -104,6 +111,9 @@ impl Edits {
 
     /// Returns whether the body is to be removed. Its `parts` are still to be seated.
     pub fn apply_to_body(&self, body: &mut Body, parts: &mut [Ball], model: &Model) -> bool {
+        if parts.iter().any(|&part| self.on(part).any(Edit::wakes)) {
+            parts.iter_mut().for_each(|part| part.rest = Rest::Stirring);
+        }
         let shape = model.shape(body);
         for (part, arm) in parts.iter_mut().zip(body.arms(shape)) {
             for edit in self.on(*part) {

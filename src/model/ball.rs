@@ -4,6 +4,7 @@ use std::f64::consts::{PI, TAU};
 
 use glam::{DQuat, DVec2, DVec3};
 
+use super::Rest;
 use crate::contact::Side;
 
 /// Positions are measured from the world's lower left corner, so that moving a scene changes nothing.
@@ -21,6 +22,7 @@ pub struct Ball {
     pub id: u32,
     pub material: u8,
     pub fixed: bool,
+    pub rest: Rest,
     /// A part's offset from its body's centre of mass, over the root of the body's moment of inertia. Otherwise zero.
     pub lever: DVec2,
     /// On a floor, the spin about x and y, given as the velocity at which that spin would roll the ball.

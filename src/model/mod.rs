@@ -4,6 +4,7 @@ mod ball;
 mod body;
 pub mod floor;
 mod piece;
+pub mod sleep;
 mod space;
 mod wall_grid;
 mod walls;
@@ -15,6 +16,7 @@ pub use ball::{Ball, wrap_angle};
 pub use body::{Body, BodyShape, ShapePart, at};
 use glam::DVec2;
 pub use piece::{Piece, Shape};
+pub use sleep::{Rest, Sleep};
 pub use space::{Scale, Space};
 pub use wall_grid::WallGrid;
 pub use walls::{DrivenWall, WallSet, Walls};
@@ -78,6 +80,8 @@ pub struct Model {
     pub floor: Option<Floor>,
     pub shapes: Arc<[BodyShape]>,
     pub stats: PopulationStats,
+    /// `None` if sleep is turned off.
+    pub sleep: Option<Sleep>,
     /// The slowest impact that the host wants to hear of, or `None` if it does not listen for events.
     pub least_impact: Option<f64>,
 }

@@ -82,6 +82,13 @@ impl Shape {
         self.nearest(point).1
     }
 
+    /// Whether its distance from a point is under `reach`. Most points are ruled out with no root.
+    #[inline]
+    pub fn is_within(&self, point: DVec2, reach: f64) -> bool {
+        let [low, high] = self.bounds();
+        (low - point).max(point - high).max_element() < reach && self.distance(point) < reach
+    }
+
     pub fn bounds(&self) -> [DVec2; 2] {
         match *self {
             Self::Segment { start, end } => [start.min(end), start.max(end)],

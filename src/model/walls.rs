@@ -180,6 +180,10 @@ impl Walls {
         self.still.iter().chain(&self.live)
     }
 
+    pub fn is_live(&self, piece: usize) -> bool {
+        piece >= self.still.len()
+    }
+
     /// The pieces that a ball at a point might be near, in rising order.
     pub fn near(&self, point: DVec2) -> impl Iterator<Item = usize> {
         self.grid.near(point).chain(self.still.len()..self.len())

@@ -23,6 +23,7 @@ pub struct Solver {
     pub time_step: Option<(f64, Place)>,
     /// `None` leaves it to the solver.
     pub creep: Option<bool>,
+    pub sleep: bool,
 }
 
 impl Solver {
@@ -44,10 +45,11 @@ pub fn read(field: Option<Field>) -> Result<Solver> {
         expected_balls: None,
         time_step: None,
         creep: None,
+        sleep: true,
     };
     let Some(field) = field else { return Ok(usual) };
     let table = field.table(
-        "preset overlap stiffness tangential_ratio steps_per_contact max_speed expected_balls time_step creep",
+        "preset overlap stiffness tangential_ratio steps_per_contact max_speed expected_balls time_step creep sleep",
     )?;
     let presets = [("balanced", Preset::Balanced), ("game", Preset::Game), ("research", Preset::Research)];
     let preset = table.or("preset", usual.preset, |field| field.choice(&presets))?;
@@ -63,5 +65,6 @@ pub fn read(field: Option<Field>) -> Result<Solver> {
         expected_balls: table.maybe("expected_balls", |field| Ok(field.whole(limits::BALLS)? as usize))?,
         time_step: table.maybe("time_step", |field| Ok((field.within(1e-15..=1e6)?, field.node.place.clone())))?,
         creep: table.maybe("creep", Field::flag)?,
+        sleep: table.or("sleep", preset != Preset::Research && stiffness.is_none(), Field::flag)?,
     })
 }

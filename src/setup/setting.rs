@@ -6,7 +6,7 @@ use glam::DVec2;
 
 use super::walls;
 use crate::contact::{Law, PairTable, Surfaces};
-use crate::model::{Model, PopulationStats, Space, floor::Floor, zones::Zones};
+use crate::model::{Model, PopulationStats, Sleep, Space, floor::Floor, zones::Zones};
 use crate::scene::{Emitter, Outline, Region, Scope, Sensor};
 use crate::{Result, Scene, dynamics::emission::burst_seconds, solver::stability::whole_grains};
 
@@ -59,6 +59,7 @@ fn model_beside(scene: &Scene, space: Space, old: Option<&Model>) -> Result<Mode
         top_speed: 0.0,
         shapes: Arc::default(),
         stats: PopulationStats::default(),
+        sleep: scene.solver.sleep.then_some(Sleep::USUAL),
         least_impact: None,
     })
 }

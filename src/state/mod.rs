@@ -101,6 +101,10 @@ impl State {
         (of_pairs.collect(), of_walls.collect())
     }
 
+    pub fn asleep(&self) -> usize {
+        self.balls.iter().filter(|ball| ball.is_asleep()).count()
+    }
+
     /// A ball that a contact names.
     pub fn ball(&self, id: u32) -> &Ball {
         &self.balls[self.index_of(id).expect("a contact leaves with its ball")]
@@ -131,7 +135,7 @@ impl State {
             let Ball { position, velocity, angle, spin, radius, mass, .. } = *ball;
             add(&[ball.id], &[position.x, position.y, velocity.x, velocity.y, angle, spin, radius, mass]);
             add(
-                &[ball.fixed.into(), ball.body.unwrap_or(u32::MAX)],
+                &[u32::from(ball.fixed) | (ball.rest as u32) << 1, ball.body.unwrap_or(u32::MAX)],
                 &[ball.roll.x, ball.roll.y, ball.force.x, ball.force.y],
             );
             add(&materials[usize::from(ball.material)], &ball.orientation.to_array());

@@ -120,30 +120,34 @@ impl Surveyor {
         surveyor
     }
 
+    /// Adds a term to one of the sums, by its index in [`Survey::sums`].
     #[inline]
-    fn add(&mut self, sum: usize, term: f64) {
-        let bits = (term as f32).to_bits() & 0x7fff_ffff;
+    pub fn add(&mut self, sum: usize, term: f32) {
+        let bits = term.to_bits() & 0x7fff_ffff;
         let size = if bits >> 23 == 0 { 0 } else { (bits & 0x7f_ffff | 0x80_0000) << (bits >> 23 & 7) };
         self.sums[sum][(bits >> 26) as usize] += u64::from(size);
     }
 
+    pub fn raise(&mut self, peaks: [f64; PEAKS]) {
+        self.peaks = higher(self.peaks, peaks);
+    }
+
     /// `rim` is the square of the speed that its spin gives its rim.
     #[inline]
-    pub fn add_ball(&mut self, radius: f64, inverse_mass: f64, (velocity, rim): (DVec2, f64), force: DVec2) {
+    fn add_ball(&mut self, radius: f64, inverse_mass: f64, (velocity, rim): (DVec2, f64), force: DVec2) {
         let (mass, inverse_radius, square_speed) = (1.0 / inverse_mass, 1.0 / radius, velocity.length_squared());
         let (speed, heft) = (square_speed.max(RIM_SHARE * RIM_SHARE * rim).sqrt(), mass.sqrt() * inverse_radius);
         let thrust = if force == DVec2::ZERO { 0.0 } else { force.length() * inverse_mass };
-        self.peaks =
-            higher(self.peaks, [speed, heft, heft * speed, mass, inverse_mass, inverse_radius, thrust, 0.0, 0.0]);
-        [1.0, mass, square_speed].into_iter().enumerate().for_each(|(sum, term)| self.add(sum, term));
+        self.raise([speed, heft, heft * speed, mass, inverse_mass, inverse_radius, thrust, 0.0, 0.0]);
+        [1.0, mass, square_speed].into_iter().enumerate().for_each(|(sum, term)| self.add(sum, term as f32));
     }
 
     /// `pressed` is what [`History::pressed`](crate::contact::History::pressed) gives.
     #[inline]
-    pub fn add_pair(&mut self, pressed: Option<f64>, [first, second]: [f64; 2]) {
+    fn add_pair(&mut self, pressed: Option<f64>, [first, second]: [f64; 2]) {
         if let Some(overlap) = pressed {
             self.add(3, 1.0);
-            self.add(4, overlap / (first + second));
+            self.add(4, (overlap / (first + second)) as f32);
             self.add_wall(pressed, first.min(second));
         }
     }
@@ -160,7 +164,7 @@ impl Surveyor {
         *most = most.max(drop);
     }
 
-    pub fn merge(mut self, other: Self) -> Self {
+    pub fn merge(mut self, other: &Self) -> Self {
         self.sums.as_flattened_mut().iter_mut().zip(other.sums.as_flattened()).for_each(|(bin, more)| *bin += more);
         Self { peaks: higher(self.peaks, other.peaks), ..self }
     }

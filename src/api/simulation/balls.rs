@@ -20,6 +20,7 @@ const MOST_EDITS: usize = 1 << 18;
 pub struct Outbox {
     pub has_new_model: bool,
     pub has_moved_walls: bool,
+    pub wakes_all: bool,
     arrivals: Vec<model::Ball>,
     edits: Vec<(u32, Edit)>,
 }
@@ -180,12 +181,18 @@ impl Simulation {
     /// Gives the stepper all that has been asked for.
     pub(crate) fn flush(&mut self) -> Result<()> {
         self.lay_out_walls()?;
-        let Outbox { has_new_model, has_moved_walls, arrivals, mut edits } = std::mem::take(&mut self.outbox);
+        let Outbox { has_new_model, has_moved_walls, wakes_all, arrivals, mut edits } =
+            std::mem::take(&mut self.outbox);
         edits.sort_by_key(|&(id, _)| id);
         let model = has_new_model.then(|| Change::Model(self.model.clone()));
         let model = model.or(has_moved_walls.then(|| Change::LiveWalls(self.model.clone())));
         let arrivals = arrivals.chunks(MOST_SITES).map(|balls| Change::Add(balls.into()));
         let edits = edits.chunks(MOST_EDITS).map(|list| Change::Edit(Arc::new(Edits::ById(list.into()))));
-        model.into_iter().chain(arrivals).chain(edits).try_for_each(|change| self.stepper.change(change))
+        model
+            .into_iter()
+            .chain(wakes_all.then_some(Change::Wake))
+            .chain(arrivals)
+            .chain(edits)
+            .try_for_each(|change| self.stepper.change(change))
     }
 }

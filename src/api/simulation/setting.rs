@@ -36,6 +36,7 @@ impl Simulation {
         let model = setting::refitted(&self.model, &scene, self.model.space)?;
         let has_more_gravity = model.gravity.length() > self.model.gravity.length();
         let (step, adapts) = (self.steps, self.control.is_some());
+        self.outbox.wakes_all |= self.model.can_sleep();
         self.adopt(newcomers::allow_for_setting(&scene, model, step, has_more_gravity, adapts)?)?;
         self.scene = scene;
         self.announce(|control, model| {

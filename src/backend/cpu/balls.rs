@@ -1,51 +1,104 @@
 //! How the CPU stepper holds its balls.
 
-use bytemuck::{Pod, Zeroable};
-use fearless_simd::prelude::*;
 use glam::{DQuat, DVec2, DVec4, I64Vec2, Quat, Vec2, Vec4};
 use rayon::prelude::*;
 
-use super::lanes::{Floats, Ints, LANES, Row, Vectors, columns, group};
-use super::{LEAST_TASK, law::Side, picks::Picks};
-use crate::backend::units::{
-    angle_in_radians, angle_in_units, extras_in, extras_of, in_quanta, motion_of, radius_in_quanta, second_of,
-};
-use crate::model::{Ball, Model, Space};
+use super::LEAST_TASK;
+use super::lanes::{LANES, Row};
+use crate::backend::units::{angle_in_radians, angle_in_units, extras_in, extras_of, in_quanta, radius_in_quanta};
+use crate::model::{Ball, Model, Rest, Space};
 
-#[repr(C)]
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-pub struct Place {
-    /// The low words of the position in quanta.
-    pub low: [i32; 2],
-    /// In quanta. Zero for a ball that is gone, which touches nothing until the next tiling drops it.
-    pub radius: u32,
-    pub inverse_roll_mass: f32,
+/// The flags of a record. The lowest two bits are its [`Rest`].
+pub const CALM: i32 = Rest::Calm as i32;
+pub const ASLEEP: i32 = Rest::Asleep as i32;
+pub const GONE: i32 = 4;
+/// It is asleep, fixed or gone. This is the sign, so that one comparison finds it.
+pub const STILL: i32 = i32::MIN;
+/// Stands for a blank among the indices that [`Balls::reorder`] takes.
+pub const BLANK: u32 = u32::MAX;
+
+/// What a step changes of as many balls as there are lanes.
+#[repr(C, align(32))]
+#[derive(Clone, Copy)]
+pub struct Block {
+    /// The low words of the positions in quanta.
+    pub low: [[i32; LANES]; 2],
+    pub velocity: [[f32; LANES]; 2],
+    pub spin: [f32; LANES],
+    pub flags: [i32; LANES],
+    /// In 2⁻³² turns.
+    pub angle: [i32; LANES],
 }
 
-/// What a ball's neighbours read, in half a cache line.
+/// The same of one ball.
+#[derive(Clone, Copy)]
+pub struct Record {
+    pub low: [i32; 2],
+    pub velocity: [f32; 2],
+    pub spin: f32,
+    pub flags: i32,
+    pub angle: i32,
+}
+
+/// What a step needs of a block's balls, and leaves as it is.
 #[repr(C, align(32))]
 #[derive(Clone, Copy, Default)]
-pub struct Record {
-    pub place: Place,
-    /// The velocity, the spin and the inverse mass.
-    pub motion: Row,
+pub struct Constants {
+    /// In quanta.
+    pub radius: [i32; LANES],
+    pub inverse_mass: [f32; LANES],
+    /// I/mR², or zero for a ball that does not move by itself.
+    pub inertia: [f32; LANES],
 }
 
-/// What only the ball itself needs in a step.
-#[repr(C)]
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-pub struct Cold {
-    /// The low words of [`Tag::anchor`].
-    pub listed_at: [i32; 2],
-    pub angle: u32,
-    /// I/mR², or zero for a ball that does not move by itself.
-    pub inertia: f32,
+/// Blanks, which touch nothing and never move.
+impl Default for Block {
+    fn default() -> Self {
+        Self {
+            low: [[0; LANES]; 2],
+            velocity: [[0.0; LANES]; 2],
+            spin: [0.0; LANES],
+            flags: [GONE | STILL; LANES],
+            angle: [0; LANES],
+        }
+    }
+}
+
+impl Block {
+    #[inline(always)]
+    pub fn is_still(&self) -> bool {
+        self.flags.iter().fold(STILL, |all, flags| all & flags) != 0
+    }
+
+    #[inline(always)]
+    pub fn get(&self, lane: usize) -> Record {
+        let Self { low: [x, y], velocity: [along_x, along_y], spin, flags, angle } = self;
+        Record {
+            low: [x[lane], y[lane]],
+            velocity: [along_x[lane], along_y[lane]],
+            spin: spin[lane],
+            flags: flags[lane], angle: angle[lane],
+        }
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, lane: usize, Record { low, velocity, spin, flags, angle }: Record) {
+        [self.low[0][lane], self.low[1][lane]] = low;
+        [self.velocity[0][lane], self.velocity[1][lane]] = velocity;
+        (self.spin[lane], self.flags[lane], self.angle[lane]) = (spin, flags, angle);
+    }
+}
+
+/// One ball's record in a run of blocks.
+#[inline(always)]
+pub fn record_at(blocks: &[Block], index: usize) -> Record {
+    blocks[index / LANES].get(index % LANES)
 }
 
 /// What most steps do not need.
 #[derive(Clone, Copy, Default)]
 pub struct Tag {
-    /// In quanta: where the ball was when its neighbours were listed. It is never far from there,
+    /// In quanta: where the ball was when the tiles' ghosts were found. It is never far from there,
     /// so a step moves the low words only.
     pub anchor: I64Vec2,
     pub mass: f64,
@@ -58,163 +111,137 @@ pub struct Tag {
 /// What a step reads of all balls, and writes to a second copy.
 #[derive(Default)]
 pub struct Bank {
-    pub records: Vec<Record>,
-    /// The roll and the lever. Empty in a scene with neither a floor nor bodies.
+    pub blocks: Vec<Block>,
+    /// A free ball's roll or a part's lever, the inverse roll mass, and 1 for a part. Empty with neither a floor nor bodies.
     pub seconds: Vec<Row>,
 }
 
-/// Each list is filled up to a multiple of [`LANES`] with blanks, which never move.
+/// The lists are in the order of the tiles. Blanks fill each tile up to whole lanes, and stand in for the balls that are gone.
 #[derive(Default)]
 pub struct Balls {
-    pub count: usize,
     pub bank: Bank,
-    pub cold: Vec<Cold>,
+    pub constants: Vec<Constants>,
     pub tags: Vec<Tag>,
     /// Empty with no floor.
     pub orientations: Vec<Row>,
     /// Empty unless some ball has a force or a colour of its own.
     pub extras: Vec<Row>,
-    /// How many of `count` are gone.
-    pub gone: usize,
+    pub population: usize,
 }
 
-/// The balls of a bank from some index on.
-#[derive(Clone, Copy)]
-pub struct Run<'a> {
-    records: &'a [Record],
-    seconds: &'a [Row],
-}
-
-impl Bank {
-    #[inline(always)]
-    pub fn from(&self, first: usize) -> Run<'_> {
-        Run { records: &self.records[first..], seconds: self.seconds.get(first..).unwrap_or_default() }
+impl Record {
+    pub fn is_present(&self) -> bool {
+        self.flags & GONE == 0
     }
-}
-
-impl Run<'_> {
-    #[inline(always)]
-    pub fn picked<S: Simd, const RICH: bool>(self, simd: S, quantum: f32, picks: &Picks) -> Unpacked<S> {
-        unpack::<S, RICH>(simd, quantum, |lane| picks.get(self.records, lane), |lane| *picks.get(self.seconds, lane))
-    }
-
-    #[inline(always)]
-    pub fn leading<S: Simd, const RICH: bool>(self, simd: S, quantum: f32) -> Unpacked<S> {
-        let records = group(self.records, 0);
-        unpack::<S, RICH>(simd, quantum, |lane| &records[lane], |lane| group(self.seconds, 0)[lane])
-    }
-}
-
-/// The low words of x and y and the radius, all in quanta, and the rest of what a contact needs.
-pub type Unpacked<S> = ([Ints<S>; 3], Side<S>);
-
-#[inline(always)]
-fn unpack<'a, S: Simd, const RICH: bool>(
-    simd: S,
-    quantum: f32,
-    record: impl Fn(usize) -> &'a Record,
-    second: impl Fn(usize) -> Row,
-) -> Unpacked<S> {
-    let [x, y, radius, inverse_roll_mass] = columns(simd, |lane| record(lane).place);
-    let [velocity_x, velocity_y, spin, inverse_mass] = columns(simd, |lane| record(lane).motion);
-    let [roll_x, roll_y, lever_x, lever_y] = if RICH { columns(simd, second) } else { [Floats::splat(simd, 0.0); 4] };
-    let radius: Ints<S> = radius.bitcast();
-    let side = Side {
-        radius: radius.to_float::<Floats<S>>() * quantum,
-        velocity: Vectors::new(velocity_x, velocity_y),
-        spin,
-        inverse_mass,
-        roll: Vectors::new(roll_x, roll_y),
-        lever: Vectors::new(lever_x, lever_y),
-        inverse_roll_mass,
-    };
-    ([x.bitcast(), y.bitcast(), radius], side)
 }
 
 impl Tag {
-    /// Fixed balls never push each other, nor do the parts of one body.
-    pub fn can_touch(&self, other: &Self) -> bool {
-        !(self.fixed && other.fixed) && (self.body.is_none() || self.body != other.body)
+    /// The ball's position in quanta. It is not wrapped over an edge that the ball has crossed of late.
+    #[inline(always)]
+    pub fn quanta(&self, record: &Record) -> I64Vec2 {
+        let drift = |axis: usize| record.low[axis].wrapping_sub(self.anchor[axis] as i32).into();
+        self.anchor + I64Vec2::new(drift(0), drift(1))
     }
 
-    /// The ball's position in quanta. It is not wrapped over an edge that the ball has crossed since it was listed.
-    pub fn quanta(&self, place: &Place) -> I64Vec2 {
-        self.anchor + I64Vec2::from([0, 1].map(|axis| place.low[axis].wrapping_sub(self.anchor[axis] as i32).into()))
-    }
-
-    pub fn position(&self, place: &Place, space: &Space) -> DVec2 {
-        self.quanta(place).as_dvec2() * space.quantum
-    }
-
-    /// Puts the ball at a point, in quanta, and measures its drift from there.
-    pub fn set_anchor(&mut self, quanta: I64Vec2, place: &mut Place, own: &mut Cold) {
-        self.anchor = quanta;
-        place.low = quanta.as_ivec2().to_array();
-        own.listed_at = place.low;
+    pub fn position(&self, record: &Record, space: &Space) -> DVec2 {
+        self.quanta(record).as_dvec2() * space.quantum
     }
 }
 
 impl Balls {
-    /// Appends balls. [`Balls::reorder`] must follow, to fill the lists up to whole lanes.
+    /// How many balls and blanks there are.
+    pub fn len(&self) -> usize {
+        self.tags.len()
+    }
+
+    /// Appends balls, which are in no tile until [`Balls::reorder`] follows.
     pub fn extend(&mut self, balls: &[Ball], model: &Model) {
-        let (first, count) = (self.count, self.count + balls.len());
+        let (first, count) = (self.len(), self.len() + balls.len());
         let length = |is_used: bool| if is_used { count } else { 0 };
-        self.count = count;
-        self.bank.records.resize(count, Record::default());
+        self.population += balls.len();
+        self.bank.blocks.resize(count.div_ceil(LANES), Block::default());
+        self.constants.resize(count.div_ceil(LANES), Constants::default());
         self.bank.seconds.resize(length(model.is_rich()), Row::default());
         self.orientations.resize(length(model.floor.is_some()), Row::default());
         self.extras.resize(length(model.stats.has_extras), Row::default());
-        self.cold.resize(count, Cold::default());
-        self.tags.resize(count, Tag::default());
+        let tag =
+            |&Ball { mass, id, body, material, fixed, .. }| Tag { mass, id, body, material, fixed, ..Tag::default() };
+        self.tags.extend(balls.iter().map(tag));
         for (index, ball) in (first..).zip(balls) {
-            let Ball { mass, id, body, material, fixed, .. } = *ball;
-            self.tags[index] = Tag { anchor: I64Vec2::ZERO, mass, id, body, material, fixed };
-            let radius = radius_in_quanta(ball.radius, model.space.quantum);
-            self.bank.records[index].place =
-                Place { low: [0; 2], radius, inverse_roll_mass: ball.inverse_roll_mass as f32 };
-            let inertia = if ball.is_free() { model.material(ball).inertia as f32 } else { 0.0 };
-            self.cold[index] = Cold { listed_at: [0; 2], angle: angle_in_units(ball.angle), inertia };
-
+            let (constants, lane) = (&mut self.constants[index / LANES], index % LANES);
+            constants.radius[lane] = radius_in_quanta(ball.radius, model.space.quantum) as i32;
+            constants.inverse_mass[lane] = ball.inverse_mass as f32;
+            constants.inertia[lane] = if ball.is_free() { model.material(ball).inertia as f32 } else { 0.0 };
             self.orientations.get_mut(index).into_iter().for_each(|row| *row = ball.orientation.as_quat().to_array());
-            self.put(index, ball.position, &model.space);
+            self.put(index, in_quanta(ball.position, model.space.quantum));
+            self.update(index, |record| Record { angle: angle_in_units(ball.angle) as i32, ..record });
             self.set_motion_and_extras(index, ball);
         }
     }
 
-    pub fn put(&mut self, index: usize, position: DVec2, space: &Space) {
-        self.tags[index].set_anchor(
-            in_quanta(position, space.quantum),
-            &mut self.bank.records[index].place,
-            &mut self.cold[index],
-        );
+    #[inline(always)]
+    pub fn record(&self, index: usize) -> Record {
+        record_at(&self.bank.blocks, index)
+    }
+
+    /// In quanta.
+    #[inline(always)]
+    pub fn radius(&self, index: usize) -> i32 {
+        self.constants[index / LANES].radius[index % LANES]
+    }
+
+    pub fn update(&mut self, index: usize, change: impl FnOnce(Record) -> Record) {
+        let changed = change(self.record(index));
+        self.bank.blocks[index / LANES].set(index % LANES, changed);
+    }
+
+    /// Puts a ball at a point, in quanta, and anchors it there.
+    pub fn put(&mut self, index: usize, quanta: I64Vec2) {
+        self.tags[index].anchor = quanta;
+        self.update(index, |record| Record { low: quanta.as_ivec2().to_array(), ..record });
     }
 
     pub fn set_motion_and_extras(&mut self, index: usize, ball: &Ball) {
-        self.bank.records[index].motion = motion_of(ball);
-        self.bank.seconds.get_mut(index).into_iter().for_each(|row| *row = second_of(ball));
+        let (velocity, flags) =
+            (ball.velocity.as_vec2().to_array(), ball.rest as i32 | if ball.is_still() { STILL } else { 0 });
+        self.update(index, |record| Record { velocity, spin: ball.spin as f32, flags, ..record });
+        if let Some(row) = self.bank.seconds.get_mut(index) {
+            let turning = if ball.body.is_some() { ball.lever } else { ball.roll };
+            *row = [turning.x, turning.y, ball.inverse_roll_mass, ball.body.is_some().into()].map(|it| it as f32);
+        }
         self.extras.get_mut(index).into_iter().for_each(|row| *row = bytemuck::cast(extras_of(ball)));
     }
 
+    #[inline(always)]
     pub fn is_present(&self, index: usize) -> bool {
-        self.bank.records[index].place.radius > 0
+        self.record(index).is_present()
     }
 
     pub fn remove(&mut self, index: usize) {
-        (self.bank.records[index].place.radius, self.cold[index].inertia) = (0, 0.0);
-        self.gone += 1;
+        self.update(index, |record| Record { flags: GONE | STILL, ..record });
+        self.constants[index / LANES].inertia[index % LANES] = 0.0;
+        self.population -= 1;
+    }
+
+    pub fn wake_all(&mut self) {
+        let all = self.bank.blocks.iter_mut().flat_map(|block| &mut block.flags);
+        all.for_each(|flags| *flags = if *flags & (CALM | ASLEEP) != 0 { 0 } else { *flags });
+    }
+
+    pub fn quanta(&self, index: usize) -> I64Vec2 {
+        self.tags[index].quanta(&self.record(index))
     }
 
     pub fn position(&self, index: usize, space: &Space) -> DVec2 {
-        space.wrap(self.tags[index].position(&self.bank.records[index].place, space))
+        space.wrap(self.tags[index].position(&self.record(index), space))
     }
 
     /// A ball's values, rounded as the stepper holds them.
     #[inline]
     pub fn get(&self, index: usize, space: &Space) -> Ball {
-        let (Record { place, motion }, Tag { mass, id, body, material, fixed, .. }) =
-            (self.bank.records[index], self.tags[index]);
+        let (record, Tag { mass, id, body, material, fixed, .. }) = (self.record(index), self.tags[index]);
         let second = self.bank.seconds.get(index).map_or(DVec4::ZERO, |&row| Vec4::from(row).as_dvec4());
-        let angle = angle_in_radians(self.cold[index].angle);
+        let (turning, angle) = (DVec2::new(second.x, second.y), angle_in_radians(record.angle as u32));
         let orientation = match (body, self.orientations.get(index)) {
             (Some(_), _) => DQuat::from_rotation_z(angle),
             (None, row) => row.map_or(DQuat::IDENTITY, |&row| Quat::from_array(row).as_dquat()),
@@ -224,13 +251,14 @@ impl Balls {
             force,
             color,
             position: self.position(index, space),
-            radius: f64::from(place.radius) * space.quantum,
-            velocity: Vec2::from_slice(&motion).as_dvec2(),
-            spin: motion[2].into(),
-            inverse_mass: motion[3].into(),
-            lever: DVec2::new(second.z, second.w),
-            roll: DVec2::new(second.x, second.y),
-            inverse_roll_mass: place.inverse_roll_mass.into(),
+            radius: f64::from(self.radius(index)) * space.quantum,
+            velocity: Vec2::from(record.velocity).as_dvec2(),
+            spin: record.spin.into(),
+            inverse_mass: self.constants[index / LANES].inverse_mass[index % LANES].into(),
+            lever: if body.is_some() { turning } else { DVec2::ZERO },
+            roll: if body.is_some() { DVec2::ZERO } else { turning },
+            inverse_roll_mass: second.z,
+            rest: Rest::from_number((record.flags & (CALM | ASLEEP)) as u32),
             id,
             material,
             fixed,
@@ -241,35 +269,41 @@ impl Balls {
         }
     }
 
-    /// Brings every ball back over the periodic edges, and measures its drift from there on.
-    pub fn set_anchors(&mut self, space: &Space) {
-        let period = in_quanta(space.period(), space.quantum);
-        let balls = (&mut self.tags[..self.count], &mut self.bank.records[..], &mut self.cold[..]);
-        balls.into_par_iter().with_min_len(LEAST_TASK).for_each(|(tag, record, own)| {
-            let mut quanta = tag.quanta(&record.place);
-            for axis in 0..2 {
-                if period[axis] > 0 && !(0..period[axis]).contains(&quanta[axis]) {
-                    quanta[axis] = quanta[axis].rem_euclid(period[axis]);
-                }
-            }
-            tag.set_anchor(quanta, &mut record.place, own);
-        });
-    }
-
     /// Keeps the balls at these indices, in this order.
     pub fn reorder(&mut self, sources: &[u32]) {
         fn pick<T: Copy + Default + Send + Sync>(list: &mut Vec<T>, sources: &[u32]) {
             if !list.is_empty() {
-                let padded = (0..sources.len().next_multiple_of(LANES)).into_par_iter().with_min_len(LEAST_TASK);
-                *list = padded.map(|at| sources.get(at).map_or(T::default(), |&from| list[from as usize])).collect();
+                let sources = sources.par_iter().with_min_len(LEAST_TASK);
+                *list = sources.map(|&from| list.get(from as usize).copied().unwrap_or_default()).collect();
             }
         }
-        (self.count, self.gone) = (sources.len(), 0);
+        let gather = |sources: &[u32]| {
+            let (mut block, mut constants) = (Block::default(), Constants::default());
+            for (lane, &source) in sources.iter().enumerate().filter(|&(_, &source)| source != BLANK) {
+                let (old, at) = (&self.constants[source as usize / LANES], source as usize % LANES);
+                block.set(lane, self.record(source as usize));
+                (constants.radius[lane], constants.inverse_mass[lane]) = (old.radius[at], old.inverse_mass[at]);
+                constants.inertia[lane] = old.inertia[at];
+            }
+            (block, constants)
+        };
+        let (mut blocks, mut constants) = (Vec::new(), Vec::new());
+        sources
+            .par_chunks(LANES)
+            .with_min_len(LEAST_TASK / LANES)
+            .map(gather)
+            .unzip_into_vecs(&mut blocks, &mut constants);
+        (self.bank.blocks, self.constants) = (blocks, constants);
         pick(&mut self.extras, sources);
-        pick(&mut self.bank.records, sources);
         pick(&mut self.bank.seconds, sources);
-        pick(&mut self.cold, sources);
         pick(&mut self.tags, sources);
         pick(&mut self.orientations, sources);
+    }
+
+    /// The second bank is counted too.
+    pub fn bytes(&self) -> usize {
+        let rows = 2 * self.bank.seconds.len() + self.orientations.len() + self.extras.len();
+        let blocks = 2 * size_of_val(&*self.bank.blocks) + size_of_val(&*self.constants);
+        blocks + size_of_val(&*self.tags) + rows * size_of::<Row>()
     }
 }

@@ -1,168 +1,175 @@
-//! Rigid bodies. Their parts' contacts are worked out in lanes, like those of any ball. Each body
-//! then moves by the reference's own functions, in `f64`, and its parts follow.
+//! How the CPU stepper holds rigid bodies: side by side in lanes, in the same numbers as a GPU.
 
-use glam::DVec2;
-use rayon::prelude::*;
+use std::ops::Range;
 
-use super::{LEAST_TASK, balls::Balls, lanes::Row, task::Outcome};
-use crate::backend::is_sound;
-use crate::backend::units::{angle_in_units, in_quanta};
-use crate::model::{Ball, Body, Model, Walls};
-use crate::{contact::Load, dynamics::edit::Edits, scene::Arcade, state::State};
+use fearless_simd::{dispatch, prelude::*};
+use glam::{DVec2, I64Vec2, Vec2};
 
-struct Carrier {
-    body: Body,
-    /// The cosine and sine of its angle.
-    facing: DVec2,
-    /// Where its parts begin in [`Bodies::parts`].
-    first_part: usize,
-    material: u8,
-    is_gone: bool,
+use super::balls::{Balls, Record};
+use super::lanes::{Floats, Ints, LANES, Vectors};
+use super::{picks::Picks, rounding::facing_of, task::Setting};
+use crate::backend::units::{angle_in_radians, angle_in_units, in_quanta, radius_in_quanta};
+use crate::model::{Body, BodyShape, Space};
+
+/// One number of each body.
+pub type Lanes = [f32; LANES];
+
+/// One part of each body. Its lengths are in quanta.
+#[derive(Clone, Copy)]
+pub struct Part {
+    pub radius: [i32; LANES],
+    /// Its place in the body's own axes.
+    offset: [Lanes; 2],
+    /// The way to it from the centre of mass, which is whole. A step moves it by the change in that, so the parts never drift apart.
+    pub arm: [Lanes; 2],
 }
 
-pub struct Bodies {
-    /// The bodies, indexed by number. One that has left keeps its place.
-    carriers: Vec<Carrier>,
-    /// The index of each part among the balls.
-    parts: Vec<u32>,
+/// Bodies of one tile that have as many parts. The lanes that are left over repeat the last.
+pub struct BodyGroup {
+    /// Each body as it was when it was last seated.
+    bodies: Vec<Body>,
+    /// The index of the tile's first ball, and the slot of each body's first part.
+    tile_start: usize,
+    pub firsts: Picks,
+    pub velocity: [Lanes; 2],
+    pub spin: Lanes,
+    pub angle: [i32; LANES],
+    pub inverse_mass: Lanes,
+    pub inverse_inertia: Lanes,
+    pub extent: Lanes,
+    /// The seven numbers of [`BodyShape`]'s forces and torque, unless all are zero.
+    pub thrust: Option<Box<[Lanes; 7]>>,
+    pub parts: Vec<Part>,
 }
 
-impl Carrier {
-    fn parts<'a>(&self, all: &'a [u32], model: &Model) -> impl Iterator<Item = usize> + use<'a> {
-        all[self.first_part..][..model.shape(&self.body).parts.len()].iter().map(|&index| index as usize)
-    }
-
-    /// Fills `parts` with as much of each of its balls as the functions of `Body` read.
-    fn gather(&self, model: &Model, parts: &mut Vec<Ball>) {
-        let (body, shape) = (&self.body, model.shape(&self.body));
-        parts.resize(shape.parts.len(), Ball::default());
-        for ((ball, part), id) in parts.iter_mut().zip(&shape.parts).zip(body.first_id..) {
-            let arm = self.facing.rotate(part.offset);
-            (ball.position, ball.velocity) = (model.space.wrap(body.position + arm), body.velocity_at(arm));
-            (ball.radius, ball.inverse_mass, ball.id, ball.material) =
-                (part.radius, 1.0 / shape.mass, id, self.material);
-        }
+impl Part {
+    #[inline(always)]
+    pub fn arm_when<S: Simd>(&self, facing: Vectors<S>) -> Vectors<S> {
+        let arm = facing.rotate(Vectors::load(facing.x.token(), &self.offset));
+        Vectors::new(arm.x.round_ties_even(), arm.y.round_ties_even())
     }
 }
 
-impl Bodies {
-    pub fn new(state: &State, model: &Model) -> Self {
-        let mut bodies = Self { carriers: Vec::new(), parts: Vec::new() };
-        for &body in &state.bodies {
-            let (facing, first_part) = (DVec2::from_angle(body.angle), bodies.parts.len());
-            let material = state.balls[state.parts_of(&body).start].material;
-            let carrier = |is_gone| Carrier { body, facing, first_part, material, is_gone };
-            bodies.carriers.resize_with(body.number as usize, || carrier(true));
-            bodies.carriers.push(carrier(false));
-            bodies.parts.resize(first_part + model.shape(&body).parts.len(), 0);
-        }
-        bodies
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.carriers.is_empty()
-    }
-
-    pub fn present(&self) -> impl Iterator<Item = Body> {
-        self.carriers.iter().filter(|carrier| !carrier.is_gone).map(|carrier| carrier.body)
-    }
-
-    /// Marks a body as gone, and returns the indices of its parts. It returns none if it had gone already.
-    pub fn remove(&mut self, number: u32, model: &Model) -> Vec<usize> {
-        let carrier = &mut self.carriers[number as usize];
-        if std::mem::replace(&mut carrier.is_gone, true) {
-            Vec::new()
-        } else {
-            carrier.parts(&self.parts, model).collect()
-        }
-    }
-
-    /// Call this when the balls have changed places.
-    pub fn find_parts(&mut self, balls: &Balls) {
-        for (index, tag) in balls.tags.iter().enumerate() {
-            if let Some(carrier) = tag.body.map(|number| &self.carriers[number as usize]) {
-                self.parts[carrier.first_part + (tag.id - carrier.body.first_id) as usize] = index as u32;
-            }
-        }
-    }
-
-    /// Moves each body under the `loads` that [`super::task::Share`] describes.
-    pub fn advance(&mut self, model: &Model, walls: &Walls, frame_end: Option<Arcade>, loads: &[Row]) -> Outcome {
-        let (dt, longest_move) = (model.law.time_step, model.space.longest_move());
-        let advance_some = |carriers: &mut [Carrier]| {
-            let mut outcome = Outcome::default();
-            let (mut parts, mut pushes, mut clearances) = (Vec::new(), Vec::new(), Vec::new());
-            for carrier in carriers.iter_mut().filter(|carrier| !carrier.is_gone) {
-                carrier.gather(model, &mut parts);
-                pushes.clear();
-                clearances.clear();
-                for [x, y, torque, clearance] in carrier.parts(&self.parts, model).map(|it| loads[it].map(f64::from)) {
-                    pushes.push(Load { force: DVec2::new(x, y), torque, tumble: DVec2::ZERO });
-                    clearances.push(clearance);
-                }
-                let body = &mut carrier.body;
-                let before = *body;
-                body.accelerate(&parts, &pushes, model, dt);
-                if !is_sound(body.velocity * dt, body.spin, longest_move) {
-                    outcome.blame(body.first_id);
-                    *body = before;
-                }
-                body.travel(&parts, &clearances, walls, model, dt);
-                if let Some((floor, arcade)) = model.floor.as_ref().zip(frame_end) {
-                    body.slow(arcade.slowing(body.rim_speed(model.shape(body)), floor.grip(&parts[0])));
-                }
-                carrier.facing = DVec2::from_angle(body.angle);
-            }
-            outcome
+impl BodyGroup {
+    /// Each body comes with the slot of its first part. This seats them.
+    pub fn new(setting: Setting, bodies: &[(u32, Body)], tile_start: usize, balls: &mut Balls) -> Self {
+        let (quantum, padded) =
+            (setting.model.space.quantum, std::array::from_fn(|lane| bodies[lane.min(bodies.len() - 1)]));
+        let shapes: [&BodyShape; LANES] = padded.map(|(_, body)| setting.model.shape(&body));
+        let lanes = |number: &dyn Fn(&BodyShape) -> f64| shapes.map(|shape| number(shape) as f32);
+        let thrust = |it: &BodyShape| {
+            [
+                it.world_force.x,
+                it.world_force.y,
+                it.body_force.x,
+                it.body_force.y,
+                it.torque.x,
+                it.torque.y,
+                it.torque.z,
+            ]
         };
-        self.carriers.par_chunks_mut(LEAST_TASK / 8).map(advance_some).reduce(Outcome::default, Outcome::merge)
+        let part = |part: usize| Part {
+            radius: shapes.map(|shape| radius_in_quanta(shape.parts[part].radius, quantum) as i32),
+            offset: [0, 1].map(|axis| lanes(&|shape| shape.parts[part].offset[axis] / quantum)),
+            arm: Default::default(),
+        };
+        let has_thrust = shapes.iter().any(|shape| shape.thrust() > 0.0);
+        let mut group = Self {
+            bodies: bodies.iter().map(|&(_, body)| body).collect(),
+            tile_start,
+            firsts: Picks::new(padded.map(|(slot, _)| slot)),
+            velocity: Default::default(),
+            spin: Default::default(),
+            angle: Default::default(),
+            inverse_mass: lanes(&|shape| 1.0 / shape.mass),
+            inverse_inertia: lanes(&|shape| 1.0 / shape.inertia),
+            extent: lanes(&|shape| shape.extent),
+            thrust: has_thrust.then(|| Box::new(std::array::from_fn(|word| lanes(&|shape| thrust(shape)[word])))),
+            parts: (0..shapes[0].parts.len()).map(part).collect(),
+        };
+        group.seat(setting, 0..bodies.len(), balls);
+        group
     }
 
-    /// Applies edits, and returns the index of one part of each body to remove. [`Bodies::seat`] must follow.
-    pub fn edit(&mut self, edits: &Edits, balls: &mut Balls, model: &Model) -> Vec<usize> {
-        let mut removed = Vec::new();
-        for carrier in self.carriers.iter_mut().filter(|carrier| !carrier.is_gone) {
-            let indices = || carrier.parts(&self.parts, model);
-            if !indices().any(|index| edits.may_touch(balls.tags[index].id)) {
-                continue;
-            }
-            let indices = Vec::from_iter(indices());
-            let mut parts = Vec::from_iter(indices.iter().map(|&index| balls.get(index, &model.space)));
-            removed.extend(edits.apply_to_body(&mut carrier.body, &mut parts, model).then_some(indices[0]));
-            indices.into_iter().zip(&parts).for_each(|(index, part)| balls.set_motion_and_extras(index, part));
+    pub fn count(&self) -> usize {
+        self.bodies.len()
+    }
+
+    /// The indices of one body's parts.
+    pub fn parts_of(&self, lane: usize) -> Range<usize> {
+        let first = self.tile_start + self.firsts.index(lane);
+        first..first + self.parts.len()
+    }
+
+    /// The lanes of the bodies that have not gone.
+    pub fn present(&self, balls: &Balls) -> impl Iterator<Item = usize> {
+        (0..self.count()).filter(|&lane| balls.is_present(self.parts_of(lane).start))
+    }
+
+    fn arm(&self, lane: usize, part: usize) -> I64Vec2 {
+        Vec2::from(self.parts[part].arm.map(|axis| axis[lane])).as_i64vec2()
+    }
+
+    /// One body, whose first part is at some point in quanta.
+    pub fn body(&self, lane: usize, first_part: I64Vec2, space: &Space) -> Body {
+        Body {
+            position: space.wrap((first_part - self.arm(lane, 0)).as_dvec2() * space.quantum),
+            velocity: DVec2::new(self.velocity[0][lane].into(), self.velocity[1][lane].into()),
+            angle: angle_in_radians(self.angle[lane] as u32),
+            spin: self.spin[lane].into(),
+            ..self.bodies[lane]
         }
-        removed
     }
 
-    /// Puts each part where its body is, and gives it that motion. Returns whether one has strayed.
-    pub fn seat(&self, balls: &mut Balls, model: &Model, skin: f64) -> bool {
-        let space = &model.space;
-        let each = (&mut balls.tags, &mut balls.bank.records, &mut balls.bank.seconds, &mut balls.cold);
-        let strays = each.into_par_iter().with_min_len(LEAST_TASK).map(|(tag, record, second, own)| {
-            let Some(Carrier { body, facing, .. }) = tag.body.map(|number| &self.carriers[number as usize]) else {
-                return false;
-            };
-            let shape = model.shape(body);
-            let arm = facing.rotate(shape.parts[(tag.id - body.first_id) as usize].offset);
-            let (velocity, lever) = (body.velocity_at(arm).as_vec2(), (arm / shape.inertia.sqrt()).as_vec2());
-            record.motion = [velocity.x, velocity.y, body.spin as f32, record.motion[3]];
-            *second = [0.0, 0.0, lever.x, lever.y];
-            own.angle = angle_in_units(body.angle);
+    /// Changes one body. Returns whether that has moved any of its parts.
+    pub fn set(&mut self, setting: Setting, lane: usize, body: Body, balls: &mut Balls) -> bool {
+        self.bodies[lane] = body;
+        self.seat(setting, lane..lane + 1, balls)
+    }
 
-            let quanta = in_quanta(space.wrap(body.position + arm), space.quantum);
-            let drift = space.offset(tag.anchor.as_dvec2() * space.quantum, quanta.as_dvec2() * space.quantum);
-            let has_strayed = drift.length_squared() > (0.5 * skin).powi(2);
-            if has_strayed {
-                tag.set_anchor(quanta, &mut record.place, own);
-            } else {
-                record.place.low = (tag.anchor + (drift / space.quantum).as_i64vec2()).as_ivec2().to_array();
+    /// The velocity and the lever of one part of each body.
+    #[inline(always)]
+    pub fn motion_of<S: Simd>(&self, simd: S, part: usize, quantum: f32) -> [Vectors<S>; 2] {
+        let arm = Vectors::load(simd, &self.parts[part].arm) * quantum;
+        let velocity = Vectors::load(simd, &self.velocity) + arm.perp() * Floats::load_array_ref(simd, &self.spin);
+        [velocity, arm * Floats::load_array_ref(simd, &self.inverse_inertia).sqrt()]
+    }
+
+    /// Puts the parts of some bodies where those are, and gives them their motion.
+    fn seat(&mut self, setting: Setting, lanes: Range<usize>, balls: &mut Balls) -> bool {
+        for lane in lanes.clone() {
+            let Body { velocity, spin, angle, .. } = self.bodies[lane];
+            [self.velocity[0][lane], self.velocity[1][lane], self.spin[lane]] =
+                velocity.extend(spin).as_vec3().to_array();
+            self.angle[lane] = angle_in_units(angle) as i32;
+        }
+        let mut has_moved = false;
+        for part in 0..self.parts.len() {
+            let [velocity, lever] = dispatch!(setting.level, simd => {
+                self.parts[part].arm = self.parts[part].arm_when(facing_of(Ints::load_array_ref(simd, &self.angle))).to_arrays();
+                let [velocity, lever] = self.motion_of(simd, part, setting.params.quantum);
+                [velocity.to_arrays(), lever.to_arrays()]
+            });
+            for lane in lanes.clone() {
+                let index = self.parts_of(lane).start + part;
+                let quanta = in_quanta(self.bodies[lane].position, setting.model.space.quantum) + self.arm(lane, part);
+                if quanta != balls.quanta(index) {
+                    balls.put(index, quanta);
+                    has_moved = true;
+                }
+                balls.update(index, |it| Record {
+                    velocity: velocity.map(|axis| axis[lane]),
+                    spin: self.spin[lane],
+                    angle: self.angle[lane],
+                    ..it
+                });
+                balls.bank.seconds[index] = [lever[0][lane], lever[1][lane], 0.0, 1.0];
             }
-            has_strayed
-        });
-        strays.reduce(|| false, |a, b| a || b)
+        }
+        has_moved
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&*self.carriers) + size_of_val(&*self.parts)
+        size_of::<Self>() + size_of_val(&*self.bodies) + size_of_val(&*self.parts)
     }
 }

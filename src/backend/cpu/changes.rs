@@ -5,24 +5,31 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::{CpuStepper, params::Params};
-use crate::backend::{Change, Query, WatchedBalls};
+use crate::backend::{Change, Query, WatchedBalls, units::in_quanta};
 use crate::dynamics::{Burst, RawEvent, edit::Edits};
-use crate::model::{Ball, zones::Loss};
-use crate::{Result, base::memory, state::measure};
+use crate::model::{Ball, Model, zones::Loss};
+use crate::{Result, base::memory, contact::Law, state::measure};
 
 impl CpuStepper {
     pub(super) fn apply(&mut self, change: Change) -> Result<()> {
         change.take_ids(&mut self.ids, &mut self.tally.added)?;
         match change {
-            Change::Model(model) | Change::LiveWalls(model) => {
-                self.lists.skin.widest = model.space.skin();
-                (self.params, self.walls) = (Params::new(&model), model.walls_at(self.step));
-                (self.model, self.is_stale) = (model, true);
+            Change::Model(model) => {
+                // The tiles' margin is measured in smallest radii.
+                self.needs_tiling |= model.space != self.model.space;
+                self.is_upset = true;
+                self.take_on(model);
             }
+            Change::LiveWalls(model) => self.take_on(model),
             Change::Law(model) => {
-                // How far live walls have gone is worked out from the present length of a step.
-                self.is_stale |= !model.walls.live.is_empty();
-                (self.params, self.walls, self.model) = (Params::new(&model), model.walls_at(self.step), model);
+                // The lists hold the masses that the pairs' springs are made for.
+                let of_springs = |law: Law| (law.body_ratio, law.inverse_part_mass, law.frequency > 0.0);
+                self.is_upset |= of_springs(model.law) != of_springs(self.model.law);
+                self.take_on(model);
+            }
+            Change::Wake => {
+                self.balls.wake_all();
+                self.tiles.disturb_all();
             }
             Change::Rescale(factor) => self.rescale(factor),
             Change::Add(balls) => self.add(&balls),
@@ -33,10 +40,21 @@ impl CpuStepper {
         Ok(())
     }
 
+    fn take_on(&mut self, model: Arc<Model>) {
+        if model.law != self.model.law || self.is_upset {
+            self.tiles.disturb_all();
+        }
+        (self.params, self.walls, self.model) = (Params::new(&model), model.walls_at(self.step), model);
+        // How far live walls have gone is worked out from their present motion, and the present length of a step.
+        if !self.walls.live.is_empty() {
+            self.look_for_walls();
+        }
+    }
+
     pub(super) fn run_emitters(&mut self) -> Result<()> {
         for emitter in self.model.emitting(self.step) {
             if let Some(burst) = self.ids.burst(&self.model, self.step, emitter)? {
-                memory::check_growth(self.balls.count, burst.balls.len())?;
+                memory::check_growth(self.balls.population, burst.balls.len())?;
                 self.emit(burst);
             }
         }
@@ -45,10 +63,8 @@ impl CpuStepper {
 
     fn emit(&mut self, burst: Burst) {
         let (balls, space) = (&self.balls, &self.model.space);
-        let disc = |index: usize| {
-            (balls.position(index, space), f64::from(balls.bank.records[index].place.radius) * space.quantum)
-        };
-        let new = burst.admit(&self.model, (0..balls.count).filter(|&index| balls.is_present(index)).map(disc));
+        let disc = |index: usize| (balls.position(index, space), f64::from(balls.radius(index)) * space.quantum);
+        let new = burst.admit(&self.model, (0..balls.len()).filter(|&index| balls.is_present(index)).map(disc));
         self.tally.emitted += new.len() as u64;
         self.add(&new);
     }
@@ -57,34 +73,57 @@ impl CpuStepper {
         if !balls.is_empty() {
             self.readback.note_arrivals(&self.model, self.step, balls);
             self.balls.extend(balls, &self.model);
-            self.is_stale = true;
+            (self.is_upset, self.needs_tiling) = (true, true);
         }
     }
 
     fn edit(&mut self, edits: &Edits) {
         let (model, tags) = (self.model.clone(), &self.balls.tags);
-        let meant: Vec<usize> =
-            self.present().filter(|&it| tags[it].body.is_none() && edits.may_touch(tags[it].id)).collect();
+        let meant: Vec<usize> = self.present().filter(|&it| edits.may_touch(tags[it].id)).collect();
         let watched =
             if model.least_impact.is_some() && edits.upset_lists() { self.heard_by_regions(edits) } else { Vec::new() };
-        let mut removed = self.bodies.edit(edits, &mut self.balls, &model);
+        let (mut removed, mut edited_until) = (Vec::new(), 0);
         for index in meant {
-            let mut ball = self.balls.get(index, &model.space);
-            let position = ball.position;
-            removed.extend(edits.apply(&mut ball, &model).then_some(index));
-            self.balls.set_motion_and_extras(index, &ball);
-            if ball.position != position {
-                self.balls.put(index, ball.position, &model.space);
-                self.is_stale = true;
+            if self.balls.tags[index].body.is_none() {
+                removed.extend(self.edit_ball(edits, index).then_some(index));
+            } else if index >= edited_until {
+                let is_removed;
+                (is_removed, edited_until) = self.edit_body(edits, index);
+                removed.extend(is_removed.then_some(index));
             }
         }
         removed.into_iter().for_each(|index| drop(self.lose(index, Loss::Removed)));
-        self.is_stale |= self.bodies.seat(&mut self.balls, &model, self.lists.skin.width());
+        self.tiles.disturb_all();
         let jumps = watched.iter().flat_map(|(index, ball)| {
             let after = self.balls.is_present(*index).then(|| self.balls.position(*index, &model.space));
             RawEvent::of_jump(&model, self.step, ball, [Some(ball.position), after])
         });
         self.readback.note(&model, jumps.collect());
+    }
+
+    /// Returns whether the ball is to be removed.
+    fn edit_ball(&mut self, edits: &Edits, index: usize) -> bool {
+        let mut ball = self.balls.get(index, &self.model.space);
+        let (position, is_removed) = (ball.position, edits.apply(&mut ball, &self.model));
+        self.balls.set_motion_and_extras(index, &ball);
+        if ball.position != position {
+            self.balls.put(index, in_quanta(ball.position, self.model.space.quantum));
+            self.is_upset = true;
+        }
+        is_removed
+    }
+
+    /// Returns whether the body of the part at an index is to be removed, and the index after its last part.
+    fn edit_body(&mut self, edits: &Edits, index: usize) -> (bool, usize) {
+        let (setting, balls, tiles) = self.parts();
+        let (space, (group, lane)) = (&setting.model.space, tiles.body_at(index));
+        let indices = group.parts_of(lane);
+        let mut body = group.body(lane, balls.quanta(indices.start), space);
+        let mut parts = Vec::from_iter(indices.clone().map(|index| balls.get(index, space)));
+        let is_removed = edits.apply_to_body(&mut body, &mut parts, setting.model);
+        indices.clone().zip(&parts).for_each(|(index, part)| balls.set_motion_and_extras(index, part));
+        self.is_upset |= group.set(setting, lane, body, balls);
+        (is_removed, indices.end)
     }
 
     /// The balls that some edits may put into a sensor's region or out of one, as they are before.
@@ -97,11 +136,11 @@ impl CpuStepper {
 
     fn index_of(&mut self, id: u32) -> Option<usize> {
         let (tags, known) = (&self.balls.tags, self.by_id.len());
-        if known < self.balls.count {
-            // Balls that have come since have higher ids, so only they need sorting.
-            self.by_id.extend((known..self.balls.count).map(|index| (tags[index].id, index as u32)));
-            self.by_id[known..].par_sort_unstable();
-        }
+        // Balls that have come since have higher ids, so only they need sorting.
+        let unknown = (self.indexed..self.balls.len()).filter(|&index| self.balls.is_present(index));
+        self.by_id.extend(unknown.map(|index| (tags[index].id, index as u32)));
+        self.by_id[known..].par_sort_unstable();
+        self.indexed = self.balls.len();
         let rank = self.by_id.binary_search_by_key(&id, |&(id, _)| id).ok()?;
         Some(self.by_id[rank].1 as usize).filter(|&index| self.balls.is_present(index))
     }

@@ -1,42 +1,43 @@
-//! Reads the CPU stepper's balls and contacts out into a [`State`].
+//! Turns a [`State`] into what the CPU stepper's tiles hold, and back.
 
 use rayon::prelude::*;
 
-use super::{CpuStepper, LEAST_TASK, law::APART, pairs::reversed};
+use super::{CpuStepper, LEAST_TASK, tiles::Contents};
 use crate::{Instance, contact::History, state::State};
+
+impl Contents {
+    pub fn of(state: &State) -> Self {
+        let index = |id: u32| state.index_of(id).expect("a contact's balls are present") as u32;
+        Self {
+            pairs: state.pairs.par_iter().map(|&(ids, history)| (ids.map(index), history.packed())).collect(),
+            walls: state.walls.iter().map(|&(id, contact)| (index(id), contact)).collect(),
+            bodies: state.bodies.clone(),
+        }
+    }
+}
 
 impl CpuStepper {
     pub(super) fn present(&self) -> impl ParallelIterator<Item = usize> {
-        (0..self.balls.count).into_par_iter().with_min_len(LEAST_TASK).filter(|&index| self.balls.is_present(index))
+        (0..self.balls.len()).into_par_iter().with_min_len(LEAST_TASK).filter(|&index| self.balls.is_present(index))
     }
 
     pub(super) fn export(&self) -> State {
         let id = |index: u32| self.balls.tags[index as usize].id;
-        let mut state = State { step: self.step, bodies: self.bodies.present().collect(), ..State::default() };
+        let Contents { pairs, walls, bodies } = self.tiles.contents(&self.balls, &self.model.space);
         let mut order: Vec<usize> = self.present().collect();
         order.par_sort_unstable_by_key(|&index| self.balls.tags[index].id);
         let order = order.par_iter().with_min_len(LEAST_TASK);
-        state.balls = order.map(|&index| self.balls.get(index, &self.model.space)).collect();
-        (state.tally, state.ids) = (self.tally.clone(), self.ids);
-
-        for tile in &self.lists.tiles {
-            for pair in 0..tile.pairs.len() {
-                let ([owner, other], history) = (tile.pairs.ends(pair), tile.pairs.history(pair));
-                let is_whole = || self.balls.is_present(owner as usize) && self.balls.is_present(other as usize);
-                // A pair across a border is in both tiles.
-                if History::from_words(history).relaxed != APART && owner < other && is_whole() {
-                    let (a, b) = (id(owner), id(other));
-                    let (ids, history) = if a < b { ([a, b], history) } else { ([b, a], reversed(history)) };
-                    // The sum turns −0 into 0, since which it is depends on the side that listed the pair.
-                    state.pairs.push((ids, History::unpacked(history.map(|word| word + 0.0))));
-                }
-            }
-            let contacts = tile.surroundings.wall_contacts.iter().filter(|it| self.balls.is_present(it.0 as usize));
-            state.walls.extend(contacts.map(|&(index, contact)| (id(index), contact)));
-        }
-        state.pairs.par_sort_unstable_by_key(|&(ids, _)| ids);
-        state.walls.sort_by_key(|&(id, _)| id);
-        state
+        let balls = order.map(|&index| self.balls.get(index, &self.model.space)).collect();
+        // The sum turns −0 into 0, since which it is depends on the pairs that share its lanes.
+        let pairs =
+            pairs.into_iter().map(|(pair, history)| (pair.map(id), History::unpacked(history.map(|it| it + 0.0))));
+        let (mut pairs, mut walls) =
+            (Vec::from_iter(pairs), Vec::from_iter(walls.into_iter().map(|(it, contact)| (id(it), contact))));
+        pairs.par_sort_unstable_by_key(|&(ids, _)| ids);
+        // In a narrow period, a new list gives a contact's history to each image of its pair.
+        pairs.dedup_by_key(|&mut (ids, _)| ids);
+        walls.sort_by_key(|&(id, _)| id);
+        State { step: self.step, balls, bodies, pairs, walls, tally: self.tally.clone(), ids: self.ids }
     }
 
     pub(super) fn export_instances(&self) -> Vec<Instance> {

@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::lanes::{Floats, Vectors};
+use super::lanes::{Floats, Mask, Vectors};
 use super::rounding::Dither;
 
 pub struct Grip<S: Simd> {
@@ -19,6 +19,25 @@ pub struct Rates<S: Simd> {
     pub spin: Floats<S>,
     /// The spin about x and y, as a velocity of rolling.
     pub roll: Vectors<S>,
+}
+
+impl<S: Simd> Rates<S> {
+    #[inline(always)]
+    pub fn select(mask: Mask<S>, if_true: Self, if_false: Self) -> Self {
+        Self {
+            velocity: Vectors::select(mask, if_true.velocity, if_false.velocity),
+            spin: mask.select(if_true.spin, if_false.spin),
+            roll: Vectors::select(mask, if_true.roll, if_false.roll),
+        }
+    }
+
+    /// The square of the difference from other rates, with spin as a speed at some radius.
+    #[inline(always)]
+    pub fn square_from(&self, other: &Self, radius: Floats<S>) -> Floats<S> {
+        let (velocity, roll, rim) =
+            (self.velocity - other.velocity, self.roll - other.roll, (self.spin - other.spin) * radius);
+        velocity.dot(velocity) + roll.dot(roll) + rim * rim
+    }
 }
 
 /// `weight` is the speed that the pressing would give in a step. `change` is what other forces do
@@ -61,8 +80,8 @@ pub fn rub<S: Simd>(
 
 /// What the arcade rule multiplies a speed by at a frame's end.
 #[inline(always)]
-pub fn slowing<S: Simd>(speed: Floats<S>, grip: &Grip<S>, stop_speed: f32) -> Floats<S> {
-    (speed * grip.resistance).simd_lt(stop_speed).select(Floats::splat(speed.token(), 0.0), grip.resistance)
+pub fn slowing<S: Simd>(speed: Floats<S>, resistance: Floats<S>, stop_speed: f32) -> Floats<S> {
+    (speed * resistance).simd_lt(stop_speed).select(Floats::splat(speed.token(), 0.0), resistance)
 }
 
 /// Turns quaternions by rotation vectors.

@@ -1,19 +1,37 @@
-//! Sixteen balls or contacts side by side: one register with AVX-512, two with AVX2, four with NEON.
+//! Eight balls or contacts side by side: one register with AVX2, and two with SSE or NEON. With twice as many, the
+//! contact law no longer fits in AVX2's registers.
 //!
 //! Whatever takes lanes is `#[inline(always)]`, since only the function that `dispatch!` calls is
 //! compiled for the chosen instruction set. No multiply-add is fused, so all sets give the same bits.
 
 use std::ops::{Add, Mul, Sub};
 
-use bytemuck::Pod;
-use fearless_simd::{f32x4, f32x8, f32x16, i32x16, mask32x16, prelude::*};
+use bytemuck::{Pod, Zeroable};
+use fearless_simd::{f32x4, f32x8, i32x8, mask32x8, prelude::*};
 
-pub const LANES: usize = 16;
-pub type Floats<S> = f32x16<S>;
-pub type Ints<S> = i32x16<S>;
-pub type Mask<S> = mask32x16<S>;
+pub const LANES: usize = 8;
+pub type Floats<S> = f32x8<S>;
+pub type Ints<S> = i32x8<S>;
+pub type Mask<S> = mask32x8<S>;
 /// Four words of one ball or contact.
 pub type Row = [f32; 4];
+
+/// A word for each lane, where one instruction can load it without crossing a cache line.
+#[repr(C, align(32))]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+pub struct Register(pub [f32; LANES]);
+
+impl Register {
+    #[inline(always)]
+    pub fn of<S: Simd>(lanes: Floats<S>) -> Self {
+        Self(lanes.to_array())
+    }
+
+    #[inline(always)]
+    pub fn load<S: Simd>(&self, simd: S) -> Floats<S> {
+        Floats::load_array_ref(simd, &self.0)
+    }
+}
 
 /// A vector in the plane for each lane.
 #[derive(Clone, Copy)]
@@ -31,6 +49,33 @@ impl<S: Simd> Vectors<S> {
     #[inline(always)]
     pub fn splat(simd: S, [x, y]: [f32; 2]) -> Self {
         Self::new(Floats::splat(simd, x), Floats::splat(simd, y))
+    }
+
+    #[inline(always)]
+    pub fn load(simd: S, [x, y]: &[[f32; LANES]; 2]) -> Self {
+        Self::new(Floats::load_array_ref(simd, x), Floats::load_array_ref(simd, y))
+    }
+
+    #[inline(always)]
+    pub fn of(simd: S, [x, y]: &[Register; 2]) -> Self {
+        Self::new(x.load(simd), y.load(simd))
+    }
+
+    #[inline(always)]
+    pub fn to_arrays(self) -> [[f32; LANES]; 2] {
+        [self.x.to_array(), self.y.to_array()]
+    }
+
+    /// Turns vectors by the angles whose cosines and sines these are.
+    #[inline(always)]
+    pub fn rotate(self, other: Self) -> Self {
+        Self::new(self.x * other.x - self.y * other.y, self.x * other.y + self.y * other.x)
+    }
+
+    /// The dot product with the other's [`Vectors::perp`].
+    #[inline(always)]
+    pub fn across(self, other: Self) -> Floats<S> {
+        self.y * other.x - self.x * other.y
     }
 
     #[inline(always)]
@@ -96,6 +141,26 @@ pub fn group<T>(list: &[T], first: usize) -> &[T; LANES] {
     list[first..].first_chunk().expect("lists are filled up to whole lanes")
 }
 
+#[inline(always)]
+pub fn first_lanes<S: Simd>(simd: S, count: usize) -> Mask<S> {
+    Mask::from_bitmask(simd, (1 << count.min(LANES)) - 1)
+}
+
+/// The bits that are set, from the lowest.
+#[inline(always)]
+pub fn members(mut bits: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        lowest
+    })
+}
+
+#[inline(always)]
+pub fn lanes_in(bitmask: u64) -> impl Iterator<Item = usize> {
+    members(bitmask as u32).map(|lane| lane % LANES)
+}
+
 /// The value, held between minus and plus the bound.
 #[inline(always)]
 pub fn bounded<S: Simd>(value: Floats<S>, bound: Floats<S>) -> Floats<S> {
@@ -105,15 +170,8 @@ pub fn bounded<S: Simd>(value: Floats<S>, bound: Floats<S>) -> Floats<S> {
 /// Reads a record of four words for each lane, and returns each word of them all.
 #[inline(always)]
 pub fn columns<S: Simd, Record: Pod>(simd: S, record: impl Fn(usize) -> Record) -> [Floats<S>; 4] {
-    let [a, b, c, d] = half_columns(simd, &record, 0);
-    let [e, f, g, h] = half_columns(simd, &record, 8);
-    [a.combine(e), b.combine(f), c.combine(g), d.combine(h)]
-}
-
-#[inline(always)]
-fn half_columns<S: Simd, Record: Pod>(simd: S, record: &impl Fn(usize) -> Record, first: usize) -> [f32x8<S>; 4] {
     let mut twos = [f32x8::splat(simd, 0.0); 4];
-    for (lane, two) in (first..).zip(&mut twos) {
+    for (lane, two) in twos.iter_mut().enumerate() {
         let low = f32x4::load_array(simd, bytemuck::cast(record(lane)));
         *two = low.combine(f32x4::load_array(simd, bytemuck::cast(record(lane + 4))));
     }
@@ -122,14 +180,11 @@ fn half_columns<S: Simd, Record: Pod>(simd: S, record: &impl Fn(usize) -> Record
 
 /// The reverse of [`columns`].
 #[inline(always)]
-pub fn rows<S: Simd>([a, b, c, d]: [Floats<S>; 4]) -> [Row; LANES] {
-    let [a, b, c, d] = [a.split(), b.split(), c.split(), d.split()];
+pub fn rows<S: Simd>(columns: [Floats<S>; 4]) -> [Row; LANES] {
     let mut rows = [Row::default(); LANES];
-    for (first, half) in [(0, [a.0, b.0, c.0, d.0]), (8, [a.1, b.1, c.1, d.1])] {
-        for (lane, two) in (first..).zip(transposed(half)) {
-            let (low, high) = two.split();
-            (rows[lane], rows[lane + 4]) = (low.to_array(), high.to_array());
-        }
+    for (lane, two) in transposed(columns).into_iter().enumerate() {
+        let (low, high) = two.split();
+        (rows[lane], rows[lane + 4]) = (low.to_array(), high.to_array());
     }
     rows
 }

@@ -1,12 +1,16 @@
 //! The contact law. `src/contact/law.rs` is the twin, and says what each part is for.
 //!
-//! `RICH` is for scenes with a floor or with bodies; without it their terms are compiled out.
+//! `RICH` is for scenes with a floor or with bodies; without it their terms are compiled out. `PLAIN` is for a group in
+//! which no contact is young and no ball is buried, as in a pile at rest. A lane gets the same bits with it and without.
+//!
+//! Until the very end, each force is divided by the stiffness of its spring, and so is a length. That spares many products.
 
 use std::f32::consts::TAU;
 
 use fearless_simd::prelude::*;
 
 use super::lanes::{Floats, Mask, Row, Vectors, bounded};
+use super::params::Params;
 use crate::contact::law::{FRICTION_DAMPING, LEAST_AGEING, LEAST_PARTING, LIFT_GRIP};
 use crate::contact::{HISTORY_WORDS, History, MaterialPair, PackedHistory, PackedLaw};
 
@@ -14,43 +18,80 @@ use crate::contact::{HISTORY_WORDS, History, MaterialPair, PackedHistory, Packed
 pub const APART: f32 = f32::MAX;
 pub const NO_HISTORY: PackedHistory = History { relaxed: APART, ..History::from_words([0.0; HISTORY_WORDS]) }.words();
 
+#[inline(always)]
+pub fn pressed<S: Simd>(history: History<Floats<S>>, overlap: Floats<S>) -> Floats<S> {
+    (overlap - history.relaxed).max(0.0)
+}
+
+#[inline(always)]
+pub fn rescaled<S: Simd>(history: History<Floats<S>>, overlap: Floats<S>, factor: f32) -> History<Floats<S>> {
+    let is_kept = history.relaxed.simd_lt(if factor < 1.0 { 0.0 } else { f32::MIN });
+    let relaxed = (overlap - (overlap - history.relaxed.max(0.0)) / factor).max(0.0);
+    History {
+        slide: is_kept.select(history.slide, history.slide / factor),
+        roll: is_kept.select(history.roll, history.roll / factor),
+        relaxed: is_kept.select(history.relaxed, relaxed),
+    }
+}
+
 struct Coefficients<S: Simd> {
     stiffness: Floats<S>,
-    tangential_stiffness: Floats<S>,
+    /// √(k·m) over the stiffness, which is one over the contact's frequency.
+    impedance: Floats<S>,
     damping_ratio: Floats<S>,
     friction: Floats<S>,
     rolling_friction: Floats<S>,
 }
 
 #[inline(always)]
-fn inverse_spring_mass<S: Simd, const RICH: bool>(law: &PackedLaw, inverse_mass: Floats<S>) -> Floats<S> {
-    if RICH { inverse_mass.max((inverse_mass * law.body_ratio).min(law.inverse_part_mass)) } else { inverse_mass }
+fn inverse_spring_mass<S: Simd>(law: &PackedLaw, inverse_mass: Floats<S>) -> Floats<S> {
+    inverse_mass.max((inverse_mass * law.body_ratio).min(law.inverse_part_mass))
 }
 
+/// The radii may be in any unit.
 #[inline(always)]
-fn pair_spring_mass<S: Simd, const RICH: bool>(law: &PackedLaw, first: &Side<S>, second: &Side<S>) -> Floats<S> {
-    let smaller = first.radius.min(second.radius);
-    let of_first = inverse_spring_mass::<S, RICH>(law, first.inverse_mass) * (first.radius + smaller);
-    let of_second = inverse_spring_mass::<S, RICH>(law, second.inverse_mass) * (second.radius + smaller);
+pub fn pair_spring_mass<S: Simd>(law: &PackedLaw, radii: [Floats<S>; 2], inverse_masses: [Floats<S>; 2]) -> Floats<S> {
+    let smaller = radii[0].min(radii[1]);
+    let of_first = inverse_spring_mass(law, inverse_masses[0]) * (radii[0] + smaller);
+    let of_second = inverse_spring_mass(law, inverse_masses[1]) * (radii[1] + smaller);
     (smaller + smaller) / (of_first + of_second)
 }
 
 #[inline(always)]
-fn wall_spring_mass<S: Simd, const RICH: bool>(law: &PackedLaw, inverse_mass: Floats<S>) -> Floats<S> {
-    inverse_spring_mass::<S, RICH>(law, inverse_mass).max(inverse_mass * law.inverse_wall_share).recip()
+pub fn wall_spring_mass<S: Simd>(law: &PackedLaw, inverse_mass: Floats<S>) -> Floats<S> {
+    inverse_spring_mass(law, inverse_mass).max(inverse_mass * law.inverse_wall_share).recip()
 }
 
-/// `materials` holds the columns of a `pair_row`.
+/// What a contact's stiffness and pitch follow from, whatever the law's Ω.
+#[derive(Clone, Copy)]
+pub struct Spring<S: Simd> {
+    /// The stiffness over Ω², or 1 if all contacts have one stiffness.
+    pub mass: Floats<S>,
+    /// The root of the reduced mass over that.
+    pub slowness: Floats<S>,
+}
+
+impl<S: Simd> Spring<S> {
+    /// The `mobility` is the sum of the inverse masses.
+    #[inline(always)]
+    pub fn new(law: &PackedLaw, spring_mass: Floats<S>, mobility: Floats<S>) -> Self {
+        let mass = if law.square_frequency > 0.0 { spring_mass } else { Floats::splat(mobility.token(), 1.0) };
+        Self { mass, slowness: (mass * mobility).sqrt().recip() }
+    }
+
+    /// The same where the bodies' turning makes them so much more mobile.
+    #[inline(always)]
+    fn eased<const RICH: bool>(self, mobility: Floats<S>) -> Self {
+        let ratio = mobility * self.mass * self.slowness * self.slowness + 1.0;
+        if RICH { Self { slowness: self.slowness / ratio.sqrt(), ..self } } else { self }
+    }
+}
+
 #[inline(always)]
-fn coefficients<S: Simd>(
-    law: &PackedLaw,
-    [damping_ratio, friction, rolling_friction, _]: [Floats<S>; 4],
-    spring_mass: Floats<S>,
-) -> Coefficients<S> {
-    let one_for_all = Floats::splat(spring_mass.token(), law.stiffness);
-    let stiffness = if law.square_frequency > 0.0 { spring_mass * law.square_frequency } else { one_for_all };
-    let tangential_stiffness = stiffness * law.tangential_ratio;
-    Coefficients { stiffness, tangential_stiffness, damping_ratio, friction, rolling_friction }
+fn coefficients<S: Simd>(params: &Params, spring: Spring<S>, materials: [Floats<S>; 4]) -> Coefficients<S> {
+    let [damping_ratio, friction, rolling_friction, _] = materials;
+    let (stiffness, impedance) = (spring.mass * params.spring_scale, spring.slowness * params.slowness_scale);
+    Coefficients { stiffness, impedance, damping_ratio, friction, rolling_friction }
 }
 
 pub fn pair_row(it: MaterialPair) -> Row {
@@ -58,17 +99,15 @@ pub fn pair_row(it: MaterialPair) -> Row {
 }
 
 struct Touch<S: Simd> {
-    overlap: Floats<S>,
     normal_speed: Floats<S>,
     slide_speed: Floats<S>,
     roll_speed: Floats<S>,
     lift_speed: Floats<S>,
-    /// The inverse of the reduced mass.
-    mobility: Floats<S>,
     lift_mobility: Floats<S>,
     coefficients: Coefficients<S>,
 }
 
+/// Each force is over the normal stiffness.
 struct Response<S: Simd> {
     normal: Floats<S>,
     slide: Floats<S>,
@@ -77,24 +116,33 @@ struct Response<S: Simd> {
     history: History<Floats<S>>,
 }
 
-/// One ball of a contact. The radius is in metres.
+/// What only a floor or a body gives a ball.
 #[derive(Clone, Copy)]
-pub struct Side<S: Simd> {
-    pub radius: Floats<S>,
-    pub velocity: Vectors<S>,
-    pub spin: Floats<S>,
-    pub inverse_mass: Floats<S>,
+pub struct Turning<S: Simd> {
     pub roll: Vectors<S>,
     pub lever: Vectors<S>,
     pub inverse_roll_mass: Floats<S>,
 }
 
+/// One ball of a contact. The radius is in metres.
+#[derive(Clone, Copy)]
+pub struct Side<S: Simd> {
+    pub radius: Floats<S>,
+    pub spin: Floats<S>,
+    pub turning: Turning<S>,
+}
+
 /// Where and how two surfaces meet. The normal leads to the first ball.
+#[derive(Clone, Copy)]
 pub struct Contact<S: Simd> {
     /// The lanes in which something touches. The results of the others mean nothing.
     pub counts: Mask<S>,
     pub normal: Vectors<S>,
     pub overlap: Floats<S>,
+    /// The first ball's velocity less the other's, along the normal and across it.
+    pub speeds: Vectors<S>,
+    pub spring: Spring<S>,
+    /// The columns of a [`pair_row`].
     pub materials: [Floats<S>; 4],
     pub before: History<Floats<S>>,
 }
@@ -115,81 +163,84 @@ pub struct Push<S: Simd> {
 }
 
 impl<S: Simd> Side<S> {
+    /// How easily a push along `normal` turns the ball's body.
     #[inline(always)]
-    fn mobility<const RICH: bool>(&self, tangent: Vectors<S>) -> Floats<S> {
-        let turning = self.lever.dot(tangent);
-        if RICH { self.inverse_mass + turning * turning } else { self.inverse_mass }
+    fn mobility(&self, normal: Vectors<S>) -> Floats<S> {
+        let turning = self.turning.lever.across(normal);
+        turning * turning
     }
 }
 
 #[inline(always)]
-fn respond<S: Simd, const RICH: bool>(simd: S, law: &PackedLaw, touch: &Touch<S>, contact: &Contact<S>) -> Response<S> {
-    let (coefficients, before) = (&touch.coefficients, contact.before);
-    let Coefficients { stiffness, tangential_stiffness, .. } = *coefficients;
+fn respond<S: Simd, const RICH: bool, const PLAIN: bool>(
+    simd: S,
+    Params { law, has_floor, .. }: &Params,
+    touch: &Touch<S>,
+    contact: &Contact<S>,
+) -> Response<S> {
+    let (coefficients, Contact { overlap, before, .. }) = (&touch.coefficients, *contact);
     let (dt, zero, one) = (law.time_step, Floats::splat(simd, 0.0), Floats::splat(simd, 1.0));
-    let frequency = (stiffness * touch.mobility).sqrt();
-    let impedance = stiffness / frequency;
-    let damping = coefficients.damping_ratio * 2.0 * impedance;
+    let impedance = coefficients.impedance;
+    let damping = coefficients.damping_ratio * (impedance + impedance);
 
-    let is_first_step = before.relaxed.simd_eq(APART);
-    let mut is_young = is_first_step | before.relaxed.simd_lt(0.0);
-    let (mut approach, mut relaxed) = (zero, is_young.select(zero, before.relaxed));
-    // In a pile at rest no contact is young, and the lanes are spared what only those need.
-    let has_young = (is_young & contact.counts).any_true();
-    if has_young {
-        approach = touch.normal_speed.abs() * dt;
-        let is_deep = is_first_step & touch.overlap.simd_gt(approach * 2.0 + law.deep_overlap);
-        (is_young, relaxed) = (is_young & !is_deep, is_deep.select(touch.overlap, relaxed));
+    let (is_first_step, approach) = (before.relaxed.simd_eq(APART), touch.normal_speed.abs() * dt);
+    let (mut is_young, mut relaxed) = (is_first_step | before.relaxed.simd_lt(0.0), before.relaxed);
+    // The tangential stiffness over the normal one, and the inverse of that.
+    let resting_ratio = law.tangential_ratio * law.resting_share;
+    let (mut ratio, mut per_ratio) = (Floats::splat(simd, resting_ratio), Floats::splat(simd, resting_ratio.recip()));
+    if !PLAIN {
+        let is_deep = is_first_step & overlap.simd_gt(approach * 2.0 + law.deep_overlap);
+        relaxed = is_deep.select(overlap, is_young.select(zero, relaxed));
+        is_young &= !is_deep;
+        ratio = is_young.select(Floats::splat(simd, law.tangential_ratio), ratio);
+        per_ratio = is_young.select(Floats::splat(simd, law.tangential_ratio.recip()), per_ratio);
     }
-    let tangential_stiffness = is_young.select(tangential_stiffness, tangential_stiffness * law.resting_share);
-    let change = (touch.overlap * law.creep_goal - relaxed) * law.creep_share;
+    let change = (overlap * law.creep_goal - relaxed) * law.creep_share;
     let mut next_relaxed = relaxed + change.max((relaxed * -LEAST_PARTING as f32).min(-law.parting_speed * dt));
-    let mut friction_damping = impedance * law.friction_damping;
-    if has_young {
+    let mut friction_damping = Floats::splat(simd, law.friction_damping);
+    if !PLAIN {
         let age = is_first_step.select(one, one - before.relaxed);
         let ageing = ageing(simd, law, coefficients.damping_ratio);
-        let stays_young = ((age + 0.5) * ageing * dt * frequency).simd_lt(TAU);
+        let stays_young = ((age + 0.5) * ageing * dt).simd_lt(impedance * TAU);
         next_relaxed = is_young.select(stays_young.select(-age, zero), next_relaxed);
-        friction_damping = is_young.select(friction_damping.min(damping * 0.5), friction_damping);
+        friction_damping = is_young.select(friction_damping.min(coefficients.damping_ratio), friction_damping);
     }
-    let spring = (touch.overlap - relaxed) * stiffness;
-    let dashpot = damping * touch.normal_speed;
+    let (spring, dashpot) = (overlap - relaxed, damping * touch.normal_speed);
     let mut normal = (spring - dashpot).max(0.0);
 
-    // Sliding in x, rolling in y.
+    // Sliding in x, rolling in y. These forces are over minus the tangential stiffness.
     let speed = Vectors::new(touch.slide_speed, touch.roll_speed);
     let coefficient = Vectors::new(coefficients.friction, coefficients.rolling_friction);
     let stretched = Vectors::new(before.slide, before.roll) + speed * dt;
-    let trial = stretched * -tangential_stiffness - speed * friction_damping;
-    let mut cap = coefficient * normal;
-    let mut lift = zero;
-    if RICH {
+    let trial = stretched + speed * (friction_damping * per_ratio * impedance);
+    let (mut cap, mut lift) = (coefficient * (normal * per_ratio), zero);
+    if RICH && *has_floor {
         let slip = Vectors::new(touch.slide_speed, touch.lift_speed).length();
-        let grip = ((touch.lift_mobility * dt).recip() * LIFT_GRIP as f32).min(cap.x / slip.max(1e-18));
-        let grip = touch.lift_mobility.simd_gt(0.0).select(grip, zero);
-        (cap.x, lift) = ((cap.x - grip * (slip - touch.slide_speed.abs())).max(0.0), -grip * touch.lift_speed);
+        let most = per_ratio * LIFT_GRIP as f32 / (touch.lift_mobility * coefficients.stiffness * dt);
+        let grip = touch.lift_mobility.simd_gt(0.0).select(most.min(cap.x / slip.max(1e-18)), zero);
+        (cap.x, lift) = ((cap.x - grip * (slip - touch.slide_speed.abs())).max(0.0), grip * touch.lift_speed);
     }
     let mut force = Vectors::new(bounded(trial.x, cap.x), bounded(trial.y, cap.y));
-    let compliance = tangential_stiffness.recip();
-    let (kept, slack) = (stretched + (trial - force) * compliance, cap * compliance);
+    let kept = stretched - (trial - force);
     let history = History {
-        slide: bounded(kept.x, stretched.x.abs().max(slack.x)),
-        roll: bounded(kept.y, stretched.y.abs().max(slack.y)),
+        slide: bounded(kept.x, stretched.x.abs().max(cap.x)),
+        roll: bounded(kept.y, stretched.y.abs().max(cap.y)),
         relaxed: next_relaxed,
     };
 
     let mut rub = Vectors::new(force.x, lift);
-    if has_young {
-        let onset = is_first_step.select(touch.overlap / approach.max(touch.overlap) + 0.5, one);
+    if !PLAIN {
+        let onset = is_first_step.select(overlap / approach.max(overlap) + 0.5, one);
         normal = (spring - onset * dashpot).max(0.0);
-        force.y = bounded(onset * force.y, coefficient.y * normal);
-        rub = if RICH {
-            Vectors::select(is_first_step, (rub * onset).capped(coefficient.x * normal), rub)
+        let cap = coefficient * (normal * per_ratio);
+        force.y = bounded(onset * force.y, cap.y);
+        rub = if RICH && *has_floor {
+            Vectors::select(is_first_step, (rub * onset).capped(cap.x), rub)
         } else {
-            Vectors::new(bounded(onset * rub.x, coefficient.x * normal), zero)
+            Vectors::new(bounded(onset * rub.x, cap.x), zero)
         };
     }
-    Response { normal, slide: rub.x, roll: force.y, lift: rub.y, history }
+    Response { normal, slide: rub.x * -ratio, roll: force.y * -ratio, lift: rub.y * -ratio, history }
 }
 
 #[inline(always)]
@@ -198,71 +249,83 @@ fn ageing<S: Simd>(simd: S, law: &PackedLaw, damping_ratio: Floats<S>) -> Floats
     if law.creep_goal > 0.0 { with_creep } else { Floats::splat(simd, 1.0) }
 }
 
-/// A pair on the border of two tiles is worked out in both, from opposite sides. Each expression
-/// here gives the same bits when the sides are swapped, or the same with the other sign.
 #[inline(always)]
-pub fn between_balls<S: Simd, const RICH: bool>(
+fn levers<S: Simd>([first, second]: &[Side<S>; 2], overlap: Floats<S>) -> [Floats<S>; 2] {
+    [first.radius - overlap * 0.5, second.radius - overlap * 0.5]
+}
+
+#[inline(always)]
+pub fn is_plain<S: Simd>(smaller_radius: Floats<S>, overlap: Floats<S>, relaxed: Floats<S>) -> bool {
+    let is_odd = (overlap * 0.5).simd_ge(smaller_radius) | relaxed.simd_lt(0.0) | relaxed.simd_eq(APART);
+    (overlap.simd_gt(0.0) & is_odd).all_false()
+}
+
+/// The push is in [grains](Params::force_grain).
+#[inline(always)]
+pub fn between_balls<S: Simd, const RICH: bool, const PLAIN: bool>(
     simd: S,
-    law: &PackedLaw,
-    [first, second]: [&Side<S>; 2],
+    params: &Params,
+    sides: &[Side<S>; 2],
     contact: &Contact<S>,
 ) -> (Push<S>, History<Floats<S>>) {
-    let Contact { normal, overlap, .. } = *contact;
-    let tangent = normal.perp();
-    let velocity = first.velocity - second.velocity;
+    let (law, [first, second], Contact { normal, overlap, speeds, .. }) = (&params.law, sides, *contact);
+    let mut levers = levers(sides, overlap);
+    let is_buried = levers[0].min(levers[1]).simd_le(0.0) & contact.counts;
+    let has_buried = !PLAIN && is_buried.any_true();
+    if has_buried {
+        let distance = first.radius + second.radius - overlap;
+        for lever in &mut levers {
+            *lever = is_buried.select(lever.max(0.0).min(distance), *lever);
+        }
+    }
+    let per_radii = [first.radius.recip(), second.radius.recip()];
     let radius = first.radius * second.radius / (first.radius + second.radius);
-    let distance = first.radius + second.radius - overlap;
-    let levers =
-        [(first.radius - overlap * 0.5).max(0.0).min(distance), (second.radius - overlap * 0.5).max(0.0).min(distance)];
     let touch = Touch {
-        overlap,
-        normal_speed: velocity.dot(normal),
-        slide_speed: velocity.dot(tangent) - (levers[0] * first.spin + levers[1] * second.spin),
+        normal_speed: speeds.x,
+        slide_speed: speeds.y - (levers[0] * first.spin + levers[1] * second.spin),
         roll_speed: radius * (first.spin - second.spin),
-        lift_speed: (first.roll + second.roll).dot(normal),
-        mobility: first.mobility::<RICH>(tangent) + second.mobility::<RICH>(tangent),
-        lift_mobility: first.inverse_roll_mass + second.inverse_roll_mass,
-        coefficients: coefficients(law, contact.materials, pair_spring_mass::<S, RICH>(law, first, second)),
+        lift_speed: (first.turning.roll + second.turning.roll).dot(normal),
+        lift_mobility: first.turning.inverse_roll_mass + second.turning.inverse_roll_mass,
+        coefficients: coefficients(
+            params,
+            contact.spring.eased::<RICH>(first.mobility(normal) + second.mobility(normal)),
+            contact.materials,
+        ),
     };
-    let mut response = respond::<S, RICH>(simd, law, &touch, contact);
-    let is_buried = levers[0].min(levers[1]).simd_eq(0.0) & contact.counts;
-    if is_buried.any_true() && law.buried_drag > 0.0 {
+    let mut response = respond::<S, RICH, PLAIN>(simd, params, &touch, contact);
+    if has_buried && law.buried_drag > 0.0 {
         let speed = Vectors::new(touch.normal_speed, touch.slide_speed);
-        let drag = touch.coefficients.stiffness * law.buried_drag / speed.length().max(2.0 * law.parting_speed);
+        let drag = speed.length().max(2.0 * law.parting_speed).recip() * law.buried_drag;
         response.normal = is_buried.select(response.normal - drag * speed.x, response.normal);
         response.slide = is_buried.select(response.slide - drag * speed.y, response.slide);
     }
-    let force = normal * response.normal + tangent * response.slide;
-    let (rolling, tumble) = (radius * response.roll, normal * response.lift);
-    let twists = [
-        (rolling - levers[0] * response.slide) / first.radius,
-        (-rolling - levers[1] * response.slide) / second.radius,
-    ];
-    (Push { force, twists, tumble }, response.history)
+    let stiffness = touch.coefficients.stiffness * params.force_grain.recip();
+    let (slide, rolling) = (response.slide * stiffness, radius * (response.roll * stiffness));
+    let force = normal.rotate(Vectors::new(response.normal * stiffness, slide));
+    let twists = [(rolling - levers[0] * slide) * per_radii[0], (rolling + levers[1] * slide) * -per_radii[1]];
+    (Push { force, twists, tumble: normal * (response.lift * stiffness) }, response.history)
 }
 
 #[inline(always)]
 pub fn against_wall<S: Simd, const RICH: bool>(
     simd: S,
-    law: &PackedLaw,
+    params: &Params,
     ball: &Side<S>,
-    (wall_velocity, wall_spin): (Vectors<S>, Floats<S>),
+    wall_spin: Floats<S>,
     contact: &Contact<S>,
 ) -> (Push<S>, History<Floats<S>>) {
-    let Contact { normal, overlap, .. } = *contact;
-    let tangent = normal.perp();
-    let velocity = ball.velocity - wall_velocity;
+    let Contact { normal, speeds, .. } = *contact;
     let touch = Touch {
-        overlap,
-        normal_speed: velocity.dot(normal),
-        slide_speed: velocity.dot(tangent) - ball.radius * ball.spin,
+        normal_speed: speeds.x,
+        slide_speed: speeds.y - ball.radius * ball.spin,
         roll_speed: ball.radius * (ball.spin - wall_spin),
-        lift_speed: ball.roll.dot(normal),
-        mobility: ball.mobility::<RICH>(tangent),
-        lift_mobility: ball.inverse_roll_mass,
-        coefficients: coefficients(law, contact.materials, wall_spring_mass::<S, RICH>(law, ball.inverse_mass)),
+        lift_speed: ball.turning.roll.dot(normal),
+        lift_mobility: ball.turning.inverse_roll_mass,
+        coefficients: coefficients(params, contact.spring.eased::<RICH>(ball.mobility(normal)), contact.materials),
     };
-    let response = respond::<S, RICH>(simd, law, &touch, contact);
-    let force = normal * response.normal + tangent * response.slide;
-    (Push { force, twists: [response.roll - response.slide; 2], tumble: normal * response.lift }, response.history)
+    let response = respond::<S, RICH, false>(simd, params, &touch, contact);
+    let stiffness = touch.coefficients.stiffness * params.force_grain.recip();
+    let force = normal.rotate(Vectors::new(response.normal, response.slide) * stiffness);
+    let twist = (response.roll - response.slide) * stiffness;
+    (Push { force, twists: [twist; 2], tumble: normal * (response.lift * stiffness) }, response.history)
 }

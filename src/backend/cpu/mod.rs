@@ -8,9 +8,12 @@ mod changes;
 mod contacts;
 mod export;
 mod floor;
+mod ghosts;
+mod histories;
 mod lanes;
 mod law;
-mod lists;
+mod local;
+mod move_bodies;
 mod pairs;
 mod params;
 mod passages;
@@ -18,27 +21,30 @@ mod picks;
 mod rounding;
 mod search;
 mod skin;
+mod sleep;
 mod step;
 mod sums;
 mod surroundings;
 mod survey;
 mod task;
+mod tile;
+mod tiles;
 mod tiling;
+mod wall_contacts;
 
 use std::{sync::Arc, time::Instant};
 
 use balls::{Balls, Bank};
-use bodies::Bodies;
 use fearless_simd::Level;
-use lanes::Row;
-use lists::Lists;
 use params::Params;
 use rayon::prelude::*;
 use rounding::Dither;
-use task::{Outcome, Share, Step};
+use task::{Outcome, Setting, Share, Step, World};
+use tile::Tile;
+use tiles::{Contents, Tiles};
 
-use super::{Change, Costs, Pace, Readback, Stepper, runaway, units::in_quanta};
-use crate::model::{Model, Walls};
+use super::{Change, Costs, Pace, Readback, Stepper, runaway};
+use crate::model::{Model, Piece, Walls};
 use crate::state::{State, Tally};
 use crate::{Error, Instance, Result, dynamics::IdAllocator};
 
@@ -51,29 +57,32 @@ pub struct CpuStepper {
     model: Arc<Model>,
     params: Params,
     level: Level,
-    /// The walls as they are in the next step.
+    /// The walls as they are in the next step, and the live pieces as they were in the last.
     walls: Walls,
+    last_live_pieces: Vec<Piece>,
+    /// The step at which all tiles last looked for walls.
+    walls_listed_in: u64,
     balls: Balls,
     /// The bank that the next step writes.
     spare: Bank,
-    /// The loads on bodies' parts, as [`Share::loads`] describes them.
-    loads: Vec<Row>,
-    bodies: Bodies,
-    lists: Lists,
-    /// Each ball's id and index, in the order of the ids. It is made when a ball is first looked up.
+    tiles: Tiles,
+    /// The id and the index of each of the first balls, in the order of the ids. It is made when a ball is first looked up.
     by_id: Vec<(u32, u32)>,
-    /// The lists may miss a neighbour, so the next step begins with a rebuild.
-    is_stale: bool,
-    /// The step at which the lists were made.
-    listed_in: u64,
+    indexed: usize,
+    /// Whether a tile may lack a ghost, or has far more than it needs.
+    needs_ghosts: bool,
+    /// Whether a ball has jumped or the model has changed, so that no list can be trusted.
+    is_upset: bool,
+    needs_tiling: bool,
     tally: Tally,
     ids: IdAllocator,
     readback: Readback,
     step: u64,
     pending: u64,
-    rebuilds: u64,
+    /// A tile that lists its pairs anew counts as its share of one.
+    rebuilds: f64,
     ball_steps: u64,
-    /// The seconds spent in all, and in rebuilds alone.
+    /// The seconds spent in all, and in the rebuilds that concern all tiles.
     seconds: [f64; 2],
     /// Once the run has failed, every later call says why.
     failure: Option<Error>,
@@ -101,123 +110,141 @@ pub fn instruction_set() -> &'static str {
 impl CpuStepper {
     /// Takes up a state, history included.
     pub fn new(model: Arc<Model>, state: &State) -> Self {
-        let level = level();
-        let (mut balls, bodies, walls) = (Balls::default(), Bodies::new(state, &model), model.walls_at(state.step));
+        let (level, params, walls) = (level(), Params::new(&model), model.walls_at(state.step));
+        let mut balls = Balls::default();
         balls.extend(&state.balls, &model);
-        bodies.seat(&mut balls, &model, 0.0);
+        let setting = Setting { level, model: &model, params: &params, walls: &walls };
         let mut stepper = Self {
-            params: Params::new(&model),
-            lists: Lists::new(level, &model, &walls, state, &mut balls),
-            walls,
+            tiles: Tiles::new(setting, &mut balls, Contents::of(state)),
+            last_live_pieces: Vec::new(),
+            walls_listed_in: state.step,
             spare: Bank::default(),
-            loads: Vec::new(),
             by_id: Vec::new(),
-            is_stale: false,
-            listed_in: state.step,
+            indexed: 0,
+            needs_ghosts: false,
+            is_upset: false,
+            needs_tiling: false,
             tally: state.tally.clone(),
             ids: state.ids,
             readback: Readback::default(),
             step: state.step,
             pending: 0,
-            rebuilds: 0,
+            rebuilds: 0.0,
             ball_steps: 0,
             seconds: [0.0; 2],
             failure: None,
             model,
+            params,
+            walls,
             level,
             balls,
-            bodies,
         };
-        stepper.follow_reordering();
+        stepper.follow_tiling();
         stepper
     }
 
-    fn follow_reordering(&mut self) {
-        self.by_id.clear();
-        self.spare.records.resize(self.balls.bank.records.len(), Default::default());
-        self.spare.seconds.resize(self.balls.bank.seconds.len(), Default::default());
-        if !self.bodies.is_empty() {
-            self.loads.resize(self.balls.cold.len(), Row::default());
-            self.bodies.find_parts(&self.balls);
-        }
+    fn parts(&mut self) -> (Setting<'_>, &mut Balls, &mut Tiles) {
+        let Self { level, model, params, walls, balls, tiles, .. } = self;
+        (Setting { level: *level, model, params, walls }, balls, tiles)
     }
 
+    fn follow_tiling(&mut self) {
+        self.by_id.clear();
+        self.indexed = 0;
+        self.spare.blocks.resize(self.balls.bank.blocks.len(), Default::default());
+        self.spare.seconds.resize(self.balls.bank.seconds.len(), Default::default());
+    }
+
+    /// Finds the tiles' ghosts anew, or makes new tiles.
     fn rebuild(&mut self) {
-        let started = Instant::now();
-        if self.lists.rebuild(self.level, &self.model, &self.walls, &mut self.balls) {
-            self.follow_reordering();
+        let (started, mut needs_tiling, is_upset) = (Instant::now(), self.needs_tiling, self.is_upset);
+        let (setting, balls, tiles) = self.parts();
+        if is_upset {
+            tiles.distrust_lists();
         }
-        (self.is_stale, self.listed_in) = (false, self.step);
-        self.rebuilds += 1;
+        if !needs_tiling {
+            tiles.renew_ghosts(setting, balls);
+            needs_tiling = tiles.are_untidy(balls);
+        }
+        if needs_tiling {
+            let contents = std::mem::take(tiles).contents(balls, &setting.model.space);
+            *tiles = Tiles::new(setting, balls, contents);
+            self.follow_tiling();
+        }
+        (self.needs_ghosts, self.is_upset, self.needs_tiling) = (false, false, false);
         self.seconds[1] += started.elapsed().as_secs_f64();
+        self.rebuilds += 1.0;
+    }
+
+    fn look_for_walls(&mut self) {
+        self.tiles.all.iter_mut().for_each(|tile| tile.surroundings.is_stale = true);
+        self.walls_listed_in = self.step;
     }
 
     fn step(&mut self) -> Result<()> {
-        if self.is_stale {
+        if self.is_upset || self.needs_ghosts {
             self.rebuild();
         }
-        let frame_end = self.model.frame_end(self.step, self.model.law.time_step);
-        let mut outcome = self.step_tiles(frame_end);
+        let mut outcome = self.step_tiles();
         std::mem::swap(&mut self.balls.bank, &mut self.spare);
-        let origins = self.origins(&outcome);
-        let Self { model, balls, bodies, .. } = self;
-        for &(index, travel) in &outcome.leaps {
-            let (tag, place) = (&mut balls.tags[index], &mut balls.bank.records[index].place);
-            tag.set_anchor(tag.quanta(place) + in_quanta(travel, model.space.quantum), place, &mut balls.cold[index]);
-        }
-        let mut has_body_strayed = false;
-        if !bodies.is_empty() {
-            outcome = outcome.merge(bodies.advance(model, &self.walls, frame_end, &self.loads));
-            has_body_strayed = bodies.seat(balls, model, self.lists.skin.width());
-        }
-        outcome.has_strayed |= has_body_strayed;
-        self.pass_zones(origins, has_body_strayed, &mut outcome.events);
+        self.finish_jumps(&mut outcome);
+        self.pass_zones(&mut outcome);
         self.readback.note(&self.model, outcome.events);
         self.step += 1;
-        self.ball_steps += (self.balls.count - self.balls.gone) as u64;
-        self.lists.skin.note_step(outcome.has_strayed);
-        self.is_stale = outcome.has_strayed || self.lists.skin.is_too_wide();
+
+        let tiles = &self.tiles.all;
+        let (asleep, drift) =
+            tiles.iter().fold((0, 0.0), |sum, it| (sum.0 + it.asleep, it.surroundings.drift().max(sum.1)));
+        self.ball_steps += self.balls.population.saturating_sub(asleep) as u64;
+        self.rebuilds += outcome.new_lists as f64 / tiles.len().max(1) as f64;
+        self.needs_ghosts = self.tiles.margin.is_spent_by(2.0 * drift / self.model.space.smallest_radius);
         if !self.walls.live.is_empty() {
-            self.walls = self.model.walls_at(self.step);
-            self.is_stale |= self.model.walls_outrun([self.listed_in, self.step], 0.98 * self.model.space.skin());
+            self.last_live_pieces = std::mem::replace(&mut self.walls, self.model.walls_at(self.step)).live;
+            // A tile may have looked when a wall was as far off the other way, so a wall gets half of its leeway.
+            if self.model.walls_outrun([self.walls_listed_in, self.step], 0.49 * self.model.space.skin()) {
+                self.look_for_walls();
+            }
         }
         outcome.culprit.map_or(Ok(()), |id| Err(runaway(id, self.step)))?;
         self.run_emitters()
     }
 
-    fn step_tiles(&mut self, frame_end: Option<crate::scene::Arcade>) -> Outcome {
-        let Balls { bank, cold, tags, orientations, extras, gone, .. } = &mut self.balls;
-        let (dither, length) = (Dither::of_step(self.step), self.lists.tile_length);
+    fn step_tiles(&mut self) -> Outcome {
+        let Self { level, ref model, ref params, ref walls, step: number, .. } = *self;
+        let Balls { bank, constants, tags, orientations, extras, .. } = &mut self.balls;
         let step = Step {
-            model: &self.model,
-            params: &self.params,
-            bank,
-            tags,
-            extras,
-            walls: &self.walls,
-            number: self.step,
-            has_gone: *gone > 0,
-            skin: self.lists.skin.width(),
-            dither,
-            frame_end,
+            world: World { level, model, params, walls, bank, tags, constants, extras },
+            number,
+            dither: Dither::of_step(number),
+            frame_end: model.frame_end(number, model.law.time_step),
+            sleep: model.sleep_limits(number, model.law.time_step),
+            has_restless_walls: model.walls.top_belt_speed > 0.0
+                || walls.live != self.last_live_pieces
+                || walls.live.iter().any(|piece| piece.top_speed() > 0.0),
         };
-        let [mut seconds, mut orientations, mut loads] =
-            [&mut self.spare.seconds, orientations, &mut self.loads].map(|rows| rows.chunks_mut(length));
-        let tiles = self.lists.tiles.iter_mut().zip(self.spare.records.chunks_mut(length)).zip(cold.chunks_mut(length));
-        let mut shares = tiles.enumerate().map(|(number, ((tile, records), cold))| Share {
-            first: number * length,
-            tile,
-            records,
-            cold,
-            seconds: seconds.next().unwrap_or_default(),
-            orientations: orientations.next().unwrap_or_default(),
-            loads: loads.next().unwrap_or_default(),
-        });
-        let take = |share| step.take(self.level, share);
-        if shares.len() <= 1 {
-            return shares.next().map(take).unwrap_or_default();
+        let is_idle = |Tile { surroundings: around, .. }: &Tile| {
+            !(around.is_stale || (step.has_restless_walls && around.is_near_driven_wall))
+        };
+        if self.tiles.all.iter().all(|tile| tile.is_quiet() && is_idle(tile)) {
+            return Outcome::default();
         }
-        Vec::from_iter(shares).into_par_iter().with_max_len(1).map(take).reduce(Outcome::default, Outcome::merge)
+        let mut blocks = &mut self.spare.blocks[..];
+        let [mut seconds, mut orientations] = [&mut self.spare.seconds[..], orientations];
+        let mut tasks = self.tiles.all.iter_mut().map(|tile| {
+            let (first, own) = (tile.slots.own.start, ..tile.slots.own.len());
+            let share = Share {
+                first,
+                blocks: blocks.split_off_mut(..tile.slots.own_blocks().len()).unwrap_or_default(),
+                seconds: seconds.split_off_mut(own).unwrap_or_default(),
+                orientations: orientations.split_off_mut(own).unwrap_or_default(),
+            };
+            (tile, share)
+        });
+        let take = |(tile, share)| step.take(tile, share);
+        if tasks.len() <= 1 {
+            return tasks.next().map(take).unwrap_or_default();
+        }
+        Vec::from_iter(tasks).into_par_iter().with_max_len(1).map(take).reduce(Outcome::default, Outcome::merge)
     }
 }
 
@@ -251,13 +278,13 @@ impl Stepper for CpuStepper {
 
     fn work(&mut self, pace: Pace) -> Result<()> {
         self.failure.clone().map_or(Ok(()), Err)?;
-        let (started, has_many_tiles) = (Instant::now(), self.lists.tiles.len() > 1 && self.pending > 0);
+        let (started, has_many_tiles) = (Instant::now(), self.tiles.all.len() > 1 && self.pending > 0);
         let mut run = || {
             // Counted as it goes, since an emitter can multiply the balls within a slice.
             let mut spent = 0;
             while self.pending > 0 && (pace == Pace::Submit || spent < BALL_STEPS_PER_SLICE) {
                 self.step()?;
-                (self.pending, spent) = (self.pending - 1, spent + self.balls.count as u64 + 32);
+                (self.pending, spent) = (self.pending - 1, spent + self.balls.population as u64 + 32);
             }
             Ok(())
         };
@@ -272,7 +299,7 @@ impl Stepper for CpuStepper {
     }
 
     fn population(&self) -> u64 {
-        (self.balls.count - self.balls.gone) as u64
+        self.balls.population as u64
     }
 
     fn state(&mut self) -> Result<State> {
@@ -286,15 +313,11 @@ impl Stepper for CpuStepper {
     }
 
     fn costs(&self) -> Costs {
-        let Balls { bank, cold, tags, orientations, extras, .. } = &self.balls;
-        let banks = 2 * (size_of_val(&*bank.records) + size_of_val(&*bank.seconds));
-        let own =
-            size_of_val(&**cold) + size_of_val(&**tags) + size_of_val(&**orientations) + size_of_val(&*self.loads);
         let [all, rebuilding] = self.seconds;
         Costs {
-            bytes: (banks + own + size_of_val(&**extras) + self.lists.bytes() + self.bodies.bytes()) as u64,
+            bytes: (self.balls.bytes() + self.tiles.all.iter().map(Tile::bytes).sum::<usize>()) as u64,
             stages: vec![("step", Some(all - rebuilding)), ("rebuild", Some(rebuilding))],
-            rebuilds: Some(self.rebuilds),
+            rebuilds: Some(self.rebuilds as u64),
             ball_steps: self.ball_steps,
             ..Costs::default()
         }

@@ -1,37 +1,48 @@
 //! The model's constants, as the lanes use them.
 
+use glam::I64Vec2;
+
 use super::{lanes::Row, law::pair_row};
-use crate::{contact::PackedLaw, model::Model};
+use crate::{backend::units::in_quanta, contact::PackedLaw, model::Model};
 
 /// Forces are rounded to this share of the force of one quantum of overlap between the lightest balls, and summed in `f64`.
 /// Those sums are exact, so neither the order of the lists nor the tiles can change a bit.
 const FORCE_GRAIN: f64 = 1.0 / 4096.0;
 
+#[derive(Clone, Copy)]
 pub struct Params {
     pub law: PackedLaw,
+    /// What turns a [`Spring`](super::law::Spring)'s mass into newtons a metre, and its slowness into seconds.
+    pub spring_scale: f32,
+    pub slowness_scale: f32,
     pub gravity: [f32; 2],
     pub quantum: f32,
-    /// `Space::narrow_period` in quanta, unless it is zero.
-    pub narrow_period: Option<[i32; 2]>,
-
+    /// These three are in quanta.
+    pub period: I64Vec2,
+    pub smallest_radius: f64,
+    pub largest_radius: f64,
     /// Forces are rounded to multiples of this many newtons, a power of two.
     pub force_grain: f32,
     /// The coefficients of all pairs, if all balls are of one material.
     pub one_pair: Option<Row>,
+    pub has_floor: bool,
 }
 
 impl Params {
     pub fn new(model: &Model) -> Self {
-        let (law, quantum) = (&model.law, model.space.quantum);
+        let (law, space, quantum) = (&model.law, &model.space, model.space.quantum);
         Self {
             law: law.packed(),
+            spring_scale: law.stiffness_for(1.0) as f32,
+            slowness_scale: law.stiffness_for(1.0).powf(-0.5) as f32,
             gravity: model.gravity.as_vec2().to_array(),
             quantum: quantum as f32,
-            narrow_period: Some((model.space.narrow_period() / quantum).as_ivec2().to_array())
-                .filter(|&it| it != [0; 2]),
-
+            period: in_quanta(space.period(), quantum),
+            smallest_radius: space.smallest_radius / quantum,
+            largest_radius: space.largest_radius / quantum,
             force_grain: (FORCE_GRAIN * law.stiffness * quantum).log2().ceil().max(-126.0).exp2() as f32,
             one_pair: model.stats.one_material().map(|material| pair_row(model.pair_table.get(material, material))),
+            has_floor: model.floor.is_some(),
         }
     }
 }

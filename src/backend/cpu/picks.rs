@@ -4,8 +4,8 @@
 
 use super::lanes::LANES;
 
-/// The size of a ball's record and of its sum, for which an offset needs no scaling.
-const STRIDE: u32 = 32;
+/// The size of the smallest item. A processor multiplies an offset by up to 8 for nothing, which covers the largest.
+const STRIDE: u32 = 4;
 
 #[derive(Clone, Copy)]
 pub struct Picks {
@@ -31,7 +31,8 @@ impl Picks {
 
     #[inline(always)]
     fn offset<T>(&self, lane: usize) -> usize {
-        if size_of::<T>() == STRIDE as usize { self.offsets[lane] as usize } else { self.index(lane) * size_of::<T>() }
+        const { assert!(size_of::<T>().is_multiple_of(STRIDE as usize)) };
+        self.offsets[lane] as usize * (size_of::<T>() / STRIDE as usize)
     }
 
     #[inline(always)]
@@ -41,13 +42,15 @@ impl Picks {
         unsafe { &*list.as_ptr().byte_add(self.offset::<T>(lane)) }
     }
 
-    /// Calls `change` on each lane's item in turn.
+    /// Calls `change` on the items of the first lane of each of some sides, then on those of the second, and so on.
     #[inline(always)]
-    pub fn update<T>(&self, list: &mut [T], mut change: impl FnMut(usize, &mut T)) {
-        assert!((self.largest as usize) < list.len());
+    pub fn update<T>(sides: &[Self], list: &mut [T], mut change: impl FnMut(usize, usize, &mut T)) {
+        assert!(sides.iter().all(|side| (side.largest as usize) < list.len()));
         for lane in 0..LANES {
-            // SAFETY: as in `get`. Only one item is borrowed at a time.
-            change(lane, unsafe { &mut *list.as_mut_ptr().byte_add(self.offset::<T>(lane)) });
+            for (side, picks) in sides.iter().enumerate() {
+                // SAFETY: as in `get`. Only one item is borrowed at a time.
+                change(side, lane, unsafe { &mut *list.as_mut_ptr().byte_add(picks.offset::<T>(lane)) });
+            }
         }
     }
 }

@@ -1,258 +1,208 @@
-//! The neighbour search: a counting sort into the grids, and a scan of their rows by lanes.
+//! The neighbour search within one tile: a counting sort into a grid for each factor of two in radius, and a scan of their
+//! rows by lanes. A grid is folded on to a short table, so its cost follows the balls and not the area.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use fearless_simd::{f32x8, i32x8, mask32x8, prelude::*};
-use glam::{IVec2, UVec2};
-use rayon::prelude::*;
 
-use super::{LEAST_TASK, balls::Balls};
-use crate::backend::grids::{Grids, SizeClass};
-use crate::backend::units::in_quanta;
-use crate::model::Space;
+use crate::backend::grids::SIZE_CLASSES;
 
 /// Three cells of a dense pile hold a little under this many balls.
 const WIDTH: usize = 8;
 
-/// The grids and the balls sorted into them. All lengths here are in the grids' coarse units.
+/// A ball, in units so coarse that no coordinate is negative or over 2³⁰.
+#[derive(Clone, Copy)]
+pub struct Disc {
+    pub center: [i32; 2],
+    pub radius: f32,
+    pub slot: i32,
+}
+
+/// The cells of a row follow each other in the table. Its start is repeated at its end, so that no scan has to wrap.
 #[derive(Default)]
-pub struct Search {
-    grids: Grids,
-    size: IVec2,
-    period: IVec2,
-    /// The skin, and enough more to cover the rounding of both balls' positions and of their distance.
-    margin: f32,
-    per_quantum: f32,
+struct Grid {
+    discs: Vec<Disc>,
+    largest_radius: f32,
+    /// 2³² over the size of a cell.
+    cells_per_word: u64,
+    row_stride: usize,
+    cell_count: usize,
     /// Where each cell's entries begin.
-    starts: Vec<AtomicU32>,
-    /// Each ball's cell, and its rank in it.
+    starts: Vec<u32>,
+    /// Each disc's cell, and its rank in it.
     ranks: Vec<[u32; 2]>,
-    sorted: Vec<AtomicU32>,
-    /// The entries: the balls in the order of their cells, and [`WIDTH`] blanks.
+    /// The entries: the discs in the order of their cells, and [`WIDTH`] blanks.
+    keys: Vec<u32>,
     xs: Vec<i32>,
     ys: Vec<i32>,
     radii: Vec<f32>,
-    indices: Vec<i32>,
+    slots: Vec<i32>,
 }
 
-/// Indices of balls. The storage runs on past them, so that whole lanes can be written.
 #[derive(Default)]
-pub struct Found {
-    storage: Vec<i32>,
-    pub len: usize,
+pub struct Search {
+    /// From the largest balls down.
+    grids: [Grid; SIZE_CLASSES],
+    /// The two slots of each pair. The storage runs on past them, so that whole lanes can be written.
+    found: [Vec<i32>; 2],
+    count: usize,
 }
 
-impl Found {
-    pub fn indices(&self) -> &[u32] {
-        bytemuck::cast_slice(&self.storage[..self.len])
-    }
-
-    #[inline(always)]
-    pub fn retain_from(&mut self, first: usize, keeps: impl Fn(u32) -> bool) {
-        for at in first..std::mem::replace(&mut self.len, first) {
-            self.storage[self.len] = self.storage[at];
-            self.len += usize::from(keeps(self.storage[at] as u32));
-        }
-    }
-
-    fn remove_doubles_from(&mut self, first: usize) {
-        let mut rest = self.storage[first..self.len].to_vec();
-        rest.sort_unstable();
-        rest.dedup();
-        self.len = first + rest.len();
-        self.storage[first..self.len].copy_from_slice(&rest);
-    }
-}
-
-/// One ball, or its image over a periodic edge, in search of neighbours.
+/// One ball in search of neighbours.
 struct Seeker<S: Simd> {
     x: i32x8<S>,
     y: i32x8<S>,
     reach: f32x8<S>,
-    /// The indices to pass over.
-    skipped: Span<S>,
+    slot: i32x8<S>,
+    /// It takes only the slots below this, since a pair of two ghosts is not the tile's concern.
+    end_slot: i32x8<S>,
 }
 
-/// A range, in the form that one comparison can test.
-struct Span<S: Simd> {
-    shift: i32x8<S>,
-    last: i32x8<S>,
-}
-
-impl<S: Simd> Span<S> {
+impl<S: Simd> Seeker<S> {
     #[inline(always)]
-    fn new(simd: S, first: i32, len: i32) -> Self {
-        Self { shift: i32x8::splat(simd, i32::MIN.wrapping_sub(first)), last: i32x8::splat(simd, i32::MIN + (len - 1)) }
+    fn new(simd: S, Disc { center: [x, y], radius, slot }: Disc, margin: f32, own: i32) -> Self {
+        Self {
+            x: i32x8::splat(simd, x),
+            y: i32x8::splat(simd, y),
+            reach: f32x8::splat(simd, radius + margin),
+            slot: i32x8::splat(simd, slot),
+            end_slot: i32x8::splat(simd, if slot < own { i32::MAX } else { own }),
+        }
+    }
+}
+
+impl Grid {
+    #[inline(always)]
+    fn cell_along(&self, coordinate: i32) -> usize {
+        ((coordinate.max(0) as u64 * self.cells_per_word) >> 32) as usize
     }
 
     #[inline(always)]
-    fn lacks(&self, values: i32x8<S>) -> u64 {
-        (values + self.shift).simd_gt(self.last).to_bitmask()
+    fn key_of(&self, column: usize, row: usize) -> usize {
+        row.wrapping_mul(self.row_stride).wrapping_add(column) & (self.cell_count - 1)
+    }
+
+    #[inline(always)]
+    fn entries(&self, keys: Range<usize>) -> Range<usize> {
+        self.starts[keys.start] as usize..self.starts[keys.end] as usize
+    }
+
+    #[inline(always)]
+    fn sort(&mut self, margin: f32) {
+        let count = self.discs.len();
+        self.largest_radius = self.discs.iter().fold(0.0, |most, it| if it.radius > most { it.radius } else { most });
+        self.cells_per_word = (1 << 32) / ((2.0001 * self.largest_radius + margin) as u64 + 2);
+        self.cell_count = (3 * count / 2).next_power_of_two().max(16);
+        self.row_stride = self.cell_count.isqrt() | 1;
+        let repeated_cells = self.row_stride + 2;
+
+        let (mut starts, mut ranks) = (std::mem::take(&mut self.starts), std::mem::take(&mut self.ranks));
+        starts.clear();
+        starts.resize(self.cell_count + 1, 0);
+        ranks.clear();
+        ranks.extend(self.discs.iter().map(|&Disc { center: [x, y], .. }| {
+            let key = self.key_of(self.cell_along(x), self.cell_along(y));
+            starts[key] += 1;
+            [key as u32, starts[key] - 1]
+        }));
+        let mut sum = 0;
+        starts.iter_mut().for_each(|start| (*start, sum) = (sum, sum + *start));
+        starts.extend_from_within(1..=repeated_cells);
+        starts[self.cell_count + 1..].iter_mut().for_each(|start| *start += count as u32);
+
+        let Self { keys, xs, ys, radii, slots, .. } = self;
+        let repeated = starts[repeated_cells] as usize;
+        [&mut *xs, ys, slots].into_iter().for_each(|column| column.resize(count + repeated + WIDTH, 0));
+        radii.resize(xs.len(), 0.0);
+        keys.resize(count, 0);
+        for (disc, &[key, rank]) in self.discs.iter().zip(&ranks) {
+            let at = (starts[key as usize] + rank) as usize;
+            (keys[at], [xs[at], ys[at]], radii[at], slots[at]) = (key, disc.center, disc.radius, disc.slot);
+        }
+        [xs, ys, slots].into_iter().for_each(|column| column.copy_within(..repeated, count));
+        radii.copy_within(..repeated, count);
+        (self.starts, self.ranks) = (starts, ranks);
     }
 }
 
 impl Search {
-    pub fn new(grids: Grids, space: &Space) -> Self {
-        let coarse = |point| (in_quanta(point, space.quantum) >> grids.coarse_shift).as_ivec2();
-        let per_quantum = 0.5f32.powi(grids.coarse_shift as i32);
-        let starts = (0..grids.cell_count).map(|_| AtomicU32::new(0)).collect();
-        Self { size: coarse(space.size), period: coarse(space.period()), per_quantum, starts, grids, ..Self::default() }
-    }
-
+    /// Finds each pair of discs that are within a `margin` of touching, unless both have slots from `own` on.
     #[inline(always)]
-    fn center(&self, balls: &Balls, index: usize) -> IVec2 {
-        (balls.tags[index].anchor >> self.grids.coarse_shift).as_ivec2().clamp(IVec2::ZERO, self.size)
-    }
-
-    /// Files the balls where they are anchored. The order within a cell is left to chance.
-    pub fn sort(&mut self, balls: &Balls, skin_in_quanta: f64) {
-        let largest = self.grids.classes.last().map_or(0, |grid| grid.radius);
-        self.margin = (skin_in_quanta as f32 + 1e-5 * largest as f32) * self.per_quantum + 3.0;
-        let each = || (0..balls.count).into_par_iter().with_min_len(LEAST_TASK);
-        let radius = |index: usize| balls.bank.records[index].place.radius;
-        self.starts.fill_with(AtomicU32::default);
-        let mut ranks = std::mem::take(&mut self.ranks);
-        let rank = |index: usize| {
-            let grid = self.grids.class_of(radius(index));
-            let cell = grid.first_cell + grid.key_of(grid.cell_at(self.center(balls, index)));
-            [cell, self.starts[cell as usize].fetch_add(1, Relaxed)]
-        };
-        each().map(rank).collect_into_vec(&mut ranks);
-        let mut sum = 0;
-        for start in self.starts.iter_mut().map(AtomicU32::get_mut) {
-            (*start, sum) = (sum, sum + *start);
+    pub fn find<S: Simd>(&mut self, simd: S, discs: impl Iterator<Item = Disc>, largest: f32, margin: f32, own: i32) {
+        let mut grids = std::mem::take(&mut self.grids);
+        grids.iter_mut().for_each(|grid| grid.discs.clear());
+        for disc in discs {
+            let halvings = largest.to_bits().saturating_sub(disc.radius.to_bits()) >> (f32::MANTISSA_DIGITS - 1);
+            grids[(halvings as usize).min(SIZE_CLASSES - 1)].discs.push(disc);
         }
-        self.sorted.resize_with(balls.count, AtomicU32::default);
-        each().zip(&ranks).for_each(|(index, &[cell, rank])| {
-            self.sorted[(self.starts[cell as usize].load(Relaxed) + rank) as usize].store(index as u32, Relaxed);
-        });
-        self.ranks = ranks;
-
-        let [mut xs, mut ys, mut indices] = [&mut self.xs, &mut self.ys, &mut self.indices].map(std::mem::take);
-        let mut radii = std::mem::take(&mut self.radii);
-        [&mut xs, &mut ys, &mut indices].into_iter().for_each(|column| column.resize(balls.count + WIDTH, 0));
-        radii.resize(balls.count + WIDTH, 0.0);
-        let entries = (&self.sorted, &mut xs, &mut ys, &mut radii, &mut indices);
-        entries.into_par_iter().with_min_len(LEAST_TASK).for_each(|(from, x, y, size, index)| {
-            let from = from.load(Relaxed) as usize;
-            (*x, *y) = self.center(balls, from).into();
-            (*size, *index) = (radius(from) as f32 * self.per_quantum, from as i32);
-        });
-        (self.xs, self.ys, self.radii, self.indices) = (xs, ys, radii, indices);
-    }
-
-    /// Appends every ball within the skin of one, but for those from `skipped_from` up to itself.
-    #[inline(always)]
-    pub fn neighbours<S: Simd>(&self, simd: S, balls: &Balls, index: usize, skipped_from: usize, found: &mut Found) {
-        let center = self.center(balls, index);
-        let reach = balls.bank.records[index].place.radius as f32 * self.per_quantum + self.margin;
-        let mut seeker = Seeker {
-            x: i32x8::splat(simd, center.x),
-            y: i32x8::splat(simd, center.y),
-            reach: f32x8::splat(simd, reach),
-            skipped: Span::new(simd, skipped_from as i32, (index + 1 - skipped_from) as i32),
-        };
-        for grid in &self.grids.classes {
-            let widest = (reach + grid.radius as f32 * self.per_quantum) as i32 + 1;
-            let is_periodic = self.period.cmpgt(IVec2::ZERO);
-            let (below, above) =
-                (is_periodic & (center + widest).cmpge(self.size), is_periodic & center.cmple(IVec2::splat(widest)));
-            if !(below | above).any() {
-                self.search_grid(simd, grid, &seeker, (center, widest), found);
+        self.count = 0;
+        for class in 0..SIZE_CLASSES {
+            if grids[class].discs.is_empty() {
                 continue;
             }
-            let first = found.len;
-            for y in -i32::from(below.y)..=i32::from(above.y) {
-                for x in -i32::from(below.x)..=i32::from(above.x) {
-                    let image = center + IVec2::new(x, y) * self.period;
-                    (seeker.x, seeker.y) = (i32x8::splat(simd, image.x), i32x8::splat(simd, image.y));
-                    self.search_grid(simd, grid, &seeker, (image, widest), found);
-                }
+            grids[class].sort(margin);
+            self.search_among_equals(simd, &grids[class], margin, own);
+            for &larger in grids[..class].iter().flat_map(|grid| &grid.discs) {
+                self.search_round(&grids[class], larger, margin, &Seeker::new(simd, larger, margin, own));
             }
-            (seeker.x, seeker.y) = (i32x8::splat(simd, center.x), i32x8::splat(simd, center.y));
-            // In a vast and narrow world the units are so coarse that two images can be in reach.
-            found.remove_doubles_from(first);
+        }
+        self.grids = grids;
+    }
+
+    pub fn pairs(&self) -> impl ExactSizeIterator<Item = [usize; 2]> {
+        self.found[0][..self.count].iter().zip(&self.found[1]).map(|(&a, &b)| [a as usize, b as usize])
+    }
+
+    /// Each ball looks only ahead in its row and in the row above, so each pair is found once.
+    #[inline(always)]
+    fn search_among_equals<S: Simd>(&mut self, simd: S, grid: &Grid, margin: f32, own: i32) {
+        for (at, &key) in grid.keys.iter().enumerate() {
+            let disc = Disc { center: [grid.xs[at], grid.ys[at]], radius: grid.radii[at], slot: grid.slots[at] };
+            let (seeker, above) = (Seeker::new(simd, disc, margin, own), key as usize + grid.row_stride);
+            self.scan(grid, at + 1..grid.starts[key as usize + 2] as usize, &seeker);
+            self.scan(grid, grid.entries(above - 1..above + 2), &seeker);
         }
     }
 
     #[inline(always)]
-    fn search_grid<S: Simd>(
-        &self,
-        simd: S,
-        grid: &SizeClass,
-        seeker: &Seeker<S>,
-        (center, widest): (IVec2, i32),
-        found: &mut Found,
-    ) {
-        // It takes three rows even where two would do, since the choice would be mispredicted.
-        let (low, high) = if widest as u32 <= grid.cell_size {
-            let cell = grid.cell_at(center);
-            (cell.saturating_sub(UVec2::ONE), (cell + 1).min(grid.last_cell.into()))
-        } else {
-            (grid.cell_at(center - widest), grid.cell_at(center + widest))
-        };
-        let starts = &self.starts[grid.first_cell as usize..];
-        let start = |key: u32| starts[key as usize].load(Relaxed) as usize;
-        // Round a large ball, the rows of a folded grid could cover its table many times over.
-        if (high - low + 1).element_product() > grid.cell_count {
-            return self.scan(simd, start(0)..start(grid.cell_count), None, seeker, found);
+    fn search_round<S: Simd>(&mut self, grid: &Grid, larger: Disc, margin: f32, seeker: &Seeker<S>) {
+        let reach = (1.0001 * (larger.radius + grid.largest_radius) + margin) as i32;
+        let span = |at: i32| grid.cell_along(at - reach)..grid.cell_along(at.saturating_add(reach)) + 1;
+        let [columns, rows] = larger.center.map(span);
+        // Round a very large ball, the rows would cover the table more than once.
+        if columns.len() > grid.row_stride || rows.len() * grid.row_stride > grid.cell_count {
+            return self.scan(grid, 0..grid.discs.len(), seeker);
         }
-        for row in low.y..high.y + 1 {
-            let first_key = grid.key_of(UVec2::new(low.x, row));
-            if grid.key_mask == u32::MAX {
-                self.scan(simd, start(first_key)..start(first_key + high.x - low.x + 1), None, seeker, found);
-                continue;
-            }
-            // A folded grid holds other rows in the same cells, and a row may run over its table's end.
-            let heights = Span::new(simd, (row * grid.cell_size) as i32, grid.cell_size as i32);
-            let end_key = first_key + high.x - low.x + 1;
-            self.scan(simd, start(first_key)..start(end_key.min(grid.cell_count)), Some(&heights), seeker, found);
-            if end_key > grid.cell_count {
-                self.scan(simd, start(0)..start(end_key - grid.cell_count), Some(&heights), seeker, found);
-            }
+        for row in rows {
+            let key = grid.key_of(columns.start, row);
+            self.scan(grid, grid.entries(key..key + columns.len()), seeker);
         }
     }
 
     #[inline(always)]
-    fn scan<S: Simd>(
-        &self,
-        simd: S,
-        entries: Range<usize>,
-        heights: Option<&Span<S>>,
-        seeker: &Seeker<S>,
-        found: &mut Found,
-    ) {
-        if found.storage.len() < found.len + entries.len() + WIDTH {
-            found.storage.resize(2 * found.len + entries.len() + WIDTH, 0);
-        }
-        let (mut at, mut len) = (entries.start, found.len);
+    fn scan<S: Simd>(&mut self, grid: &Grid, entries: Range<usize>, seeker: &Seeker<S>) {
+        let (simd, mut at, mut count) = (seeker.x.token(), entries.start, self.count);
+        let [seekers, others] = &mut self.found;
         loop {
-            let lanes = at..at + WIDTH;
-            let (xs, ys) =
-                (i32x8::from_slice(simd, &self.xs[lanes.clone()]), i32x8::from_slice(simd, &self.ys[lanes.clone()]));
-            let indices = i32x8::from_slice(simd, &self.indices[lanes.clone()]);
-            let (x, y): (f32x8<S>, f32x8<S>) = ((xs - seeker.x).to_float(), (ys - seeker.y).to_float());
-            let reach = f32x8::from_slice(simd, &self.radii[lanes]) + seeker.reach;
-            let wanted = (x * x + y * y).simd_lt(reach * reach).to_bitmask()
-                & seeker.skipped.lacks(indices)
-                & !heights.map_or(
-                    0,
-                    #[inline(always)]
-                    |heights| heights.lacks(ys),
-                )
-                & ((1 << (entries.end - at).min(WIDTH)) - 1);
-            indices.compress(mask32x8::from_bitmask(simd, wanted)).store_slice(&mut found.storage[len..len + WIDTH]);
-            (at, len) = (at + WIDTH, len + wanted.count_ones() as usize);
+            if others.len() < count + WIDTH {
+                [&mut *seekers, others].into_iter().for_each(|column| column.resize(2 * count + WIDTH, 0));
+            }
+            let (lanes, free) = (at..at + WIDTH, count..count + WIDTH);
+            let x: f32x8<S> = (i32x8::from_slice(simd, &grid.xs[lanes.clone()]) - seeker.x).to_float();
+            let y: f32x8<S> = (i32x8::from_slice(simd, &grid.ys[lanes.clone()]) - seeker.y).to_float();
+            let slots = i32x8::from_slice(simd, &grid.slots[lanes.clone()]);
+            let reach = f32x8::from_slice(simd, &grid.radii[lanes]) + seeker.reach;
+            let ranks = i32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]);
+            let wanted: mask32x8<S> = (x * x + y * y).simd_lt(reach * reach)
+                & slots.simd_lt(seeker.end_slot)
+                & ranks.simd_lt((entries.end - at) as i32);
+            seeker.slot.store_slice(&mut seekers[free.clone()]);
+            slots.compress(wanted).store_slice(&mut others[free]);
+            (at, count) = (at + WIDTH, count + wanted.to_bitmask().count_ones() as usize);
             if at >= entries.end {
                 break;
             }
         }
-        found.len = len;
-    }
-
-    pub fn bytes(&self) -> usize {
-        let columns = self.starts.len() + self.sorted.len() + 4 * self.xs.len();
-        4 * columns + size_of_val(&*self.ranks)
+        self.count = count;
     }
 }

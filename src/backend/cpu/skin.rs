@@ -1,43 +1,44 @@
-//! How far beyond touching the lists look. Every listed pair costs a lane whether it touches or not,
-//! so slow balls get a thin skin. Only true overlaps add force, so this changes no result.
+//! How far beyond touching a list looks. A wide one lasts longer, but costs more in every step. Only true overlaps add
+//! force, so this changes no result.
 
-/// A rebuild costs some four steps, so lists that last this many spend little on either.
-const WANTED_AGE: f64 = 40.0;
-/// The thinnest skin, as a share of the widest. Below it, few listed pairs are left that do not touch.
-const THINNEST: f64 = 1.0 / 16.0;
-
-#[derive(Default)]
-pub struct Skin {
+/// The bounds on a skin, in smallest radii, and the price of a new list: the steps for which one that is a radius wider
+/// would cost as much.
+#[derive(Clone, Copy, Default)]
+pub struct Trade {
+    pub thinnest: f64,
     pub widest: f64,
-    share: f64,
-    /// The steps that the lists have served, and whether a ball has now outrun them.
+    pub price: f64,
+}
+
+/// Lengths are in smallest radii.
+#[derive(Clone, Copy, Default)]
+pub struct Skin {
+    pub width: f64,
+    trade: Trade,
+    /// The steps that the list has served, and how much of its width the balls have used up in those.
     age: f64,
-    is_outrun: bool,
+    used: f64,
 }
 
 impl Skin {
-    pub fn new(widest: f64) -> Self {
-        Self { widest, share: 1.0, age: 0.0, is_outrun: false }
+    pub fn new(trade: Trade) -> Self {
+        Self { width: trade.widest, trade, age: 0.0, used: 0.0 }
     }
 
-    /// The skin in metres.
-    pub fn width(&self) -> f64 {
-        self.share * self.widest
+    /// The width at which new lists and a wider list cost the same, if the balls go on as they have.
+    fn fitting(&self) -> f64 {
+        (self.trade.price * self.used / self.age).sqrt().clamp(self.trade.thinnest, self.trade.widest)
     }
 
-    pub fn note_step(&mut self, is_outrun: bool) {
-        (self.age, self.is_outrun) = (self.age + 1.0, is_outrun);
+    /// Notes a step. Returns whether the list may now miss something, or has wasted the price of a thinner one.
+    pub fn is_spent_by(&mut self, used: f64) -> bool {
+        (self.age, self.used) = (self.age + 1.0, used);
+        used > self.width || (self.age * self.width > 2.0 * self.trade.price && self.fitting() < 0.5 * self.width)
     }
 
-    pub fn is_too_wide(&self) -> bool {
-        self.age >= 4.0 * WANTED_AGE && self.share > THINNEST
-    }
-
-    /// Chooses the skin of the next lists from how long the last ones served.
+    /// Begins a new list.
     pub fn renew(&mut self) {
-        if self.is_outrun || self.is_too_wide() {
-            self.share = (self.share * (WANTED_AGE / self.age).sqrt()).clamp(THINNEST, 1.0);
-        }
+        self.width = if self.age > 0.0 { self.fitting() } else { self.width };
         self.age = 0.0;
     }
 }

@@ -1,42 +1,59 @@
-//! One step of one tile. It reads the old state of all balls, and writes the new one of its own.
+//! One step of one tile. It reads the old state of its balls and its ghosts, and writes the new one of its own.
+//!
+//! Each stage is a function of its own, so that a profile tells them apart.
 
-use std::cell::RefCell;
+use fearless_simd::dispatch;
 
-use fearless_simd::{Level, Simd, dispatch};
-
-use super::contacts::{WallTouches, touch_balls, touch_walls};
 use super::task::{Outcome, Share, Step};
-use super::{advance::advance, sums::Sums};
-
-thread_local! {
-    static SCRATCH: RefCell<(Sums, WallTouches)> = RefCell::default();
-}
+use super::tile::{SCRATCH, Scratch, Tile};
+use super::{advance::advance, move_bodies::move_bodies, wall_contacts::touch_walls};
 
 impl Step<'_> {
-    pub fn take(&self, level: Level, mut share: Share) -> Outcome {
-        SCRATCH.with_borrow_mut(|(sums, touches)| {
-            let is_rich = !share.seconds.is_empty();
-            sums.begin(self.params.force_grain);
-            touches.find(self, &share.tile.surroundings);
-            if is_rich {
-                dispatch!(level, simd => self.in_lanes::<_, true>(simd, &mut share, sums, touches))
-            } else {
-                dispatch!(level, simd => self.in_lanes::<_, false>(simd, &mut share, sums, touches))
-            }
+    pub fn take(&self, tile: &mut Tile, mut share: Share) -> Outcome {
+        tile.look_around_if_stale(&self.world);
+        if self.has_restless_walls && tile.surroundings.is_near_driven_wall {
+            tile.disturb();
+        }
+        if tile.is_quiet()
+            && tile.slots.ghosts.iter().all(|ghost| self.world.bank.blocks[ghost.block as usize].is_still())
+        {
+            return Outcome::default();
+        }
+        SCRATCH.with_borrow_mut(|scratch| match share.seconds.is_empty() {
+            true => self.in_lanes::<false>(tile, &mut share, scratch),
+            false => self.in_lanes::<true>(tile, &mut share, scratch),
         })
     }
 
-    #[inline(always)]
-    fn in_lanes<S: Simd, const RICH: bool>(
-        &self,
-        simd: S,
-        share: &mut Share,
-        sums: &mut Sums,
-        touches: &mut WallTouches,
-    ) -> Outcome {
-        let mut events = std::mem::take(&mut touches.impacts);
-        touch_balls::<S, RICH>(simd, self, share.first, &mut share.tile.pairs, sums, &mut events);
-        touch_walls::<S, RICH>(simd, self, share.first, touches, &mut share.tile.surroundings, sums);
-        advance::<S, RICH>(simd, self, share, sums, Outcome { events, ..Outcome::default() })
+    fn in_lanes<const RICH: bool>(&self, tile: &mut Tile, share: &mut Share, scratch: &mut Scratch) -> Outcome {
+        let (world, Scratch { local, stages, sums, touches, of_lists }) = (&self.world, scratch);
+        let (level, radius, mut outcome) = (world.level, world.params.smallest_radius, Outcome::default());
+        let skin = (tile.pairs.skin.width * radius) as f32;
+        let overview =
+            dispatch!(level, simd => local.gather_and_look(simd, world, &tile.slots, &tile.pairs.marks, skin));
+        if tile.pairs.skin.is_spent_by(f64::from(overview.spread) / radius) || overview.gone != tile.pairs.gone {
+            of_lists.histories.keep(tile.contacts().map(|(contact, _)| contact));
+            tile.list_pairs(world, of_lists);
+            outcome.new_lists = 1;
+        }
+
+        sums.begin(tile.slots.len(), world.params.force_grain, world.params.has_floor);
+        let events = &mut outcome.events;
+        stages.touch_balls::<RICH>(self, tile, (local, overview.has_sleepers), sums, events);
+        touches.find(self, &tile.surroundings, events);
+        dispatch!(level, simd => touch_walls::<_, RICH>(simd, self, tile, local, touches, sums));
+        let mut moved = dispatch!(level, simd => advance::<_, RICH>(simd, self, tile, sums, share, &mut outcome));
+        if RICH && !tile.bodies.is_empty() {
+            moved =
+                moved.and(dispatch!(level, simd => move_bodies(simd, self, tile, local, sums, share, &mut outcome)));
+        }
+        sums.clear_from(tile.singles);
+
+        tile.surroundings.note_drift(f64::from(moved.square_drift).sqrt() * world.model.space.quantum, world.model);
+        tile.surroundings.find_passages(world, share, &mut outcome.passages);
+        let is_quiet = overview.is_still && share.blocks.iter().all(|block| block.is_still());
+        tile.quiet_steps = if is_quiet { tile.quiet_steps + 1 } else { 0 };
+        (tile.asleep, tile.survey) = (moved.asleep, None);
+        outcome
     }
 }

@@ -2,90 +2,152 @@
 
 use fearless_simd::{f64x4, prelude::*};
 
-use super::lanes::{Floats, LANES, Mask, Vectors, columns, rows};
+use super::lanes::{Floats, LANES, Mask, Register, Vectors, columns, rows};
 use super::law::{Load, Push};
-use super::{picks::Picks, tiling::LONGEST_TILE};
+use super::picks::Picks;
 
 #[repr(align(32))]
 #[derive(Clone, Copy, Default)]
 struct Sum([f64; 4]);
 
-/// The rank that stands for all balls of other tiles. Its sum is never read.
-pub const ELSEWHERE: u32 = LONGEST_TILE as u32;
+/// What a contact's first ball takes of its force and its two twists, and what its second takes.
+const SHARES: [[f64; 4]; 2] = [[1.0, 1.0, 1.0, 0.0], [-1.0, -1.0, 0.0, 1.0]];
 
-/// The sums for each ball of a tile, indexed by its place in the tile. Each load is first rounded to a multiple
-/// of a tiny force, the `grain`, so that adding is exact. All sums are zero between steps.
+/// The sums for each slot of a tile. Each load is first rounded to a multiple of a tiny force, the `grain`, so that adding
+/// is exact. All sums are zero between steps.
 #[derive(Default)]
 pub struct Sums {
     grain: f32,
-    per_grain: f32,
-    /// The force and the twist; and, in metres, the deepest overlap with a wall.
+    slots: usize,
+    /// The force, and the twists from the contacts in which the ball is the first and the second.
     main: Vec<Sum>,
+    /// Empty unless a scene has a floor.
     tumbles: Vec<Sum>,
+    /// The deepest overlap with a wall, in metres.
+    deepest: Vec<Register>,
+}
+
+/// A [`Push`] in grains, which is zero in the lanes that do not count.
+#[derive(Clone, Copy, Default)]
+pub struct Pushes {
+    main: [Register; 4],
+    tumble: [Register; 2],
+}
+
+impl Pushes {
+    #[inline(always)]
+    pub fn set<S: Simd, const RICH: bool>(&mut self, Push { force, twists, tumble }: Push<S>, counts: Mask<S>) {
+        let parts = [force.x, force.y, twists[0], twists[1], tumble.x, tumble.y];
+        for (Register(lanes), part) in
+            self.main.iter_mut().chain(&mut self.tumble).zip(parts).take(if RICH { 6 } else { 4 })
+        {
+            counts.select(part, Floats::splat(counts.token(), 0.0)).store_array(lanes);
+        }
+    }
+}
+
+/// The sums of a tile's balls, to be taken a block at a time.
+pub struct Totals<'a> {
+    grain: f32,
+    main: &'a mut [[Sum; LANES]],
+    tumbles: &'a mut [[Sum; LANES]],
+    deepest: &'a mut [Register],
+}
+
+impl Totals<'_> {
+    /// The loads on one block's balls, and their deepest overlaps with walls. This clears them.
+    #[inline(always)]
+    pub fn take<S: Simd, const RICH: bool>(&mut self, simd: S, block: usize) -> (Load<S>, Floats<S>) {
+        let main = &mut self.main[block];
+        let mut load = load(simd, self.grain, |lane| &main[lane]);
+        *main = Default::default();
+        if RICH && let Some(tumbles) = self.tumbles.get_mut(block) {
+            load.tumble = self::load(simd, self.grain, |lane| &tumbles[lane]).force;
+            *tumbles = Default::default();
+        }
+        (load, Floats::load_array(simd, std::mem::take(&mut self.deepest[block]).0))
+    }
 }
 
 impl Sums {
-    pub fn begin(&mut self, grain: f32) {
-        (self.grain, self.per_grain) = (grain, 1.0 / grain);
-        self.main.resize(LONGEST_TILE + 1, Sum::default());
-        self.tumbles.resize(LONGEST_TILE + 1, Sum::default());
+    pub fn begin(&mut self, slots: usize, grain: f32, has_floor: bool) {
+        (self.grain, self.slots) = (grain, slots);
+        let length = slots.max(self.main.len());
+        self.main.resize(length, Sum::default());
+        self.tumbles.resize(if has_floor { length } else { 0 }, Sum::default());
+        self.deepest.resize(length / LANES, Register::default());
     }
 
-    /// Adds the push in each lane that `counts` to its first ball, and to its second if that has `ranks` too.
+    /// Clears the sums that [`Totals::take`] has not.
+    pub fn clear_from(&mut self, slot: usize) {
+        self.main[slot..self.slots].fill(Sum::default());
+        self.tumbles.get_mut(slot..self.slots).unwrap_or_default().fill(Sum::default());
+        self.deepest[slot / LANES..self.slots / LANES].fill(Register::default());
+    }
+
+    /// Adds each lane's push to its first ball, and to its second if that has `slots` too.
     #[inline(always)]
-    pub fn add<S: Simd, const RICH: bool>(&mut self, simd: S, ranks: &[&Picks], mut push: Push<S>, counts: Mask<S>) {
-        let zero = Floats::splat(simd, 0.0);
-        let Push { force, twists: [first, second], tumble } = &mut push;
-        for part in [&mut force.x, &mut force.y, first, second, &mut tumble.x, &mut tumble.y] {
-            *part = counts.select((*part * self.per_grain).round_ties_even(), zero);
-        }
-        let Push { force, twists, tumble } = push;
-        add_rows(simd, &mut self.main, ranks[0], [force.x, force.y, twists[0], zero]);
-        if let Some(ranks) = ranks.get(1) {
-            add_rows(simd, &mut self.main, ranks, [-force.x, -force.y, twists[1], zero]);
-        }
-        for ranks in if RICH { ranks } else { &[] } {
-            add_rows(simd, &mut self.tumbles, ranks, [tumble.x, tumble.y, zero, zero]);
+    pub fn add<S: Simd, const RICH: bool>(&mut self, simd: S, slots: &[Picks], pushes: &Pushes) {
+        add_rows(simd, &mut self.main, slots, &pushes.main, SHARES);
+        if RICH && !self.tumbles.is_empty() {
+            let [x, y] = pushes.tumble;
+            add_rows(simd, &mut self.tumbles, slots, &[x, y, Register::default(), Register::default()], [[1.0; 4]; 2]);
         }
     }
 
     /// Notes that a ball overlaps a wall.
-    pub fn note_overlap(&mut self, rank: usize, overlap: f32) {
-        let deepest = &mut self.main[rank].0[3];
-        *deepest = deepest.max(overlap.into());
+    pub fn note_overlap(&mut self, slot: usize, overlap: f32) {
+        let deepest = &mut self.deepest[slot / LANES].0[slot % LANES];
+        *deepest = deepest.max(overlap);
     }
 
-    /// The loads on the balls from some rank in the tile on, and their deepest overlaps with walls.
+    pub fn totals(&mut self) -> Totals<'_> {
+        let (main, tumbles) = (self.main.as_chunks_mut().0, self.tumbles.as_chunks_mut().0);
+        Totals { grain: self.grain, main, tumbles, deepest: &mut self.deepest }
+    }
+
+    /// The loads and the deepest overlaps with walls of one part of each of some bodies, whose `firsts` are their first parts. This clears nothing.
     #[inline(always)]
-    pub fn take<S: Simd, const RICH: bool>(&mut self, simd: S, rank: usize) -> (Load<S>, Floats<S>) {
-        let [x, y, twist, deepest] = narrowed(simd, &mut self.main[rank..rank + LANES]);
-        let [tumble_x, tumble_y, ..] =
-            if RICH { narrowed(simd, &mut self.tumbles[rank..rank + LANES]) } else { [Floats::splat(simd, 0.0); 4] };
-        let (force, tumble) = (Vectors::new(x, y) * self.grain, Vectors::new(tumble_x, tumble_y) * self.grain);
-        (Load { force, twist: twist * self.grain, tumble }, deepest)
+    pub fn of_parts<S: Simd>(&self, simd: S, firsts: &Picks, part: usize) -> (Load<S>, Floats<S>) {
+        let (main, deepest) = (&self.main[part..], &bytemuck::cast_slice(&self.deepest)[part..]);
+        (
+            load(simd, self.grain, |lane| firsts.get(main, lane)),
+            Floats::from_fn(simd, |lane| *firsts.get(deepest, lane)),
+        )
+    }
+
+    /// The force and the twist on one ball, and its deepest overlap with a wall.
+    pub fn of_one(&self, slot: usize) -> [f64; 4] {
+        let [x, y, first, second] = self.main[slot].0.map(|sum| sum * f64::from(self.grain));
+        [x, y, first + second, self.deepest[slot / LANES].0[slot % LANES].into()]
     }
 }
 
 #[inline(always)]
-fn add_rows<S: Simd>(simd: S, sums: &mut [Sum], ranks: &Picks, parts: [Floats<S>; 4]) {
-    let rows = rows(parts);
-    ranks.update(
-        sums,
-        #[inline(always)]
-        |lane, Sum(sum)| {
-            let [a, b, c, d] = rows[lane];
-            let wide = f64x4::load_array(simd, [a.into(), b.into(), c.into(), d.into()]);
-            *sum = (f64x4::load_array(simd, *sum) + wide).to_array();
-        },
-    );
-}
-
-#[inline(always)]
-fn narrowed<S: Simd>(simd: S, sums: &mut [Sum]) -> [Floats<S>; 4] {
-    let narrow = columns(simd, |lane| {
-        let [a, b, c, d] = sums[lane].0;
+fn load<'a, S: Simd>(simd: S, grain: f32, sum: impl Fn(usize) -> &'a Sum) -> Load<S> {
+    let [x, y, first, second] = columns(simd, |lane| {
+        let [a, b, c, d] = sum(lane).0;
         [a as f32, b as f32, c as f32, d as f32]
     });
-    sums.fill(Sum::default());
-    narrow
+    Load { force: Vectors::new(x, y) * grain, twist: (first + second) * grain, tumble: Vectors::splat(simd, [0.0; 2]) }
+}
+
+/// The products are exact, so it changes no bit whether the multiply-adds are fused.
+#[inline(always)]
+fn add_rows<S: Simd>(simd: S, sums: &mut [Sum], slots: &[Picks], parts: &[Register; 4], shares: [[f64; 4]; 2]) {
+    let mut whole = [Floats::splat(simd, 0.0); 4];
+    for (whole, Register(part)) in whole.iter_mut().zip(parts) {
+        *whole = Floats::load_array_ref(simd, part).round_ties_even();
+    }
+    let rows = rows(whole);
+    Picks::update(
+        slots,
+        sums,
+        #[inline(always)]
+        |side, lane, Sum(sum)| {
+            let [a, b, c, d] = rows[lane];
+            let wide = f64x4::load_array(simd, [a.into(), b.into(), c.into(), d.into()]);
+            *sum = wide.mul_add(f64x4::load_array(simd, shares[side]), f64x4::load_array(simd, *sum)).to_array();
+        },
+    );
 }

@@ -2,65 +2,102 @@
 
 use std::ops::Range;
 
-use glam::DVec2;
+use glam::{DVec2, I64Vec2, IVec2};
 
-use super::balls::Balls;
-use crate::dynamics::walls::WallContact;
-use crate::model::{Model, Walls, floor::distance_and_size, zones::Nearby};
+use super::balls::{Tag, record_at};
+use super::ghosts::Bounds;
+use super::lanes::LANES;
+use super::local::Mark;
+use super::task::{Share, World};
+use crate::dynamics::walls::{self, WallContact, WallOverlap};
+use crate::model::zones::{Nearby, Path};
+use crate::model::{Model, Piece, Shape, floor::distance_and_size};
+
+/// A ball, and a piece of wall that it may touch.
+#[derive(Clone, Copy)]
+pub struct NearWall {
+    pub ball: u32,
+    pub material: u8,
+    piece: u32,
+    /// The ball's anchor. With the material, it spares each step a look at the ball's tag.
+    anchor: I64Vec2,
+    /// A point of the piece and its normal, if it is a segment at rest whose ends the ball cannot reach.
+    flat: Option<[DVec2; 2]>,
+}
 
 /// Each list names balls by their indices, in rising order.
 #[derive(Default)]
 pub struct Surroundings {
-    /// A ball and a piece of wall that it may touch.
-    pub near_walls: Vec<(u32, u32)>,
+    /// Whether a ball or a wall may have outrun the lists.
+    pub is_stale: bool,
+    /// Where the balls were when the lists were made.
+    pub marks: Vec<Mark>,
+    /// The furthest that a ball is from its mark, and the furthest that a mark can be from its ball's anchor, in metres.
+    drifts: [f64; 2],
+    pub near_walls: Vec<NearWall>,
+    /// Whether one of those can move, come or go.
+    pub is_near_driven_wall: bool,
     /// The wall contacts of the last step.
     pub wall_contacts: Vec<(u32, WallContact)>,
-    /// The balls that may be lost or set off a sensor, each with the zones that it is near.
-    pub near_zones: Vec<(u32, Nearby)>,
+    /// The zones that the tile is near, and the balls that are near some of those.
+    zones: Nearby,
+    near_zones: Vec<(u32, Nearby)>,
     /// The floor's surface under all of them, unless one may come to a patch's edge.
     pub one_surface: Option<usize>,
 }
 
 impl Surroundings {
-    /// `contacts` gives the wall contacts that a ball has had so far.
-    pub fn find<'a>(
-        &mut self,
-        model: &Model,
-        walls: &Walls,
-        balls: &Balls,
-        tile: Range<usize>,
-        contacts: impl Fn(u32) -> &'a [(u32, WallContact)],
-    ) {
-        let space = &model.space;
-        // A little more than a ball can drift before the next rebuild.
+    /// The furthest that a ball can be from its anchor, in metres.
+    pub fn drift(&self) -> f64 {
+        self.drifts[0] + self.drifts[1]
+    }
+
+    pub fn note_drift(&mut self, drift: f64, model: &Model) {
+        self.drifts[0] = drift;
+        self.is_stale |= drift > 0.5 * model.space.skin();
+    }
+
+    /// Call this when the balls get new anchors.
+    pub fn start_afresh(&mut self) {
+        self.is_stale |= self.drift() > 0.0 || self.marks.is_empty();
+        self.drifts = [0.0; 2];
+    }
+
+    /// Makes the lists anew for some balls, which stay within `bounds` but for their last step.
+    pub fn find(&mut self, world: &World, tile: Range<usize>, bounds: Bounds) {
+        let (World { model, walls, .. }, space) = (*world, &world.model.space);
+        (self.is_stale, self.drifts) = (false, [0.0, self.drift()]);
+        self.marks.clear();
+        self.marks.extend(world.bank.blocks[tile.start / LANES..tile.end / LANES].iter().map(|block| Mark(block.low)));
+        // A little more than a ball can drift before these lists are stale.
         let leeway = 0.51 * space.skin();
-        let position = |index: usize| balls.tags[index].anchor.as_dvec2() * space.quantum;
-        let (low, high) = (tile.clone().map(position))
-            .fold((DVec2::MAX, DVec2::MIN), |(low, high), point| (low.min(point), high.max(point)));
-        let (low, high) = (low - leeway, high + leeway);
-        let moving = || tile.clone().filter(|&index| !balls.tags[index].fixed);
+        let [low, high] = [bounds.low, bounds.high].map(|corner| corner.as_dvec2() * space.quantum);
+        let (low, high) = (low - leeway - space.largest_radius, high + leeway + space.largest_radius);
+        let moving = || tile.clone().filter(|&it| world.record(it).is_present() && !world.tags[it].fixed);
+        let is_empty = low.cmpgt(high).any();
 
         self.near_walls.clear();
-        self.wall_contacts.clear();
+        self.is_near_driven_wall = false;
         // A wall that moves may do so by half the skin too.
         let wall_leeway = if walls.live.is_empty() { leeway } else { space.skin() };
-        if walls.has_any_near(low, high, space.largest_radius + wall_leeway) {
+        if !is_empty && walls.has_any_near(low, high, wall_leeway) {
             for index in moving() {
-                let reach = f64::from(balls.bank.records[index].place.radius) * space.quantum + wall_leeway;
-                let (point, listed) = (position(index), self.near_walls.len());
-                let near = walls.near(point).filter(|&piece| walls[piece].shape.distance(point) < reach);
-                self.near_walls.extend(near.map(|piece| (index as u32, piece as u32)));
-                if self.near_walls.len() > listed {
-                    self.wall_contacts.extend(contacts(index as u32).iter().map(|&(_, it)| (index as u32, it)));
+                let (point, reach) = (world.position(index), world.radius(index) + wall_leeway);
+                let Tag { material, anchor, .. } = world.tags[index];
+                for number in walls.near(point).filter(|&piece| walls[piece].shape.is_within(point, reach)) {
+                    let is_driven = walls.is_live(number) || walls[number].top_speed() > 0.0;
+                    let flat = if is_driven { None } else { flat(&walls[number], point, leeway) };
+                    self.near_walls.push(NearWall { ball: index as u32, material, piece: number as u32, anchor, flat });
+                    self.is_near_driven_wall |= is_driven;
                 }
             }
         }
 
         self.near_zones.clear();
-        let of_tile = model.zones.near(space, [low, high], model.zones.all());
-        if of_tile != Nearby::default() {
-            let near = |point: DVec2| model.zones.near(space, [point - leeway, point + leeway], of_tile);
-            let all = moving().map(|index| (index as u32, near(position(index))));
+        self.zones = if is_empty { Nearby::default() } else { model.zones.near(space, [low, high], model.zones.all()) };
+        if self.zones != Nearby::default() {
+            let near = |point: DVec2| model.zones.near(space, [point - leeway, point + leeway], self.zones);
+            let all = moving().map(|index| (index as u32, near(world.position(index))));
             self.near_zones.extend(all.filter(|&(_, zones)| zones != Nearby::default()));
         }
 
@@ -73,13 +110,60 @@ impl Surroundings {
         });
     }
 
+    /// Finds where one ball overlaps the pieces that it is `near`, and returns whether it does.
+    #[inline]
+    pub fn find_overlaps(world: &World, near: &[NearWall], found: &mut Vec<WallOverlap>) -> bool {
+        let index = near[0].ball as usize;
+        let position =
+            Tag { anchor: near[0].anchor, ..Tag::default() }.position(&world.record(index), &world.model.space);
+        let radius = world.radius(index);
+        found.clear();
+        // This gives the same bits as the general search, which would work the normal out anew.
+        if let &[NearWall { piece, flat: Some([start, normal]), .. }] = near {
+            let height = (position - start).dot(normal);
+            if height.abs() < radius {
+                let (normal, overlap) = (if height < 0.0 { -normal } else { normal }, radius - height.abs());
+                found.push(WallOverlap { piece: piece as usize, normal, overlap, surface: Default::default() });
+            }
+        } else if world.record(index).is_present() {
+            walls::find_overlaps(position, radius, world.walls, near.iter().map(|it| it.piece as usize), found);
+        }
+        !found.is_empty() && world.record(index).is_present()
+    }
+
+    /// Notes the balls that zones act on, on their way to where the `share` has them.
+    pub fn find_passages(&self, world: &World, share: &Share, passages: &mut Vec<(usize, DVec2, Nearby)>) {
+        let (space, zones) = (&world.model.space, &world.model.zones);
+        if self.zones == Nearby::default() {
+            return;
+        }
+        // A ball that has gone further than its list allows for may have come to any of the tile's zones.
+        let is_far = |&rank: &usize| {
+            let from = IVec2::from(self.marks[rank / LANES].0.map(|axis| axis[rank % LANES]));
+            IVec2::from(record_at(share.blocks, rank).low).wrapping_sub(from).as_dvec2().length() * space.quantum
+                > 0.5 * space.skin()
+        };
+        let far = (0..if self.is_stale { share.blocks.len() * LANES } else { 0 }).filter(is_far);
+        let listed = self.near_zones.iter().map(|&(index, zones)| (index as usize, zones));
+        for (index, near) in far.map(|rank| (share.first + rank, self.zones)).chain(listed) {
+            let record = &record_at(share.blocks, index - share.first);
+            let [from, to] =
+                [world.position(index), world.tags[index].position(record, space)].map(|it| space.wrap(it));
+            let path = Path::new(space, from, to);
+            let is_notable =
+                zones.loss(space, &path, near.sinks).is_some() || zones.passages(&path, near.sensors).next().is_some();
+            passages.extend((is_notable && record.is_present()).then_some((index, from, near)));
+        }
+    }
+
     pub fn bytes(&self) -> usize {
-        size_of_val(&*self.near_walls) + size_of_val(&*self.wall_contacts) + size_of_val(&*self.near_zones)
+        let lists = size_of_val(&*self.near_walls) + size_of_val(&*self.wall_contacts) + size_of_val(&*self.near_zones);
+        lists + size_of_val(&*self.marks)
     }
 }
 
-/// The run of one ball in a list that is in the order of the balls.
-pub fn contacts_of(contacts: &[(u32, WallContact)], ball: u32) -> &[(u32, WallContact)] {
-    let rest = &contacts[contacts.partition_point(|&(other, _)| other < ball)..];
-    &rest[..rest.iter().take_while(|&&(other, _)| other == ball).count()]
+fn flat(piece: &Piece, point: DVec2, leeway: f64) -> Option<[DVec2; 2]> {
+    let Shape::Segment { start, end } = piece.shape else { return None };
+    let direction = (end - start).normalize();
+    ((point - start).dot(direction).min((end - point).dot(direction)) > leeway).then_some([start, direction.perp()])
 }

@@ -1,135 +1,154 @@
-//! What the solver asks of the CPU stepper between two steps: a survey, and the rescaling of its contacts. Both are rare
-//! beside steps, so they take one contact at a time and share the reference's code.
+//! What the solver asks of the CPU stepper between two steps: a survey, and the rescaling of its contacts.
+//! `shaders/query/survey.wgsl` and `shaders/step/rescale.wgsl` are the twins.
 
-use glam::{DVec2, Vec2};
+use fearless_simd::{dispatch, prelude::*};
 use rayon::prelude::*;
 
-use super::lanes::LANES;
-use super::{CpuStepper, balls::Balls, law::APART, lists::Tile, params::Params, sums::ELSEWHERE};
+use super::balls::GONE;
+use super::contacts::{Geometry, select};
+use super::lanes::{Floats, Ints, LANES, Mask, Vectors, columns, group, lanes_in};
+use super::law::{APART, pressed, rescaled};
+use super::surroundings::Surroundings;
+use super::tile::{SCRATCH, Tile};
+use super::{CpuStepper, local::Local, local::turning, pairs::Group, task::World};
 use crate::contact::History;
-use crate::dynamics::walls;
-use crate::model::{Model, Walls};
-use crate::state::survey::{Survey, Surveyor};
-
-/// What all tiles read.
-struct Context<'a> {
-    model: &'a Model,
-    params: &'a Params,
-    balls: &'a Balls,
-    walls: &'a Walls,
-}
+use crate::state::survey::{PEAKS, RIM_SHARE, Survey, Surveyor};
 
 impl CpuStepper {
     pub(super) fn survey(&mut self) -> Survey {
-        let surveyors = self.for_each_tile(|context, balls, tile| {
+        self.for_unsurveyed_tiles(|world, tile, local| {
             let mut surveyor = Surveyor::default();
-            balls.clone().for_each(|index| context.survey_ball(index, &mut surveyor));
-            context.visit_pairs(balls.start, tile, |history, overlap, radii, counts_it| {
-                surveyor.add_pair(history.pressed(overlap).filter(|_| counts_it), radii);
-                None
+            dispatch!(world.level, simd => {
+                survey_balls(simd, world, tile, &mut surveyor);
+                survey_pairs(simd, world, tile, local, &mut surveyor);
             });
-            context.visit_walls(tile, |history, overlap, radius| surveyor.add_wall(history.pressed(overlap), radius));
-            surveyor
+            visit_walls(world, tile, |history, overlap, radius| surveyor.add_wall(history.pressed(overlap), radius));
+            tile.survey = Some(Box::new(surveyor));
         });
-        surveyors.into_iter().fold(Surveyor::default(), Surveyor::merge).finish()
+        self.tiles
+            .all
+            .iter()
+            .filter_map(|tile| tile.survey.as_deref())
+            .fold(Surveyor::default(), Surveyor::merge)
+            .finish()
     }
 
     pub(super) fn rescale(&mut self, factor: f64) {
-        self.for_each_tile(|context, balls, tile| {
-            context.visit_pairs(balls.start, tile, |mut history, overlap, _, _| {
-                history.rescale(overlap, factor);
-                Some(history)
+        self.tiles.disturb_all();
+        self.for_unsurveyed_tiles(|world, tile, local| {
+            dispatch!(world.level, simd => for group in &mut tile.pairs.groups {
+                let (before, (overlap, is_contact)) = (group.history(simd), contacts_in(simd, world, group, local));
+                group.set_history(select(is_contact, rescaled(before, overlap, factor as f32), before));
             });
-            context.visit_walls(tile, |history, overlap, _| {
+            visit_walls(world, tile, |history, overlap, _| {
                 history.rescale(overlap, factor);
                 *history = History::unpacked(history.packed());
             });
         });
     }
 
-    /// `work` gets the indices of a tile's balls.
-    fn for_each_tile<T: Send>(
-        &mut self,
-        work: impl Fn(&Context, std::ops::Range<usize>, &mut Tile) -> T + Sync,
-    ) -> Vec<T> {
-        if self.is_stale {
+    /// The lists of the last step serve, since only its contacts count.
+    fn for_unsurveyed_tiles(&mut self, work: impl Fn(&World, &mut Tile, &Local) + Sync) {
+        if self.is_upset {
             self.rebuild();
         }
-        let context = Context { model: &self.model, params: &self.params, balls: &self.balls, walls: &self.walls };
-        let (length, count) = (self.lists.tile_length, self.balls.count);
-        let take = |(number, tile)| work(&context, number * length..count.min(number * length + length), tile);
-        match &mut self.lists.tiles[..] {
-            [tile] => vec![take((0, tile))],
-            tiles => tiles.par_iter_mut().enumerate().map(take).collect(),
+        let (setting, balls, tiles) = self.parts();
+        let world = World::new(setting, balls);
+        let take = |tile: &mut Tile| {
+            tile.look_around_if_stale(&world);
+            SCRATCH.with_borrow_mut(|scratch| {
+                tile.gather(&world, &mut scratch.local);
+                work(&world, tile, &scratch.local);
+            });
+        };
+        match &mut Vec::from_iter(tiles.all.iter_mut().filter(|tile| tile.survey.is_none()))[..] {
+            [] => {}
+            [tile] => take(tile),
+            tiles => tiles.par_iter_mut().for_each(|tile| take(tile)),
         }
     }
 }
 
-impl Context<'_> {
-    fn survey_ball(&self, index: usize, surveyor: &mut Surveyor) {
-        let (Balls { bank, extras, .. }, Model { space, gravity, .. }) = (self.balls, self.model);
-        let radius = f64::from(bank.records[index].place.radius) * space.quantum;
-        let [x, y, spin, inverse_mass] = bank.records[index].motion.map(f64::from);
-        let [roll, force] = [&bank.seconds, extras]
-            .map(|rows| rows.get(index).map_or(DVec2::ZERO, |row| Vec2::from_slice(row).as_dvec2()));
-        if radius > 0.0 && inverse_mass > 0.0 {
-            let rim = roll.extend(radius * spin).length_squared();
-            surveyor.add_ball(radius, inverse_mass, (DVec2::new(x, y), rim), force);
-            surveyor.add_drop(gravity.dot(
-                self.model.lowest_corner()
-                    - space.wrap(self.balls.tags[index].position(&bank.records[index].place, space)),
-            ));
+#[inline(always)]
+fn survey_balls<S: Simd>(simd: S, world: &World, tile: &Tile, surveyor: &mut Surveyor) {
+    let (model, zero) = (world.model, Floats::splat(simd, 0.0));
+    let (mut peaks, mut count, mut drop, lowest) = ([zero; PEAKS], 0, 0.0, model.lowest_corner());
+    for first in tile.slots.own.clone().step_by(LANES) {
+        let (block, constants, seconds) =
+            (&world.bank.blocks[first / LANES], &world.constants[first / LANES], &world.bank.seconds);
+        let (inverse_mass, velocity) =
+            (Floats::load_array_ref(simd, &constants.inverse_mass), Vectors::load(simd, &block.velocity));
+        let moves = inverse_mass.simd_gt(0.0) & (Ints::load_array_ref(simd, &block.flags) & GONE).simd_eq(0);
+        let radius = Ints::load_array_ref(simd, &constants.radius).to_float::<Floats<S>>() * world.params.quantum;
+        let (mass, mut roll) = (inverse_mass.recip(), Vectors::new(zero, zero));
+        if !seconds.is_empty() {
+            roll = turning::<S, true>(simd, |lane| group(seconds, first)[lane]).roll;
+        }
+        let mut thrust = zero;
+        if let Some(extras) = world.extras.get(first..first + LANES) {
+            let [x, y, ..] = columns(simd, |lane| extras[lane]);
+            thrust = (Vectors::new(x, y) * inverse_mass).length();
+        }
+        let (square_speed, rim) = (velocity.dot(velocity), radius * Floats::load_array_ref(simd, &block.spin));
+        let speed = square_speed.max((roll.dot(roll) + rim * rim) * (RIM_SHARE * RIM_SHARE) as f32).sqrt();
+        let heft = mass.sqrt() / radius;
+        for (peak, value) in
+            peaks.iter_mut().zip([speed, heft, heft * speed, mass, inverse_mass, radius.recip(), thrust])
+        {
+            *peak = moves.select(peak.max(value), *peak);
+        }
+        let [masses, square_speeds] = [mass.to_array(), square_speed.to_array()];
+        for lane in lanes_in(moves.to_bitmask()) {
+            surveyor.add(1, masses[lane]);
+            surveyor.add(2, square_speeds[lane]);
+            let own = model.gravity.dot(lowest - model.space.wrap(world.position(first + lane)));
+            (count, drop) = (count + 1, if own > drop { own } else { drop });
         }
     }
-
-    /// `visit` gets the history, the overlap and the radii of each pair that touched in the last step, and may return a new history.
-    /// A pair across a border is in both tiles, and only one of them is told to count it.
-    fn visit_pairs(
-        &self,
-        first: usize,
-        tile: &mut Tile,
-        mut visit: impl FnMut(History, f64, [f64; 2], bool) -> Option<History>,
-    ) {
-        let (records, quantum) = (&self.balls.bank.records, self.model.space.quantum);
-        for (number, group) in tile.pairs.groups.iter_mut().enumerate() {
-            let shifts = tile.pairs.shifts.get(number).unwrap_or(&[[0; LANES]; 2]);
-            for lane in 0..LANES {
-                let words = std::array::from_fn(|word| group.histories[word][lane]);
-                if History::from_words(words).relaxed == APART {
-                    continue;
-                }
-                let indices = [first + group.owners.index(lane), group.others.index(lane)];
-                let [own, other] = [records[indices[0]].place, records[indices[1]].place];
-                if own.radius == 0 || other.radius == 0 {
-                    continue;
-                }
-                let along = |axis: usize| {
-                    let apart = own.low[axis].wrapping_sub(other.low[axis]).wrapping_add(shifts[axis][lane]).abs();
-                    let period = self.params.narrow_period.map_or(0, |period| period[axis]);
-                    f64::from(if apart > period / 2 { apart - period } else { apart })
-                };
-                let radii = [f64::from(own.radius) * quantum, f64::from(other.radius) * quantum];
-                let overlap = radii[0] + radii[1] - DVec2::new(along(0), along(1)).length() * quantum;
-                let counts_it = group.other_ranks.index(lane) != ELSEWHERE as usize || indices[0] < indices[1];
-                if let Some(history) = visit(History::unpacked(words), overlap, radii, counts_it) {
-                    group.histories.iter_mut().zip(history.packed()).for_each(|(lanes, word)| lanes[lane] = word);
-                }
-            }
-        }
+    let mut highest = [0.0; PEAKS];
+    for (highest, peak) in highest.iter_mut().zip(peaks) {
+        *highest = peak.reduce_max().into();
     }
+    surveyor.add(0, count as f32);
+    surveyor.add_drop(drop);
+    surveyor.raise(highest);
+}
 
-    /// `visit` gets the history and the overlap of each wall contact of the last step, and its ball's radius.
-    fn visit_walls(&self, tile: &mut Tile, mut visit: impl FnMut(&mut History, f64, f64)) {
-        let (around, space, mut found) = (&mut tile.surroundings, &self.model.space, Vec::new());
-        for (index, contact) in &mut around.wall_contacts {
-            let near = &around.near_walls[around.near_walls.partition_point(|&(ball, _)| ball < *index)..];
-            let pieces = near.iter().take_while(|(ball, _)| ball == index).map(|&(_, piece)| piece as usize);
-            let place = &self.balls.bank.records[*index as usize].place;
-            let radius = f64::from(place.radius) * space.quantum;
-            let position = self.balls.tags[*index as usize].position(place, space);
-            walls::find_overlaps(position, radius, self.walls, pieces, &mut found);
+#[inline(always)]
+fn survey_pairs<S: Simd>(simd: S, world: &World, tile: &Tile, local: &Local, surveyor: &mut Surveyor) {
+    let (mut deepest, mut count) = (Floats::splat(simd, 0.0), 0);
+    for group in &tile.pairs.groups {
+        let ((overlap, is_contact), history) = (contacts_in(simd, world, group, local), group.history(simd));
+        // A pair across a border is in both tiles.
+        let is_own = Ints::from_fn(simd, |lane| group.slots[0].index(lane) as i32).simd_lt(tile.slots.own.len() as i32);
+        let (counts, [first, second]) = (is_contact & is_own & history.relaxed.simd_ge(0.0), group.radii(simd));
+        let in_quanta = pressed(history, overlap) * world.params.quantum.recip();
+        deepest = counts.select(deepest.max(in_quanta / first.min(second).to_float::<Floats<S>>()), deepest);
+        let shares = (in_quanta / (first + second).to_float::<Floats<S>>()).to_array();
+        lanes_in(counts.to_bitmask()).for_each(|lane| surveyor.add(4, shares[lane]));
+        count += counts.to_bitmask().count_ones();
+    }
+    surveyor.add(3, count as f32);
+    surveyor.add_wall(Some(deepest.reduce_max().into()), 1.0);
+}
+
+/// The overlaps of a group's pairs, and which of them touched in the last step and still do.
+#[inline(always)]
+fn contacts_in<S: Simd>(simd: S, world: &World, group: &Group, local: &Local) -> (Floats<S>, Mask<S>) {
+    let overlap = Geometry::of(simd, group, local, world.params.quantum).overlap(simd);
+    let flags = local.flags(simd, &group.slots[0]) | local.flags(simd, &group.slots[1]);
+    (overlap, overlap.simd_gt(0.0) & group.history(simd).relaxed.simd_lt(APART) & (flags & GONE).simd_eq(0))
+}
+
+/// `visit` gets the history and the overlap of each wall contact of the last step, and its ball's radius.
+fn visit_walls(world: &World, tile: &mut Tile, mut visit: impl FnMut(&mut History, f64, f64)) {
+    let (around, mut found) = (&mut tile.surroundings, Vec::new());
+    for (index, contact) in &mut around.wall_contacts {
+        let near = &around.near_walls[around.near_walls.partition_point(|it| it.ball < *index)..];
+        let near = &near[..near.iter().take_while(|it| it.ball == *index).count()];
+        if !near.is_empty() && Surroundings::find_overlaps(world, near, &mut found) {
             let overlap = contact.overlap_among(&found);
-            visit(&mut contact.history, overlap, radius);
+            visit(&mut contact.history, overlap, world.radius(*index as usize));
         }
     }
 }

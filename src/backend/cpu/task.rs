@@ -1,53 +1,69 @@
 //! What the task that steps one tile reads, what it may write, and what it reports.
 
-use glam::DVec2;
+use fearless_simd::Level;
+use glam::{DVec2, Vec2};
 
-use super::balls::{Bank, Cold, Record, Tag};
-use super::{lanes::Row, lists::Tile, params::Params, rounding::Dither};
-use crate::model::{Ball, Model, Walls};
+use super::balls::{Balls, Bank, Block, Constants, Record, Tag, record_at};
+use super::{lanes::LANES, lanes::Row, params::Params, rounding::Dither};
+use crate::model::{Ball, Body, Model, Walls, sleep::SleepLimits, zones::Nearby};
 use crate::{dynamics::RawEvent, scene::Arcade};
 
-/// What all tiles read.
-pub struct Step<'a> {
+/// What no step changes, and the walls as they are in the next one.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub level: Level,
     pub model: &'a Model,
     pub params: &'a Params,
+    pub walls: &'a Walls,
+}
+
+/// What all tiles read.
+#[derive(Clone, Copy)]
+pub struct World<'a> {
+    pub level: Level,
+    pub model: &'a Model,
+    pub params: &'a Params,
+    pub walls: &'a Walls,
     pub bank: &'a Bank,
     pub tags: &'a [Tag],
+    pub constants: &'a [Constants],
     pub extras: &'a [Row],
-    pub walls: &'a Walls,
+}
+
+pub struct Step<'a> {
+    pub world: World<'a>,
     /// How many steps came before.
     pub number: u64,
-    /// Whether some of the listed balls are gone.
-    pub has_gone: bool,
-    /// The skin that the lists were made with, in metres.
-    pub skin: f64,
     pub dither: Dither,
     /// The arcade rule, if one of its frames ends with this step.
     pub frame_end: Option<Arcade>,
+    pub sleep: Option<SleepLimits>,
+    /// Whether some wall moves, or differs from what it was in the last step.
+    pub has_restless_walls: bool,
 }
 
-/// What one tile writes. The slices that a scene does not use are empty.
+/// The new state of one tile's balls. The slices that a scene does not use are empty.
 pub struct Share<'a> {
     /// The index of its first ball.
     pub first: usize,
-    pub tile: &'a mut Tile,
-    pub records: &'a mut [Record],
+    pub blocks: &'a mut [Block],
     pub seconds: &'a mut [Row],
-    pub cold: &'a mut [Cold],
     pub orientations: &'a mut [Row],
-    /// In a scene with bodies: the force and the torque on each ball, and how near a wall may be to its centre.
-    pub loads: &'a mut [Row],
 }
 
 /// What a step leaves for the stepper to do.
 #[derive(Default)]
 pub struct Outcome {
-    /// The lists may now miss a neighbour.
-    pub has_strayed: bool,
+    /// How many tiles have listed their pairs anew.
+    pub new_lists: usize,
     /// The lowest id among the balls that have run away.
     pub culprit: Option<u32>,
     /// The indices and travels of the balls that go too far for their low words, and have yet to be moved.
     pub leaps: Vec<(usize, DVec2)>,
+    /// The bodies that do so or bounce off a wall, as they are to be, each with the index of its first part.
+    pub jumps: Vec<(usize, Body)>,
+    /// The balls that some zones act on: each one's index, where it was before the step, and those zones.
+    pub passages: Vec<(usize, DVec2, Nearby)>,
     pub events: Vec<RawEvent>,
 }
 
@@ -57,24 +73,46 @@ impl Outcome {
     }
 
     pub fn merge(mut self, other: Self) -> Self {
-        self.has_strayed |= other.has_strayed;
+        self.new_lists += other.new_lists;
         other.culprit.into_iter().for_each(|id| self.blame(id));
         self.leaps.extend(other.leaps);
+        self.jumps.extend(other.jumps);
+        self.passages.extend(other.passages);
         self.events.extend(other.events);
         self
     }
 }
 
-impl Step<'_> {
-    /// As much of one ball as the swept test and an impact read.
+impl<'a> World<'a> {
+    pub fn new(Setting { level, model, params, walls }: Setting<'a>, balls: &'a Balls) -> Self {
+        let Balls { bank, tags, constants, extras, .. } = balls;
+        Self { level, model, params, walls, bank, tags, constants, extras }
+    }
+
+    #[inline(always)]
+    pub fn record(&self, index: usize) -> Record {
+        record_at(&self.bank.blocks, index)
+    }
+
+    /// Where a ball is. That is not wrapped over a periodic edge that it has crossed of late.
+    #[inline]
+    pub fn position(&self, index: usize) -> DVec2 {
+        self.tags[index].position(&self.record(index), &self.model.space)
+    }
+
+    #[inline]
+    pub fn radius(&self, index: usize) -> f64 {
+        f64::from(self.constants[index / LANES].radius[index % LANES]) * self.model.space.quantum
+    }
+
+    /// As much of one ball as the swept test, an impact and a body read.
     pub fn ball(&self, index: usize) -> Ball {
-        let (space, tag, Record { place, motion }) = (&self.model.space, &self.tags[index], &self.bank.records[index]);
         Ball {
-            position: space.wrap(tag.position(place, space)),
-            radius: f64::from(place.radius) * space.quantum,
-            velocity: DVec2::new(motion[0].into(), motion[1].into()),
-            id: tag.id,
-            material: tag.material,
+            position: self.model.space.wrap(self.position(index)),
+            radius: self.radius(index),
+            velocity: Vec2::from(self.record(index).velocity).as_dvec2(),
+            id: self.tags[index].id,
+            material: self.tags[index].material,
             ..Ball::default()
         }
     }

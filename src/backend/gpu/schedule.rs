@@ -251,6 +251,7 @@ impl Schedule {
                     cursor.model = model;
                     None
                 }
+                Change::Wake => None,
                 Change::Rescale(factor) => Some(Task::Rescale(factor)),
                 Change::Add(balls) => Some(Task::Add(balls)),
                 Change::Emit(burst) => Some(Task::Emit(burst)),

@@ -12,7 +12,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_bytes::ByteBuf;
 
 use crate::contact::{History, law::HISTORY_NAMES};
-use crate::{dynamics::walls::WallContact, model::Ball};
+use crate::{dynamics::walls::WallContact, model::Ball, model::Rest};
 
 pub trait Record: Copy {
     /// The fields that are no `f64`.
@@ -86,6 +86,9 @@ impl Record for Ball {
             position.x, position.y, velocity.x, velocity.y, angle, spin, radius, mass, inverse_mass, roll.x, roll.y,
             lever.x, lever.y, inverse_roll_mass, orientation.x, orientation.y, orientation.z, orientation.w, force.x, force.y
         }
+        let mut rest = f64::from(self.rest as u32);
+        visit("rest", &mut rest);
+        self.rest = Rest::from_number(rest as u32);
     }
 }
 

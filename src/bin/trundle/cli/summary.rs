@@ -29,6 +29,7 @@ pub fn summarise(simulation: &Simulation, end: &Snapshot, progress: &Progress) -
         "backend": simulation.backend().name(),
         "adapter": simulation.adapter().map(adapter_json),
         "balls": balls,
+        "asleep": end.asleep(),
         "escaped": end.escaped(),
         "emitted": end.emitted(),
         "removed": end.removed(),
@@ -64,7 +65,9 @@ pub fn summarise(simulation: &Simulation, end: &Snapshot, progress: &Progress) -
     let meter = simulation.scene().units_per_meter();
     let energies = [totals.kinetic_energy, totals.rotational_energy, totals.potential_energy, totals.elastic_energy];
     let [kinetic, rotational, potential, elastic] = energies.map(|energy| brief(energy / (meter * meter)));
-    let comings = [(end.emitted(), "emitted"), (end.removed(), "removed")].into_iter().filter(|&(count, _)| count > 0);
+    let comings = [(end.emitted(), "emitted"), (end.removed(), "removed"), (end.asleep(), "asleep")]
+        .into_iter()
+        .filter(|&(count, _)| count > 0);
     let comings: String = comings.map(|(count, what)| format!(", {count} {what}")).collect();
     let lines = [
         ("backend", backend_text(simulation.backend(), simulation.adapter())),

@@ -1,0 +1,87 @@
+//! One tile, and all that it keeps from step to step.
+
+use std::cell::RefCell;
+
+use fearless_simd::dispatch;
+
+use super::bodies::BodyGroup;
+use super::contacts::Stages;
+use super::ghosts::Bounds;
+use super::local::{Local, Slots};
+use super::pairs::Pairs;
+use super::{histories::PairContact, sums::Sums, surroundings::Surroundings, task::World, wall_contacts::WallTouches};
+use crate::state::survey::Surveyor;
+
+/// After this many steps in which all of a tile's balls and ghosts were still, another would change nothing. The first
+/// may still end a contact or begin one with a wall, and the second shows that the forces then balance.
+const QUIET_STEPS: u32 = 2;
+
+#[derive(Default)]
+pub struct Tile {
+    pub slots: Slots,
+    /// How many of its balls come before the parts of its bodies.
+    pub singles: usize,
+    pub bodies: Vec<BodyGroup>,
+    /// None of its balls leaves these before the ghosts are found anew.
+    pub bounds: Bounds,
+    pub pairs: Pairs,
+    pub surroundings: Surroundings,
+    pub quiet_steps: u32,
+    pub asleep: usize,
+    /// Its share of a survey, which holds for as long as it is skipped.
+    pub survey: Option<Box<Surveyor>>,
+}
+
+/// What a thread needs while it works on a tile.
+#[derive(Default)]
+pub struct Scratch {
+    pub local: Local,
+    pub stages: Stages,
+    pub sums: Sums,
+    pub touches: WallTouches,
+    pub of_lists: super::pairs::Scratch,
+}
+
+thread_local! {
+    pub static SCRATCH: RefCell<Scratch> = RefCell::default();
+}
+
+impl Tile {
+    /// Call this when something other than a step has changed its balls or their forces.
+    pub fn disturb(&mut self) {
+        (self.quiet_steps, self.survey) = (0, None);
+    }
+
+    /// Whether a step would leave it as it is, provided that its ghosts are still.
+    pub fn is_quiet(&self) -> bool {
+        self.quiet_steps >= QUIET_STEPS
+    }
+
+    pub fn contacts(&self) -> impl Iterator<Item = (PairContact, bool)> {
+        self.pairs.contacts(&self.slots)
+    }
+
+    /// Lists its pairs, with the histories that are kept in `scratch`.
+    pub fn list_pairs(&mut self, world: &World, scratch: &mut super::pairs::Scratch) {
+        dispatch!(world.level, simd => self.pairs.find(simd, world, &self.slots, scratch));
+    }
+
+    pub fn gather(&self, world: &World, local: &mut Local) {
+        dispatch!(world.level, simd => local.gather(simd, world, &self.slots, |_, _, _| {}));
+    }
+
+    pub fn look_around_if_stale(&mut self, world: &World) {
+        if self.surroundings.is_stale {
+            // A wall that it was near may have jumped away.
+            if self.surroundings.is_near_driven_wall {
+                self.disturb();
+            }
+            self.surroundings.find(world, self.slots.own.clone(), self.bounds);
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        let of_bodies: usize = self.bodies.iter().map(BodyGroup::bytes).sum();
+        size_of_val(&*self.slots.ghosts) + self.pairs.bytes() + self.surroundings.bytes() + of_bodies
+    }
+}
