@@ -6,7 +6,7 @@ use glam::{DVec2, Vec2};
 use super::balls::{ASLEEP, Block};
 use super::floor::{Grip, Rates, rub, slowing, turned};
 use super::lanes::{Floats, Ints, LANES, Mask, Row, Vectors, columns, group, lanes_in, rows};
-use super::law::{Load, Side};
+use super::law::Load;
 use super::local::{low_words, turning};
 use super::task::{Outcome, Share, Step, World};
 use super::{sleep, sums::Sums, tile::Tile};
@@ -54,7 +54,6 @@ pub fn advance<S: Simd, const RICH: bool>(
         let (lanes, mut flags) = (slot..slot + LANES, Ints::load_array_ref(simd, &block.flags));
         let radius = Ints::load_array_ref(simd, &constants.radius).to_float::<Floats<S>>() * params.quantum;
         let turning = turning::<S, RICH>(simd, |lane| group(&step.world.bank.seconds, first)[lane]);
-        let side = Side { radius, spin: Floats::load_array_ref(simd, &block.spin), turning };
         let [inverse_mass, inertia] =
             [Floats::load_array_ref(simd, &constants.inverse_mass), Floats::load_array_ref(simd, &constants.inertia)];
         let (mut load, deepest) = totals.take::<S, RICH>(simd, number);
@@ -65,8 +64,8 @@ pub fn advance<S: Simd, const RICH: bool>(
 
         let is_free = inertia.simd_gt(0.0);
         let grip = grips(simd, &step.world, floor, tile.surroundings.one_surface, first);
-        let before = Rates { velocity: Vectors::load(simd, &block.velocity), spin: side.spin, roll: turning.roll };
-        let mut rates = accelerate::<S, RICH>(step, first, (&side, before), &load, [inverse_mass, inertia], &grip);
+        let before = Rates { velocity: Vectors::load(simd, &block.velocity), spin: Floats::load_array_ref(simd, &block.spin), roll: turning.roll };
+        let mut rates = accelerate::<S, RICH>(step, first, before, &load, [radius, inverse_mass, turning.inverse_roll_mass, inertia], &grip);
         rates = Rates::select(is_free, rates, before);
         let has_rest = step.sleep.as_ref().filter(|limits| sleep::is_at_stake(limits, flags));
         if let Some(limits) = has_rest {
@@ -118,7 +117,7 @@ pub fn advance<S: Simd, const RICH: bool>(
         let (low, velocity) = ([x.to_array(), y.to_array()], rates.velocity.to_arrays());
         *new = Block { low, velocity, spin: rates.spin.to_array(), flags: flags.to_array(), angle };
         if RICH {
-            let second = [rates.roll.x, rates.roll.y, side.turning.inverse_roll_mass, zero];
+            let second = [rates.roll.x, rates.roll.y, turning.inverse_roll_mass, zero];
             share.seconds[lanes].copy_from_slice(&rows(second));
         }
     }
@@ -129,27 +128,27 @@ pub fn advance<S: Simd, const RICH: bool>(
 fn accelerate<S: Simd, const RICH: bool>(
     step: &Step,
     first: usize,
-    (side, before): (&Side<S>, Rates<S>),
+    before: Rates<S>,
     load: &Load<S>,
-    [inverse_mass, inertia]: [Floats<S>; 2],
+    [radius, inverse_mass, inverse_roll_mass, inertia]: [Floats<S>; 4],
     grip: &Grip<S>,
 ) -> Rates<S> {
     let (World { model, params, tags, .. }, dither) = (step.world, step.dither);
     let (simd, dt) = (inertia.token(), params.law.time_step);
     let mut change = Rates {
         velocity: (Vectors::splat(simd, params.gravity) + load.force * inverse_mass) * dt,
-        spin: load.twist * inverse_mass / (inertia * side.radius) * dt,
-        roll: load.tumble * side.turning.inverse_roll_mass * dt,
+        spin: load.twist * inverse_mass / (inertia * radius) * dt,
+        roll: load.tumble * inverse_roll_mass * dt,
     };
     if model.air_density > 0.0 {
         let material = |lane: usize| &model.materials[usize::from(tags[first + lane].material)];
         let drag = Floats::from_fn(simd, |lane| model.drag(material(lane)) as f32);
-        let drag = drag * side.radius * side.radius * inverse_mass * before.velocity.length() * dt;
+        let drag = drag * radius * radius * inverse_mass * before.velocity.length() * dt;
         change.velocity = (change.velocity - before.velocity * drag) * (drag + 1.0).recip();
     }
     let floor = model.floor.as_ref().filter(|_| RICH);
     if let Some(floor) = floor.filter(|floor| floor.arcade.is_none()) {
-        return rub(grip, floor.pressing as f32 * dt, [inertia, side.radius], [before, change], dither);
+        return rub(grip, floor.pressing as f32 * dt, [inertia, radius], [before, change], dither);
     }
     let velocity = dither.add_vectors(before.velocity, change.velocity);
     match floor {

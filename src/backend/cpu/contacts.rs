@@ -3,7 +3,7 @@
 use fearless_simd::{dispatch, prelude::*};
 
 use super::lanes::{Floats, LANES, Mask, Register, Row, Vectors, columns, lanes_in, members};
-use super::law::{APART, Contact, NO_HISTORY, Side, between_balls, is_plain};
+use super::law::{APART, Contact, NO_HISTORY, Side, are_odd, between_balls};
 use super::local::{Local, Slots};
 use super::pairs::{Group, NO_HISTORIES};
 use super::sums::{Pushes, Sums};
@@ -22,7 +22,7 @@ pub struct Geometry {
     /// Only the pairs that touch have a positive one.
     overlap: Register,
     velocity: [Register; 2],
-    spins: [Register; 2],
+    rims: [Register; 2],
 }
 
 /// What the stages leave for each other.
@@ -42,25 +42,30 @@ struct Batch<'a> {
 }
 
 impl Geometry {
+    /// Also returns the lanes that touch, and those that [are odd](are_odd).
     #[inline(always)]
-    pub fn of<S: Simd>(simd: S, group: &Group, local: &Local, quantum: f32) -> Self {
+    pub fn of<S: Simd>(simd: S, group: &Group, local: &Local, quantum: f32) -> (Self, [Mask<S>; 2]) {
+        let radii = group.radii(simd);
+        let sizes = [radii[0].to_float::<Floats<S>>(), radii[1].to_float()];
         let (first, first_velocity) = local.places_and_velocities(simd, &group.slots[0]);
-        let first_spin = local.spins(simd, &group.slots[0]);
+        let first_rim = Register::of(sizes[0] * local.spins(simd, &group.slots[0]));
         let (second, second_velocity) = local.places_and_velocities(simd, &group.slots[1]);
-        let second_spin = local.spins(simd, &group.slots[1]);
+        let second_rim = Register::of(sizes[1] * local.spins(simd, &group.slots[1]));
         let (whole, velocity) = ([first[0] - second[0], first[1] - second[1]], first_velocity - second_velocity);
-        let (offset, radii) = (Vectors::new(whole[0].to_float(), whole[1].to_float()), group.radii(simd));
+        let offset = Vectors::new(whole[0].to_float(), whole[1].to_float());
         let (square, one) = (offset.dot(offset), Floats::splat(simd, 1.0));
         let (apart, reach) = (square.max(one).sqrt(), radii[0] + radii[1]);
-        let overlap = exact_square_gap(reach, whole) * quantum / (reach.to_float::<Floats<S>>() + apart);
+        let gap = exact_square_gap(reach, whole);
+ let overlap = gap * quantum / (reach.to_float::<Floats<S>>() + apart);
         // Of two balls at the very same point, the first goes to +x.
         let normal = [square.simd_eq(0.0).select(one, offset.x) / apart, offset.y / apart];
-        Self {
+        let geometry = Self {
             normal: [Register::of(normal[0]), Register::of(normal[1])],
             overlap: Register::of(overlap),
             velocity: [Register::of(velocity.x), Register::of(velocity.y)],
-            spins: [Register::of(first_spin), Register::of(second_spin)],
-        }
+            rims: [first_rim, second_rim],
+        };
+        (geometry, [gap.simd_gt(0.0), are_odd(sizes, gap, group.history(simd).relaxed)])
     }
 
     #[inline(always)]
@@ -84,9 +89,11 @@ impl Stages {
         for groups in pairs.groups.chunks_mut(BATCH) {
             let batch =
                 &mut Batch { params, local, has_sleepers, groups, materials: materials.next().unwrap_or_default() };
-            dispatch!(level, simd => self.measure(simd, batch));
-            let [touching, mut plain] = dispatch!(level, simd => self.sort(simd, batch));
-            plain &= if has_sleepers { 0 } else { touching };
+            let [touching, odd] = dispatch!(level, simd => self.measure(simd, batch));
+            let plain = if has_sleepers { 0 } else { touching & !odd };
+            for rank in members(!touching & (u32::MAX >> (BATCH - batch.groups.len()))) {
+                batch.groups[rank].histories = NO_HISTORIES;
+            }
             if step.world.model.least_impact.is_some() {
                 dispatch!(level, simd => self.note_impacts(simd, step, slots, batch, touching & !plain, impacts));
             }
@@ -102,28 +109,17 @@ impl Stages {
         }
     }
 
+    /// Returns the groups in which some pair touches, and those in which such a pair is odd.
     #[inline(always)]
-    fn measure<S: Simd>(&mut self, simd: S, batch: &Batch) {
-        let (local, quantum) = (batch.local, batch.params.quantum);
-        for (group, geometry) in batch.groups.iter().zip(&mut self.geometries) {
-            *geometry = Geometry::of(simd, group, local, quantum);
+    fn measure<S: Simd>(&mut self, simd: S, batch: &Batch) -> [u32; 2] {
+        let (local, quantum, mut touching, mut odd) = (batch.local, batch.params.quantum, 0, 0);
+        for (rank, (group, geometry)) in batch.groups.iter().zip(&mut self.geometries).enumerate() {
+            let (found, [touches, are_odd]) = Geometry::of(simd, group, local, quantum);
+ *geometry = found;
+            touching |= u32::from(touches.any_true()) << rank;
+            odd |= u32::from((touches & are_odd).any_true()) << rank;
         }
-    }
-
-    /// Returns the groups in which some pair touches, and those that [need only the plain law](is_plain). It is done with the others.
-    #[inline(always)]
-    fn sort<S: Simd>(&self, simd: S, batch: &mut Batch) -> [u32; 2] {
-        let (mut touching, mut plain, quantum) = (0, 0, batch.params.quantum);
-        for (rank, (group, geometry)) in batch.groups.iter().zip(&self.geometries).enumerate() {
-            let (overlap, [first, second]) = (geometry.overlap(simd), group.radii(simd));
-            let smaller = first.min(second).to_float::<Floats<S>>() * quantum;
-            touching |= u32::from(overlap.simd_gt(0.0).any_true()) << rank;
-            plain |= u32::from(is_plain(smaller, overlap, group.history(simd).relaxed)) << rank;
-        }
-        for rank in members(!touching & (u32::MAX >> (BATCH - batch.groups.len()))) {
-            batch.groups[rank].histories = NO_HISTORIES;
-        }
-        [touching, plain]
+        [touching, odd]
     }
 
     #[inline(always)]
@@ -155,13 +151,13 @@ impl Stages {
             };
             let radii = group.radii(simd);
             let first = Side {
-                radius: radii[0].to_float::<Floats<S>>() * params.quantum,
-                spin: geometry.spins[0].load(simd),
+                radius: radii[0].to_float(),
+                rim: geometry.rims[0].load(simd),
                 turning: local.turning::<S, RICH>(simd, &group.slots[0]),
             };
             let second = Side {
-                radius: radii[1].to_float::<Floats<S>>() * params.quantum,
-                spin: geometry.spins[1].load(simd),
+                radius: radii[1].to_float(),
+                rim: geometry.rims[1].load(simd),
                 turning: local.turning::<S, RICH>(simd, &group.slots[1]),
             };
             let (push, mut after) = between_balls::<S, RICH, PLAIN>(simd, &params, &[first, second], &contact);

@@ -124,11 +124,12 @@ pub struct Turning<S: Simd> {
     pub inverse_roll_mass: Floats<S>,
 }
 
-/// One ball of a contact. The radius is in metres.
+/// One ball of a contact.
 #[derive(Clone, Copy)]
 pub struct Side<S: Simd> {
+    /// The radius, and the spin times that, are in quanta.
     pub radius: Floats<S>,
-    pub spin: Floats<S>,
+    pub rim: Floats<S>,
     pub turning: Turning<S>,
 }
 
@@ -249,15 +250,11 @@ fn ageing<S: Simd>(simd: S, law: &PackedLaw, damping_ratio: Floats<S>) -> Floats
     if law.creep_goal > 0.0 { with_creep } else { Floats::splat(simd, 1.0) }
 }
 
+/// The lanes that need more than the plain law, if they touch. `gap` is the square of the two radii less that of the distance.
 #[inline(always)]
-fn levers<S: Simd>([first, second]: &[Side<S>; 2], overlap: Floats<S>) -> [Floats<S>; 2] {
-    [first.radius - overlap * 0.5, second.radius - overlap * 0.5]
-}
-
-#[inline(always)]
-pub fn is_plain<S: Simd>(smaller_radius: Floats<S>, overlap: Floats<S>, relaxed: Floats<S>) -> bool {
-    let is_odd = (overlap * 0.5).simd_ge(smaller_radius) | relaxed.simd_lt(0.0) | relaxed.simd_eq(APART);
-    (overlap.simd_gt(0.0) & is_odd).all_false()
+pub fn are_odd<S: Simd>([first, second]: [Floats<S>; 2], gap: Floats<S>, relaxed: Floats<S>) -> Mask<S> {
+    // At a factor of four, one ball lies wholly inside the other.
+    gap.simd_gt(first * second * 3.9) | relaxed.simd_lt(0.0) | relaxed.simd_eq(APART)
 }
 
 /// The push is in [grains](Params::force_grain).
@@ -269,21 +266,24 @@ pub fn between_balls<S: Simd, const RICH: bool, const PLAIN: bool>(
     contact: &Contact<S>,
 ) -> (Push<S>, History<Floats<S>>) {
     let (law, [first, second], Contact { normal, overlap, speeds, .. }) = (&params.law, sides, *contact);
-    let mut levers = levers(sides, overlap);
+    // Each ball's levers are over its radius: that of sliding, and that of rolling.
+    let one = Floats::splat(simd, 1.0);
+    let (half, per_reach) = (overlap * (0.5 / params.quantum), (first.radius + second.radius).recip());
+    let mut levers = [one - half / first.radius, one - half / second.radius];
+    let rolling = [second.radius * per_reach, first.radius * per_reach];
     let is_buried = levers[0].min(levers[1]).simd_le(0.0) & contact.counts;
     let has_buried = !PLAIN && is_buried.any_true();
     if has_buried {
-        let distance = first.radius + second.radius - overlap;
-        for lever in &mut levers {
-            *lever = is_buried.select(lever.max(0.0).min(distance), *lever);
+        let distance = first.radius + second.radius - (half + half);
+        for (lever, side) in levers.iter_mut().zip(sides) {
+            *lever = is_buried.select(lever.max(0.0).min(distance / side.radius), *lever);
         }
     }
-    let per_radii = [first.radius.recip(), second.radius.recip()];
-    let radius = first.radius * second.radius / (first.radius + second.radius);
+    let rims = [first.rim * params.quantum, second.rim * params.quantum];
     let touch = Touch {
         normal_speed: speeds.x,
-        slide_speed: speeds.y - (levers[0] * first.spin + levers[1] * second.spin),
-        roll_speed: radius * (first.spin - second.spin),
+        slide_speed: speeds.y - (levers[0] * rims[0] + levers[1] * rims[1]),
+        roll_speed: rolling[0] * rims[0] - rolling[1] * rims[1],
         lift_speed: (first.turning.roll + second.turning.roll).dot(normal),
         lift_mobility: first.turning.inverse_roll_mass + second.turning.inverse_roll_mass,
         coefficients: coefficients(
@@ -300,9 +300,9 @@ pub fn between_balls<S: Simd, const RICH: bool, const PLAIN: bool>(
         response.slide = is_buried.select(response.slide - drag * speed.y, response.slide);
     }
     let stiffness = touch.coefficients.stiffness * params.force_grain.recip();
-    let (slide, rolling) = (response.slide * stiffness, radius * (response.roll * stiffness));
+    let (slide, roll) = (response.slide * stiffness, response.roll * stiffness);
     let force = normal.rotate(Vectors::new(response.normal * stiffness, slide));
-    let twists = [(rolling - levers[0] * slide) * per_radii[0], (rolling + levers[1] * slide) * -per_radii[1]];
+    let twists = [rolling[0] * roll - levers[0] * slide, -(rolling[1] * roll + levers[1] * slide)];
     (Push { force, twists, tumble: normal * (response.lift * stiffness) }, response.history)
 }
 
@@ -317,8 +317,8 @@ pub fn against_wall<S: Simd, const RICH: bool>(
     let Contact { normal, speeds, .. } = *contact;
     let touch = Touch {
         normal_speed: speeds.x,
-        slide_speed: speeds.y - ball.radius * ball.spin,
-        roll_speed: ball.radius * (ball.spin - wall_spin),
+        slide_speed: speeds.y - ball.rim * params.quantum,
+        roll_speed: (ball.rim - ball.radius * wall_spin) * params.quantum,
         lift_speed: ball.turning.roll.dot(normal),
         lift_mobility: ball.turning.inverse_roll_mass,
         coefficients: coefficients(params, contact.spring.eased::<RICH>(ball.mobility(normal)), contact.materials),

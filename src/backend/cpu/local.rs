@@ -100,13 +100,20 @@ impl Local {
         self.rows.resize(count, Default::default());
         self.spins.resize(count, Default::default());
         self.flags.resize(count, Default::default());
-        for (rank, ((copy, spins), flags)) in self.rows.iter_mut().zip(&mut self.spins).zip(&mut self.flags).enumerate()
-        {
-            let (block, [x, y]) = slots.read(simd, &world, rank);
+        let mut copies = self.rows.iter_mut().zip(&mut self.spins).zip(&mut self.flags).enumerate();
+        let mut copy = std::convert::identity(#[inline(always)] |block: &Block, [x, y]: [Ints<S>; 2]| {
+            let Some((rank, ((copy, spins), flags))) = copies.next() else { return };
             let velocity = Vectors::load(simd, &block.velocity);
             *copy = cast(rows([x.bitcast(), y.bitcast(), velocity.x, velocity.y]));
             (*spins, *flags) = (cast(block.spin), cast(block.flags));
             visit(rank, [x, y], Ints::load_array_ref(simd, &block.flags));
+        });
+        for block in &world.bank.blocks[slots.own_blocks()] {
+            copy(block, low_words(simd, &block.low));
+        }
+        for rank in slots.own_blocks().len()..count {
+            let (block, low) = slots.read(simd, &world, rank);
+            copy(block, low);
         }
         self.seconds.clear();
         if let Some(own) = world.bank.seconds.get(slots.own.clone()) {

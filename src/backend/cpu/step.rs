@@ -37,7 +37,7 @@ impl Step<'_> {
             outcome.new_lists = 1;
         }
 
-        sums.begin(tile.slots.len(), world.params.force_grain, world.params.has_floor);
+        sums.begin([tile.singles, tile.slots.own.len(), tile.slots.len()], world.params.force_grain, world.params.has_floor);
         let events = &mut outcome.events;
         stages.touch_balls::<RICH>(self, tile, (local, overview.has_sleepers), sums, events);
         touches.find(self, &tile.surroundings, events);
@@ -47,7 +47,6 @@ impl Step<'_> {
             moved =
                 moved.and(dispatch!(level, simd => move_bodies(simd, self, tile, local, sums, share, &mut outcome)));
         }
-        sums.clear_from(tile.singles);
 
         tile.surroundings.note_drift(f64::from(moved.square_drift).sqrt() * world.model.space.quantum, world.model);
         tile.surroundings.find_passages(world, share, &mut outcome.passages);

@@ -14,11 +14,12 @@ struct Sum([f64; 4]);
 const SHARES: [[f64; 4]; 2] = [[1.0, 1.0, 1.0, 0.0], [-1.0, -1.0, 0.0, 1.0]];
 
 /// The sums for each slot of a tile. Each load is first rounded to a multiple of a tiny force, the `grain`, so that adding
-/// is exact. All sums are zero between steps.
+/// is exact.
 #[derive(Default)]
 pub struct Sums {
     grain: f32,
-    slots: usize,
+    /// How many of the first sums are zero between steps. Those of ghosts are never read, and so never cleared.
+    cleared: usize,
     /// The force, and the twists from the contacts in which the ball is the first and the second.
     main: Vec<Sum>,
     /// Empty unless a scene has a floor.
@@ -70,19 +71,17 @@ impl Totals<'_> {
 }
 
 impl Sums {
-    pub fn begin(&mut self, slots: usize, grain: f32, has_floor: bool) {
-        (self.grain, self.slots) = (grain, slots);
+    /// Gets ready for a tile with so many `slots`, whose `own` balls begin with so many `singles`.
+    pub fn begin(&mut self, [singles, own, slots]: [usize; 3], grain: f32, has_floor: bool) {
         let length = slots.max(self.main.len());
         self.main.resize(length, Sum::default());
         self.tumbles.resize(if has_floor { length } else { 0 }, Sum::default());
         self.deepest.resize(length / LANES, Register::default());
-    }
-
-    /// Clears the sums that [`Totals::take`] has not.
-    pub fn clear_from(&mut self, slot: usize) {
-        self.main[slot..self.slots].fill(Sum::default());
-        self.tumbles.get_mut(slot..self.slots).unwrap_or_default().fill(Sum::default());
-        self.deepest[slot / LANES..self.slots / LANES].fill(Register::default());
+        let used = self.cleared.min(own)..own;
+        self.tumbles.get_mut(used.clone()).unwrap_or_default().fill(Sum::default());
+        self.deepest[used.start / LANES..own / LANES].fill(Register::default());
+        self.main[used].fill(Sum::default());
+        (self.grain, self.cleared) = (grain, singles);
     }
 
     /// Adds each lane's push to its first ball, and to its second if that has `slots` too.

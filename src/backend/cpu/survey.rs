@@ -135,7 +135,7 @@ fn survey_pairs<S: Simd>(simd: S, world: &World, tile: &Tile, local: &Local, sur
 /// The overlaps of a group's pairs, and which of them touched in the last step and still do.
 #[inline(always)]
 fn contacts_in<S: Simd>(simd: S, world: &World, group: &Group, local: &Local) -> (Floats<S>, Mask<S>) {
-    let overlap = Geometry::of(simd, group, local, world.params.quantum).overlap(simd);
+    let overlap = Geometry::of(simd, group, local, world.params.quantum).0.overlap(simd);
     let flags = local.flags(simd, &group.slots[0]) | local.flags(simd, &group.slots[1]);
     (overlap, overlap.simd_gt(0.0) & group.history(simd).relaxed.simd_lt(APART) & (flags & GONE).simd_eq(0))
 }

@@ -86,7 +86,7 @@ pub fn touch_walls<S: Simd, const RICH: bool>(
             let index = contacts[lane.min(last)].0 as usize;
             (&step.world.constants[index / LANES], index % LANES)
         };
-        let radius = Floats::from_fn(simd, |lane| constants(lane).0.radius[constants(lane).1] as f32 * params.quantum);
+        let radius = Floats::from_fn(simd, |lane| constants(lane).0.radius[constants(lane).1] as f32);
         let inverse_mass = Floats::from_fn(simd, |lane| constants(lane).0.inverse_mass[constants(lane).1]);
         let [normal_x, normal_y, overlap, _] = columns(simd, |lane| found[lane.min(last)].rows[0]);
         let [x, y, wall_spin, _] = columns(simd, |lane| found[lane.min(last)].rows[2]);
@@ -105,7 +105,7 @@ pub fn touch_walls<S: Simd, const RICH: bool>(
             materials: columns(simd, |lane| found[lane.min(last)].rows[1]),
             before: History::from_words(before),
         };
-        let side = Side { radius, spin: local.spins(simd, &slots), turning: local.turning::<S, RICH>(simd, &slots) };
+        let side = Side { radius, rim: radius * local.spins(simd, &slots), turning: local.turning::<S, RICH>(simd, &slots) };
         let (push, after) = against_wall::<S, RICH>(simd, params, &side, wall_spin, &contact);
         let mut pushes = Pushes::default();
         pushes.set::<S, RICH>(push, contact.counts);
