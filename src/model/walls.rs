@@ -189,6 +189,11 @@ impl Walls {
         self.grid.near(point).chain(self.still.len()..self.len())
     }
 
+    /// The pieces that a ball somewhere in a rectangle might be near, some of them more than once.
+    pub fn near_rectangle(&self, low: DVec2, high: DVec2) -> impl Iterator<Item = usize> {
+        self.grid.within(low, high).chain(self.still.len()..self.len())
+    }
+
     /// Whether a piece that is there comes within `distance` of a point. That may be a ball's radius at most.
     pub fn is_within(&self, point: DVec2, distance: f64) -> bool {
         self.near(point).any(|piece| !self[piece].is_absent && self[piece].shape.distance(point) < distance)
@@ -196,8 +201,8 @@ impl Walls {
 
     /// Whether a piece comes within `distance` of a point, however far that is.
     pub fn has_any_within(&self, point: DVec2, distance: f64) -> bool {
-        let mut near = self.grid.within(point - distance, point + distance).chain(self.still.len()..self.len());
-        near.any(|piece| self[piece].shape.distance(point) < distance)
+        self.near_rectangle(point - distance, point + distance)
+            .any(|piece| self[piece].shape.distance(point) < distance)
     }
 
     /// Why a ball could never come free from where it is, if it could not.

@@ -64,8 +64,19 @@ pub fn advance<S: Simd, const RICH: bool>(
 
         let is_free = inertia.simd_gt(0.0);
         let grip = grips(simd, &step.world, floor, tile.surroundings.one_surface, first);
-        let before = Rates { velocity: Vectors::load(simd, &block.velocity), spin: Floats::load_array_ref(simd, &block.spin), roll: turning.roll };
-        let mut rates = accelerate::<S, RICH>(step, first, before, &load, [radius, inverse_mass, turning.inverse_roll_mass, inertia], &grip);
+        let before = Rates {
+            velocity: Vectors::load(simd, &block.velocity),
+            spin: Floats::load_array_ref(simd, &block.spin),
+            roll: turning.roll,
+        };
+        let mut rates = accelerate::<S, RICH>(
+            step,
+            first,
+            before,
+            &load,
+            [radius, inverse_mass, turning.inverse_roll_mass, inertia],
+            &grip,
+        );
         rates = Rates::select(is_free, rates, before);
         let has_rest = step.sleep.as_ref().filter(|limits| sleep::is_at_stake(limits, flags));
         if let Some(limits) = has_rest {

@@ -77,7 +77,8 @@ impl Block {
             low: [x[lane], y[lane]],
             velocity: [along_x[lane], along_y[lane]],
             spin: spin[lane],
-            flags: flags[lane], angle: angle[lane],
+            flags: flags[lane],
+            angle: angle[lane],
         }
     }
 
@@ -95,12 +96,51 @@ pub fn record_at(blocks: &[Block], index: usize) -> Record {
     blocks[index / LANES].get(index % LANES)
 }
 
-/// What most steps do not need.
+/// What the lists need of a block's balls.
+#[repr(C, align(32))]
+#[derive(Clone, Copy, Default)]
+pub struct Roster {
+    /// Where each ball was when the tiles' ghosts were found, in [coarse units](Balls::coarse_shift). It is never far
+    /// from there, so a step moves the low words only.
+    pub anchor: [[i32; LANES]; 2],
+    pub id: [u32; LANES],
+    /// Balls of one kin never touch: those that are fixed, the parts of a body, and a ball and its own image.
+    pub kin: [u32; LANES],
+}
+
+impl Roster {
+    /// A ball's position in quanta. It is not wrapped over an edge that the ball has crossed of late.
+    #[inline(always)]
+    pub fn quanta(&self, block: &Block, lane: usize, coarse_shift: u32) -> I64Vec2 {
+        let along = |axis: usize| {
+            let anchor = i64::from(self.anchor[axis][lane]) << coarse_shift;
+            anchor + i64::from(block.low[axis][lane].wrapping_sub(anchor as i32))
+        };
+        I64Vec2::new(along(0), along(1))
+    }
+
+    /// Puts a ball at a point in quanta, and anchors it there.
+    pub fn put(&mut self, block: &mut Block, lane: usize, quanta: I64Vec2, coarse_shift: u32) {
+        for axis in 0..2 {
+            (self.anchor[axis][lane], block.low[axis][lane]) =
+                ((quanta[axis] >> coarse_shift) as i32, quanta[axis] as i32);
+        }
+    }
+
+    /// The positions of all of a block's balls, in coarse units.
+    #[inline(always)]
+    pub fn centers(&self, block: &Block, coarse_shift: u32) -> [[i32; LANES]; 2] {
+        let mut centers = self.anchor;
+        for (center, low) in centers.as_flattened_mut().iter_mut().zip(block.low.as_flattened()) {
+            *center = center.wrapping_add(low.wrapping_sub(*center << coarse_shift) >> coarse_shift);
+        }
+        centers
+    }
+}
+
+/// What only a few balls need in a step.
 #[derive(Clone, Copy, Default)]
 pub struct Tag {
-    /// In quanta: where the ball was when the tiles' ghosts were found. It is never far from there,
-    /// so a step moves the low words only.
-    pub anchor: I64Vec2,
     pub mass: f64,
     pub id: u32,
     pub body: Option<u32>,
@@ -121,12 +161,15 @@ pub struct Bank {
 pub struct Balls {
     pub bank: Bank,
     pub constants: Vec<Constants>,
+    pub rosters: Vec<Roster>,
     pub tags: Vec<Tag>,
     /// Empty with no floor.
     pub orientations: Vec<Row>,
     /// Empty unless some ball has a force or a colour of its own.
     pub extras: Vec<Row>,
     pub population: usize,
+    /// A position in quanta, shifted right by this, is in coarse units. All that a ball can reach fits 31 bits of those.
+    pub coarse_shift: u32,
 }
 
 impl Record {
@@ -135,20 +178,14 @@ impl Record {
     }
 }
 
-impl Tag {
-    /// The ball's position in quanta. It is not wrapped over an edge that the ball has crossed of late.
-    #[inline(always)]
-    pub fn quanta(&self, record: &Record) -> I64Vec2 {
-        let drift = |axis: usize| record.low[axis].wrapping_sub(self.anchor[axis] as i32).into();
-        self.anchor + I64Vec2::new(drift(0), drift(1))
-    }
-
-    pub fn position(&self, record: &Record, space: &Space) -> DVec2 {
-        self.quanta(record).as_dvec2() * space.quantum
-    }
-}
-
 impl Balls {
+    pub fn new(balls: &[Ball], model: &Model) -> Self {
+        let reach = (model.space.size.max_element() + 1e4 * model.space.scale().radii[1]) / model.space.quantum;
+        let mut all = Self { coarse_shift: (reach as u64).ilog2().saturating_sub(29), ..Self::default() };
+        all.extend(balls, model);
+        all
+    }
+
     /// How many balls and blanks there are.
     pub fn len(&self) -> usize {
         self.tags.len()
@@ -161,13 +198,20 @@ impl Balls {
         self.population += balls.len();
         self.bank.blocks.resize(count.div_ceil(LANES), Block::default());
         self.constants.resize(count.div_ceil(LANES), Constants::default());
+        self.rosters.resize(count.div_ceil(LANES), Roster::default());
         self.bank.seconds.resize(length(model.is_rich()), Row::default());
         self.orientations.resize(length(model.floor.is_some()), Row::default());
         self.extras.resize(length(model.stats.has_extras), Row::default());
-        let tag =
-            |&Ball { mass, id, body, material, fixed, .. }| Tag { mass, id, body, material, fixed, ..Tag::default() };
+        let tag = |&Ball { mass, id, body, material, fixed, .. }| Tag { mass, id, body, material, fixed };
         self.tags.extend(balls.iter().map(tag));
+        let mut first_id = 0;
         for (index, ball) in (first..).zip(balls) {
+            if ball.body.is_none() || index == first || ball.body != self.tags[index - 1].body {
+                first_id = ball.id;
+            }
+            let roster = &mut self.rosters[index / LANES];
+            (roster.id[index % LANES], roster.kin[index % LANES]) =
+                (ball.id, if ball.fixed { u32::MAX } else { first_id });
             let (constants, lane) = (&mut self.constants[index / LANES], index % LANES);
             constants.radius[lane] = radius_in_quanta(ball.radius, model.space.quantum) as i32;
             constants.inverse_mass[lane] = ball.inverse_mass as f32;
@@ -197,8 +241,7 @@ impl Balls {
 
     /// Puts a ball at a point, in quanta, and anchors it there.
     pub fn put(&mut self, index: usize, quanta: I64Vec2) {
-        self.tags[index].anchor = quanta;
-        self.update(index, |record| Record { low: quanta.as_ivec2().to_array(), ..record });
+        self.rosters[index / LANES].put(&mut self.bank.blocks[index / LANES], index % LANES, quanta, self.coarse_shift);
     }
 
     pub fn set_motion_and_extras(&mut self, index: usize, ball: &Ball) {
@@ -229,17 +272,17 @@ impl Balls {
     }
 
     pub fn quanta(&self, index: usize) -> I64Vec2 {
-        self.tags[index].quanta(&self.record(index))
+        self.rosters[index / LANES].quanta(&self.bank.blocks[index / LANES], index % LANES, self.coarse_shift)
     }
 
     pub fn position(&self, index: usize, space: &Space) -> DVec2 {
-        space.wrap(self.tags[index].position(&self.record(index), space))
+        space.wrap(self.quanta(index).as_dvec2() * space.quantum)
     }
 
     /// A ball's values, rounded as the stepper holds them.
     #[inline]
     pub fn get(&self, index: usize, space: &Space) -> Ball {
-        let (record, Tag { mass, id, body, material, fixed, .. }) = (self.record(index), self.tags[index]);
+        let (record, Tag { mass, id, body, material, fixed }) = (self.record(index), self.tags[index]);
         let second = self.bank.seconds.get(index).map_or(DVec4::ZERO, |&row| Vec4::from(row).as_dvec4());
         let (turning, angle) = (DVec2::new(second.x, second.y), angle_in_radians(record.angle as u32));
         let orientation = match (body, self.orientations.get(index)) {
@@ -278,22 +321,20 @@ impl Balls {
             }
         }
         let gather = |sources: &[u32]| {
-            let (mut block, mut constants) = (Block::default(), Constants::default());
+            let (mut block, mut constants, mut roster) = (Block::default(), Constants::default(), Roster::default());
             for (lane, &source) in sources.iter().enumerate().filter(|&(_, &source)| source != BLANK) {
                 let (old, at) = (&self.constants[source as usize / LANES], source as usize % LANES);
                 block.set(lane, self.record(source as usize));
                 (constants.radius[lane], constants.inverse_mass[lane]) = (old.radius[at], old.inverse_mass[at]);
                 constants.inertia[lane] = old.inertia[at];
+                let Roster { anchor: [x, y], id, kin } = &self.rosters[source as usize / LANES];
+                (roster.anchor[0][lane], roster.anchor[1][lane], roster.id[lane], roster.kin[lane]) =
+                    (x[at], y[at], id[at], kin[at]);
             }
-            (block, constants)
+            (block, (constants, roster))
         };
-        let (mut blocks, mut constants) = (Vec::new(), Vec::new());
-        sources
-            .par_chunks(LANES)
-            .with_min_len(LEAST_TASK / LANES)
-            .map(gather)
-            .unzip_into_vecs(&mut blocks, &mut constants);
-        (self.bank.blocks, self.constants) = (blocks, constants);
+        (self.bank.blocks, (self.constants, self.rosters)) =
+            sources.par_chunks(LANES).with_min_len(LEAST_TASK / LANES).map(gather).unzip();
         pick(&mut self.extras, sources);
         pick(&mut self.bank.seconds, sources);
         pick(&mut self.tags, sources);
@@ -303,7 +344,7 @@ impl Balls {
     /// The second bank is counted too.
     pub fn bytes(&self) -> usize {
         let rows = 2 * self.bank.seconds.len() + self.orientations.len() + self.extras.len();
-        let blocks = 2 * size_of_val(&*self.bank.blocks) + size_of_val(&*self.constants);
+        let blocks = 2 * size_of_val(&*self.bank.blocks) + size_of_val(&*self.constants) + size_of_val(&*self.rosters);
         blocks + size_of_val(&*self.tags) + rows * size_of::<Row>()
     }
 }

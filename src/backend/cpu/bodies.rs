@@ -7,8 +7,8 @@ use glam::{DVec2, I64Vec2, Vec2};
 
 use super::balls::{Balls, Record};
 use super::lanes::{Floats, Ints, LANES, Vectors};
-use super::{picks::Picks, rounding::facing_of, task::Setting};
-use crate::backend::units::{angle_in_radians, angle_in_units, in_quanta, radius_in_quanta};
+use super::{rounding::facing_of, task::Setting};
+use crate::backend::units::{angle_in_radians, angle_in_units, in_quanta};
 use crate::model::{Body, BodyShape, Space};
 
 /// One number of each body.
@@ -17,20 +17,18 @@ pub type Lanes = [f32; LANES];
 /// One part of each body. Its lengths are in quanta.
 #[derive(Clone, Copy)]
 pub struct Part {
-    pub radius: [i32; LANES],
     /// Its place in the body's own axes.
     offset: [Lanes; 2],
     /// The way to it from the centre of mass, which is whole. A step moves it by the change in that, so the parts never drift apart.
     pub arm: [Lanes; 2],
 }
 
-/// Bodies of one tile that have as many parts. The lanes that are left over repeat the last.
+/// Bodies of one tile that have as many parts. Their balls fill a block for each part, with blanks in the lanes that are left over.
 pub struct BodyGroup {
     /// Each body as it was when it was last seated.
     bodies: Vec<Body>,
-    /// The index of the tile's first ball, and the slot of each body's first part.
-    tile_start: usize,
-    pub firsts: Picks,
+    /// The index of the first body's first part.
+    pub first: usize,
     pub velocity: [Lanes; 2],
     pub spin: Lanes,
     pub angle: [i32; LANES],
@@ -51,11 +49,11 @@ impl Part {
 }
 
 impl BodyGroup {
-    /// Each body comes with the slot of its first part. This seats them.
-    pub fn new(setting: Setting, bodies: &[(u32, Body)], tile_start: usize, balls: &mut Balls) -> Self {
+    /// This seats the bodies.
+    pub fn new(setting: Setting, bodies: Vec<Body>, first: usize, balls: &mut Balls) -> Self {
         let (quantum, padded) =
             (setting.model.space.quantum, std::array::from_fn(|lane| bodies[lane.min(bodies.len() - 1)]));
-        let shapes: [&BodyShape; LANES] = padded.map(|(_, body)| setting.model.shape(&body));
+        let shapes: [&BodyShape; LANES] = padded.map(|body| setting.model.shape(&body));
         let lanes = |number: &dyn Fn(&BodyShape) -> f64| shapes.map(|shape| number(shape) as f32);
         let thrust = |it: &BodyShape| {
             [
@@ -69,15 +67,13 @@ impl BodyGroup {
             ]
         };
         let part = |part: usize| Part {
-            radius: shapes.map(|shape| radius_in_quanta(shape.parts[part].radius, quantum) as i32),
             offset: [0, 1].map(|axis| lanes(&|shape| shape.parts[part].offset[axis] / quantum)),
             arm: Default::default(),
         };
         let has_thrust = shapes.iter().any(|shape| shape.thrust() > 0.0);
         let mut group = Self {
-            bodies: bodies.iter().map(|&(_, body)| body).collect(),
-            tile_start,
-            firsts: Picks::new(padded.map(|(slot, _)| slot)),
+            bodies,
+            first,
             velocity: Default::default(),
             spin: Default::default(),
             angle: Default::default(),
@@ -87,23 +83,18 @@ impl BodyGroup {
             thrust: has_thrust.then(|| Box::new(std::array::from_fn(|word| lanes(&|shape| thrust(shape)[word])))),
             parts: (0..shapes[0].parts.len()).map(part).collect(),
         };
-        group.seat(setting, 0..bodies.len(), balls);
+        group.seat(setting, 0..group.bodies.len(), balls);
         group
     }
 
-    pub fn count(&self) -> usize {
-        self.bodies.len()
-    }
-
     /// The indices of one body's parts.
-    pub fn parts_of(&self, lane: usize) -> Range<usize> {
-        let first = self.tile_start + self.firsts.index(lane);
-        first..first + self.parts.len()
+    pub fn parts_of(&self, lane: usize) -> impl Iterator<Item = usize> + Clone + use<> {
+        (self.first + lane..).step_by(LANES).take(self.parts.len())
     }
 
     /// The lanes of the bodies that have not gone.
     pub fn present(&self, balls: &Balls) -> impl Iterator<Item = usize> {
-        (0..self.count()).filter(|&lane| balls.is_present(self.parts_of(lane).start))
+        (0..LANES).filter(|&lane| balls.is_present(self.first + lane))
     }
 
     fn arm(&self, lane: usize, part: usize) -> I64Vec2 {
@@ -151,7 +142,7 @@ impl BodyGroup {
                 [velocity.to_arrays(), lever.to_arrays()]
             });
             for lane in lanes.clone() {
-                let index = self.parts_of(lane).start + part;
+                let index = self.first + part * LANES + lane;
                 let quanta = in_quanta(self.bodies[lane].position, setting.model.space.quantum) + self.arm(lane, part);
                 if quanta != balls.quanta(index) {
                     balls.put(index, quanta);

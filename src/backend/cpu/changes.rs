@@ -79,19 +79,17 @@ impl CpuStepper {
 
     fn edit(&mut self, edits: &Edits) {
         let (model, tags) = (self.model.clone(), &self.balls.tags);
-        let meant: Vec<usize> = self.present().filter(|&it| edits.may_touch(tags[it].id)).collect();
+        let mut meant: Vec<usize> = self.present().filter(|&it| edits.may_touch(tags[it].id)).collect();
         let watched =
             if model.least_impact.is_some() && edits.upset_lists() { self.heard_by_regions(edits) } else { Vec::new() };
-        let (mut removed, mut edited_until) = (Vec::new(), 0);
-        for index in meant {
-            if self.balls.tags[index].body.is_none() {
-                removed.extend(self.edit_ball(edits, index).then_some(index));
-            } else if index >= edited_until {
-                let is_removed;
-                (is_removed, edited_until) = self.edit_body(edits, index);
-                removed.extend(is_removed.then_some(index));
-            }
-        }
+        // A body is edited once, through the first of its parts that is meant.
+        meant.sort_by_key(|&index| tags[index].body);
+        meant.dedup_by(|a, b| tags[*a].body.is_some() && tags[*a].body == tags[*b].body);
+        let is_removed = |&index: &usize| match self.balls.tags[index].body {
+            Some(_) => self.edit_body(edits, index),
+            None => self.edit_ball(edits, index),
+        };
+        let removed = Vec::from_iter(meant.into_iter().filter(is_removed));
         removed.into_iter().for_each(|index| drop(self.lose(index, Loss::Removed)));
         self.tiles.disturb_all();
         let jumps = watched.iter().flat_map(|(index, ball)| {
@@ -113,17 +111,17 @@ impl CpuStepper {
         is_removed
     }
 
-    /// Returns whether the body of the part at an index is to be removed, and the index after its last part.
-    fn edit_body(&mut self, edits: &Edits, index: usize) -> (bool, usize) {
+    /// Returns whether the body of the part at an index is to be removed.
+    fn edit_body(&mut self, edits: &Edits, index: usize) -> bool {
         let (setting, balls, tiles) = self.parts();
         let (space, (group, lane)) = (&setting.model.space, tiles.body_at(index));
         let indices = group.parts_of(lane);
-        let mut body = group.body(lane, balls.quanta(indices.start), space);
+        let mut body = group.body(lane, balls.quanta(group.first + lane), space);
         let mut parts = Vec::from_iter(indices.clone().map(|index| balls.get(index, space)));
         let is_removed = edits.apply_to_body(&mut body, &mut parts, setting.model);
         indices.clone().zip(&parts).for_each(|(index, part)| balls.set_motion_and_extras(index, part));
         self.is_upset |= group.set(setting, lane, body, balls);
-        (is_removed, indices.end)
+        is_removed
     }
 
     /// The balls that some edits may put into a sensor's region or out of one, as they are before.

@@ -56,7 +56,7 @@ impl Geometry {
         let (square, one) = (offset.dot(offset), Floats::splat(simd, 1.0));
         let (apart, reach) = (square.max(one).sqrt(), radii[0] + radii[1]);
         let gap = exact_square_gap(reach, whole);
- let overlap = gap * quantum / (reach.to_float::<Floats<S>>() + apart);
+        let overlap = gap * quantum / (reach.to_float::<Floats<S>>() + apart);
         // Of two balls at the very same point, the first goes to +x.
         let normal = [square.simd_eq(0.0).select(one, offset.x) / apart, offset.y / apart];
         let geometry = Self {
@@ -115,7 +115,7 @@ impl Stages {
         let (local, quantum, mut touching, mut odd) = (batch.local, batch.params.quantum, 0, 0);
         for (rank, (group, geometry)) in batch.groups.iter().zip(&mut self.geometries).enumerate() {
             let (found, [touches, are_odd]) = Geometry::of(simd, group, local, quantum);
- *geometry = found;
+            *geometry = found;
             touching |= u32::from(touches.any_true()) << rank;
             odd |= u32::from((touches & are_odd).any_true()) << rank;
         }

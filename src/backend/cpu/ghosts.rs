@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
-use glam::{I16Vec2, I64Vec2};
+use fearless_simd::dispatch;
+use glam::{DVec2, I16Vec2, I64Vec2, IVec2};
 use rayon::prelude::*;
 
-use super::{LEAST_TASK, balls::Balls, lanes::LANES};
+use super::{LEAST_TASK, balls::GONE, lanes::LANES, task::World};
+use crate::model::Space;
 
 /// How many boxes of one level lie in one of the next.
 const BRANCHES: usize = 4;
@@ -33,19 +35,24 @@ impl Default for Bounds {
 }
 
 impl Bounds {
+    /// Round the balls of one block.
     #[inline(always)]
-    pub fn around(center: I64Vec2, radius: i32) -> Self {
-        Self { low: center, high: center }.widened(radius.into())
+    pub fn of_block(world: &World, number: usize) -> Self {
+        let (block, shift, radii) = (&world.bank.blocks[number], world.coarse_shift, world.constants[number].radius);
+        let [x, y] = world.rosters[number].centers(block, shift);
+        // `sign` is 1 for the least, and −1 for minus the most. Two units cover the rounding of the centre and the radius.
+        let least = |centers: [i32; LANES], sign: i32| {
+            let edge = |lane: usize| (sign * centers[lane]).wrapping_sub((radii[lane] >> shift) + 2);
+            (0..LANES).fold(i32::MAX, |least, lane| {
+                least.min(if block.flags[lane] & GONE == 0 { edge(lane) } else { i32::MAX })
+            })
+        };
+        let [low, high] = [1, -1].map(|sign| (IVec2::new(least(x, sign), least(y, sign)) * sign).as_i64vec2() << shift);
+        Self { low, high }
     }
 
-    /// A ball where it is anchored.
-    #[inline(always)]
-    fn of_ball(balls: &Balls, index: usize) -> Self {
-        if balls.is_present(index) {
-            Self::around(balls.tags[index].anchor, balls.radius(index))
-        } else {
-            Self::default()
-        }
+    pub fn in_metres(self, space: &Space) -> [DVec2; 2] {
+        [self.low, self.high].map(|corner| corner.as_dvec2() * space.quantum)
     }
 
     #[inline(always)]
@@ -75,9 +82,9 @@ fn union(boxes: impl IntoIterator<Item = Bounds>) -> Bounds {
 }
 
 impl Tree {
-    pub fn new(balls: &Balls) -> Self {
-        let groups = (0..balls.len() / LANES).into_par_iter().with_min_len(LEAST_TASK / LANES);
-        let of_group = |group| union((0..LANES).map(|lane| Bounds::of_ball(balls, group * LANES + lane)));
+    pub fn new(world: &World) -> Self {
+        let groups = (0..world.bank.blocks.len()).into_par_iter().with_min_len(LEAST_TASK / LANES);
+        let of_group = |block| dispatch!(world.level, _ => Bounds::of_block(world, block));
         let above = |level: &Vec<Bounds>| {
             (level.len() > 1).then(|| level.chunks(BRANCHES).map(|it| union(it.iter().copied())).collect())
         };

@@ -16,10 +16,10 @@ pub struct Histories {
 
 impl Histories {
     #[inline(always)]
-    pub fn keep(&mut self, contacts: impl Iterator<Item = PairContact>) {
+    pub fn keep(&mut self, add_contacts: impl FnOnce(&mut Vec<PairContact>)) {
         self.contacts.clear();
         self.contacts.push(([0; 2], NO_HISTORY));
-        contacts.for_each(|contact| self.contacts.push(contact));
+        add_contacts(&mut self.contacts);
         self.table.clear();
         self.table.resize((8 * self.contacts.len()).next_power_of_two(), 0);
         for rank in 1..self.contacts.len() {

@@ -101,13 +101,16 @@ impl Local {
         self.spins.resize(count, Default::default());
         self.flags.resize(count, Default::default());
         let mut copies = self.rows.iter_mut().zip(&mut self.spins).zip(&mut self.flags).enumerate();
-        let mut copy = std::convert::identity(#[inline(always)] |block: &Block, [x, y]: [Ints<S>; 2]| {
-            let Some((rank, ((copy, spins), flags))) = copies.next() else { return };
-            let velocity = Vectors::load(simd, &block.velocity);
-            *copy = cast(rows([x.bitcast(), y.bitcast(), velocity.x, velocity.y]));
-            (*spins, *flags) = (cast(block.spin), cast(block.flags));
-            visit(rank, [x, y], Ints::load_array_ref(simd, &block.flags));
-        });
+        let mut copy = std::convert::identity(
+            #[inline(always)]
+            |block: &Block, [x, y]: [Ints<S>; 2]| {
+                let Some((rank, ((copy, spins), flags))) = copies.next() else { return };
+                let velocity = Vectors::load(simd, &block.velocity);
+                *copy = cast(rows([x.bitcast(), y.bitcast(), velocity.x, velocity.y]));
+                (*spins, *flags) = (cast(block.spin), cast(block.flags));
+                visit(rank, [x, y], Ints::load_array_ref(simd, &block.flags));
+            },
+        );
         for block in &world.bank.blocks[slots.own_blocks()] {
             copy(block, low_words(simd, &block.low));
         }

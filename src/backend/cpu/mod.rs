@@ -111,8 +111,7 @@ impl CpuStepper {
     /// Takes up a state, history included.
     pub fn new(model: Arc<Model>, state: &State) -> Self {
         let (level, params, walls) = (level(), Params::new(&model), model.walls_at(state.step));
-        let mut balls = Balls::default();
-        balls.extend(&state.balls, &model);
+        let mut balls = Balls::new(&state.balls, &model);
         let setting = Setting { level, model: &model, params: &params, walls: &walls };
         let mut stepper = Self {
             tiles: Tiles::new(setting, &mut balls, Contents::of(state)),
@@ -160,7 +159,7 @@ impl CpuStepper {
         let (started, mut needs_tiling, is_upset) = (Instant::now(), self.needs_tiling, self.is_upset);
         let (setting, balls, tiles) = self.parts();
         if is_upset {
-            tiles.distrust_lists();
+            tiles.all.iter_mut().for_each(Tile::distrust_lists);
         }
         if !needs_tiling {
             tiles.renew_ghosts(setting, balls);
@@ -211,9 +210,20 @@ impl CpuStepper {
 
     fn step_tiles(&mut self) -> Outcome {
         let Self { level, ref model, ref params, ref walls, step: number, .. } = *self;
-        let Balls { bank, constants, tags, orientations, extras, .. } = &mut self.balls;
+        let Balls { bank, constants, rosters, tags, orientations, extras, coarse_shift, .. } = &mut self.balls;
         let step = Step {
-            world: World { level, model, params, walls, bank, tags, constants, extras },
+            world: World {
+                level,
+                model,
+                params,
+                walls,
+                bank,
+                tags,
+                constants,
+                rosters,
+                extras,
+                coarse_shift: *coarse_shift,
+            },
             number,
             dither: Dither::of_step(number),
             frame_end: model.frame_end(number, model.law.time_step),

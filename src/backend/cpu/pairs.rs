@@ -1,24 +1,25 @@
 //! A tile's list of the pairs within its skin, with their histories. `shaders/neighbours/link.wgsl` does the same job.
 
 use fearless_simd::prelude::*;
-use glam::I64Vec2;
 
-use super::balls::Tag;
+use super::balls::GONE;
 use super::ghosts::Bounds;
 use super::histories::{Histories, PairContact};
-use super::lanes::{Floats, Ints, LANES, Row, group};
+use super::lanes::{Floats, Ints, LANES, Row, lanes_in};
 use super::law::{APART, Spring, pair_row, pair_spring_mass};
-use super::local::{Mark, Slots};
+use super::local::{Mark, Slots, low_words};
 use super::search::{Disc, Search};
 use super::skin::{Skin, Trade};
-use super::{params::Params, picks::Picks, task::World};
+use super::{picks::Picks, task::World};
 use crate::contact::{HISTORY_WORDS, History};
 
 /// [`NO_HISTORY`](super::law::NO_HISTORY) for a whole group.
 pub const NO_HISTORIES: [[f32; LANES]; HISTORY_WORDS] =
     History { relaxed: [APART; LANES], ..History::from_words([[0.0; LANES]; HISTORY_WORDS]) }.words();
-/// A skin under a radius leaves out a dense pile's second shell of neighbours.
-pub const TRADE: Trade = Trade { thinnest: 0.01, widest: 0.8, price: 14.0 };
+/// A new list begins with this skin, in smallest radii. That leaves out a dense pile's second shell of neighbours.
+const FIRST_SKIN: f64 = 0.8;
+/// What a new list costs for each ball and for each pair, in the time that a step spends on a pair that is only near.
+const PRICES: [f64; 2] = [20.0, 12.0];
 
 /// One pair for each lane, with the ball of the lower id first. So a pair across a border gets the same bits in both of its
 /// tiles. The last group is filled up with pairs that have no radii.
@@ -44,23 +45,12 @@ pub struct Pairs {
     pub gone: i32,
 }
 
-/// What the list needs to know of the ball in a slot.
-#[derive(Clone, Copy)]
-struct Member {
-    center: I64Vec2,
-    /// Balls of one kin never touch: those that are fixed, the parts of a body, and a ball and its own image.
-    kin: u64,
-    id: u32,
-    index: u32,
-    /// In quanta, and zero if it is gone.
-    radius: i32,
-    inverse_mass: f32,
-}
-
 #[derive(Default)]
 pub struct Scratch {
     pub histories: Histories,
-    members: Vec<Member>,
+    /// For each slot: its ball's id, kin and index; and its radius and inverse mass.
+    members: Vec<[u32; 3]>,
+    sizes: Vec<(i32, f32)>,
     search: Search,
     /// The two slots of each pair, and the number of its history.
     listed: Vec<[u32; 3]>,
@@ -98,18 +88,25 @@ impl Group {
 }
 
 impl Pairs {
-    /// The pairs that touched in the last step, each with whether its first ball is the tile's own. Of the two
-    /// tiles that hold a pair across a border, one has that.
+    /// Has the list made anew, with a skin that does not depend on the run's past. Nor then does what it drops of the last
+    /// step's contacts, which a checkpoint would show.
+    pub fn forget(&mut self) {
+        self.marks.clear();
+        self.skin = Skin::new(FIRST_SKIN, Trade::default());
+    }
+
+    /// Calls `visit` on each pair that touched in the last step, with whether its first ball is the tile's own. Of the
+    /// two tiles that hold a pair across a border, one has that.
     #[inline(always)]
-    pub fn contacts(&self, slots: &Slots) -> impl Iterator<Item = (PairContact, bool)> {
-        self.groups.iter().flat_map(move |group| {
+    pub fn visit_contacts(&self, slots: &Slots, mut visit: impl FnMut(PairContact, bool)) {
+        for group in &self.groups {
             let relaxed = History::from_words(group.histories.each_ref()).relaxed;
-            (0..LANES).filter(|&lane| relaxed[lane] != APART).map(move |lane| {
+            for lane in lanes_in((0..LANES).fold(0, |bits, lane| bits | u64::from(relaxed[lane] != APART) << lane)) {
                 let [first, second] = [group.slots[0].index(lane), group.slots[1].index(lane)];
                 let history = std::array::from_fn(|word| group.histories[word][lane]);
-                (([slots.index(first) as u32, slots.index(second) as u32], history), first < slots.own.len())
-            })
-        })
+                visit(([slots.index(first) as u32, slots.index(second) as u32], history), first < slots.own.len());
+            }
+        }
     }
 
     /// Lists the pairs anew, with the histories that the `scratch` has kept.
@@ -122,12 +119,14 @@ impl Pairs {
             let (_, [x, y]) = slots.read(simd, world, rank);
             self.marks.push(Mark([x.to_array(), y.to_array()]));
         }
-        scratch.find_members(world, slots);
-        self.gone = scratch.members.iter().filter(|member| member.radius == 0).count() as i32;
-        scratch.search(simd, params, slots.own.len(), self.skin.width * params.smallest_radius);
-        scratch.sort_pairs();
+        self.gone = scratch.search(simd, world, slots, self.skin.width * params.smallest_radius);
+        let (pressed, Scratch { histories, listed, members, sizes, .. }) = (scratch.sort_pairs(), scratch);
+        let [balls, pairs, near] = [slots.own.len(), listed.len(), listed.len() - pressed].map(|count| count as f64);
+        // The skin of pairs ends where their squares would overflow.
+        let widest = (1.6 * params.largest_radius / params.smallest_radius).min(3.0);
+        let price = (PRICES[0] * balls + PRICES[1] * pairs) * self.skin.width / near.max(0.1 * balls * self.skin.width);
+        self.skin.trade = Trade { thinnest: 0.01, widest, price };
 
-        let Scratch { histories, listed, members, .. } = scratch;
         self.groups.clear();
         self.groups.reserve_exact(listed.len().div_ceil(LANES));
         for pairs in listed.chunks(LANES) {
@@ -135,7 +134,7 @@ impl Pairs {
                 ([[0; LANES]; 2], [[0; LANES]; 2], [[0.0; LANES]; 2], NO_HISTORIES);
             for (lane, pair) in (0..LANES).zip(pairs) {
                 for side in 0..2 {
-                    let Member { radius, inverse_mass, .. } = members[pair[side] as usize];
+                    let (radius, inverse_mass) = sizes[pair[side] as usize];
                     (slots[side][lane], radii[side][lane], masses[side][lane]) = (pair[side], radius, inverse_mass);
                 }
                 kept.iter_mut().zip(histories.get(pair[2])).for_each(|(lanes, &word)| lanes[lane] = word);
@@ -154,7 +153,7 @@ impl Pairs {
         }
         self.pair_table.clear();
         if params.one_pair.is_none() {
-            let material = |slot: u32| tags[members[slot as usize].index as usize].material.into();
+            let material = |slot: u32| tags[members[slot as usize][2] as usize].material.into();
             self.pair_table
                 .extend(listed.iter().map(|&[a, b, _]| pair_row(model.pair_table.get(material(a), material(b)))));
             self.pair_table.resize(self.groups.len() * LANES, Row::default());
@@ -167,62 +166,70 @@ impl Pairs {
 }
 
 impl Scratch {
+    /// Finds the pairs within a `skin`, in quanta. Returns how many of the slots' balls are gone.
     #[inline(always)]
-    fn find_members(&mut self, world: &World, slots: &Slots) {
-        self.members.clear();
-        for (number, shift) in (0..slots.len() / LANES).map(|rank| slots.block(rank, world.params.period)) {
-            let (block, constants, tags) =
-                (&world.bank.blocks[number], &world.constants[number], group(world.tags, number * LANES));
-            self.members.extend((0..LANES).map(|lane| {
-                let (Tag { id, body, fixed, .. }, record) = (tags[lane], block.get(lane));
-                Member {
-                    center: tags[lane].quanta(&record) + shift,
-                    kin: if fixed { u64::MAX } else { body.map_or(id.into(), |number| 1 << 32 | u64::from(number)) },
-                    id,
-                    index: (number * LANES + lane) as u32,
-                    radius: if record.is_present() { constants.radius[lane] } else { 0 },
-                    inverse_mass: constants.inverse_mass[lane],
-                }
-            }));
+    fn search<S: Simd>(&mut self, simd: S, world: &World, slots: &Slots, skin: f64) -> i32 {
+        let (World { params, coarse_shift: shift, .. }, mut gone) = (*world, 0);
+        let mut bounds = Bounds::default();
+        for number in slots.own_blocks() {
+            bounds = bounds.and(Bounds::of_block(world, number));
         }
-    }
-
-    /// Finds the pairs that the first, `own` members have. The `skin` is in quanta.
-    #[inline(always)]
-    fn search<S: Simd>(&mut self, simd: S, params: &Params, own: usize, skin: f64) {
-        let (mut bounds, mut largest) = (Bounds::default(), 0);
-        for &Member { center, radius, .. } in self.members[..own].iter().filter(|member| member.radius > 0) {
-            (bounds, largest) = (bounds.and(Bounds::around(center, radius)), radius.max(largest));
-        }
-        // The centre of a ghost that is near enough lies within the second bounds.
-        let near = bounds.widened(skin as i64 + 1);
-        let all = near.widened(params.largest_radius as i64 + 1);
-        let shift = (all.high - all.low).max_element().max(1).ilog2().saturating_sub(29);
-        let per_quantum = 0.5f32.powi(shift as i32);
-        let is_near = |&(it, _): &(&Member, i32)| it.radius > 0 && Bounds::around(it.center, it.radius).meets(&near);
-        let discs = self.members.iter().zip(0..).filter(is_near).map(|(member, slot)| Disc {
-            center: ((member.center - all.low) >> shift).as_ivec2().to_array(),
-            radius: member.radius as f32 * per_quantum,
-            slot,
-        });
         // The margin is the skin, and enough more to cover the rounding of both balls' positions and of their distance.
-        let margin = (skin + 1e-5 * params.largest_radius) as f32 * per_quantum + 3.0;
-        self.search.find(simd, discs, largest as f32 * per_quantum, margin, own as i32);
+        let (per_quantum, bounds) = (0.5f32.powi(shift as i32), bounds.widened(skin as i64 + (4 << shift)));
+        let margin = (skin + 1e-5 * params.largest_radius) as f32 * per_quantum + 4.0;
+        let [low, high] = [bounds.low, bounds.high].map(|corner| (corner >> shift).as_ivec2());
+        // This lies below and left of every centre that is near enough.
+        let origin = low.wrapping_sub(glam::IVec2::splat((params.largest_radius as i32 >> shift) + 2));
+
+        self.members.clear();
+        self.sizes.clear();
+        self.search.begin(params.largest_radius as f32 * per_quantum);
+        for rank in 0..slots.len() / LANES {
+            let (number, image) = slots.block(rank, params.period);
+            let (block, roster, constants) =
+                (&world.bank.blocks[number], &world.rosters[number], &world.constants[number]);
+            self.members
+                .extend((0..LANES).map(|lane| [roster.id[lane], roster.kin[lane], (number * LANES + lane) as u32]));
+            self.sizes.extend(constants.radius.into_iter().zip(constants.inverse_mass));
+
+            let ([x, y], image) = (low_words(simd, &roster.centers(block, shift)), (image >> shift).as_ivec2());
+            let (x, y, radius) = (x + image.x, y + image.y, Ints::load_array_ref(simd, &constants.radius));
+            let (reach, is_present) = (radius >> shift, (Ints::load_array_ref(simd, &block.flags) & GONE).simd_eq(0));
+            let is_near = (x + reach).simd_ge(low.x)
+                & (x - reach).simd_le(high.x)
+                & (y + reach).simd_ge(low.y)
+                & (y - reach).simd_le(high.y);
+            let (xs, ys) = ((x - origin.x).to_array(), (y - origin.y).to_array());
+            let radii = (radius.to_float::<Floats<S>>() * per_quantum).to_array();
+            for lane in lanes_in((is_near & is_present).to_bitmask()) {
+                self.search.add(Disc {
+                    center: [xs[lane], ys[lane]],
+                    radius: radii[lane],
+                    slot: (rank * LANES + lane) as i32,
+                });
+            }
+            gone += (!is_present).to_bitmask().count_ones() as i32;
+        }
+        self.search.find(simd, margin, slots.own.len() as i32);
+        gone
     }
 
-    /// Puts the pairs that are pressed together for good before all others. Most groups then need only the plainest law, or none.
+    /// Puts the pairs that are pressed together for good before all others, and returns how many they are. Most groups then need only the plainest law, or none.
     #[inline(always)]
-    fn sort_pairs(&mut self) {
-        let Self { histories, members, search, listed } = self;
+    fn sort_pairs(&mut self) -> usize {
+        let Self { histories, members, search, listed, .. } = self;
         listed.resize(search.pairs().len(), [0; 3]);
         let (mut front, mut back) = (0, listed.len());
         for [a, b] in search.pairs() {
-            let [first, second] = std::hint::select_unpredictable(members[a].id < members[b].id, [a, b], [b, a]);
-            if members[first].kin != members[second].kin {
-                let number = histories.find([members[first].index, members[second].index]);
+            let ([id, kin, index], [other_id, other_kin, other_index]) = (members[a], members[b]);
+            if kin != other_kin {
+                let in_order =
+                    |a: u32, b: u32| (u64::from(b) << 32 | u64::from(a)).rotate_left(32 * u32::from(other_id < id));
+                let (slots, indices) = (in_order(a as u32, b as u32), in_order(index, other_index));
+                let number = histories.find([indices as u32, (indices >> 32) as u32]);
                 let is_pressed = History::from_words(*histories.get(number)).relaxed.to_bits() < APART.to_bits();
                 listed[std::hint::select_unpredictable(is_pressed, front, back - 1)] =
-                    [first as u32, second as u32, number];
+                    [slots as u32, (slots >> 32) as u32, number];
                 (front, back) = (front + usize::from(is_pressed), back - usize::from(!is_pressed));
             }
         }
@@ -232,5 +239,6 @@ impl Scratch {
             (0..LANES)
                 .for_each(|row| (0..row).for_each(|column| square.swap(row * LANES + column, column * LANES + row)));
         }
+        front
     }
 }

@@ -55,11 +55,11 @@ impl CpuStepper {
         let indices = match self.balls.tags[index].body {
             Some(_) => {
                 let (group, lane) = self.tiles.body_at(index);
-                group.parts_of(lane)
+                group.parts_of(lane).collect()
             }
-            None => index..index + 1,
+            None => vec![index],
         };
-        let lost = indices.clone().map(|index| self.balls.get(index, &self.model.space)).collect();
+        let lost = indices.iter().map(|&index| self.balls.get(index, &self.model.space)).collect();
         for index in indices {
             self.balls.remove(index);
             self.tally.lose(loss);

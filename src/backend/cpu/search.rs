@@ -10,7 +10,7 @@ use crate::backend::grids::SIZE_CLASSES;
 /// Three cells of a dense pile hold a little under this many balls.
 const WIDTH: usize = 8;
 
-/// A ball, in units so coarse that no coordinate is negative or over 2³⁰.
+/// A ball, in units so coarse that no coordinate is negative or near overflowing.
 #[derive(Clone, Copy)]
 pub struct Disc {
     pub center: [i32; 2],
@@ -31,18 +31,26 @@ struct Grid {
     starts: Vec<u32>,
     /// Each disc's cell, and its rank in it.
     ranks: Vec<[u32; 2]>,
-    /// The entries: the discs in the order of their cells, and [`WIDTH`] blanks.
+    /// The entries: the discs in the order of their cells. Each has its key, and a word in each column, which runs on for [`WIDTH`] more.
     keys: Vec<u32>,
-    xs: Vec<i32>,
-    ys: Vec<i32>,
-    radii: Vec<f32>,
-    slots: Vec<i32>,
+    columns: [Vec<i32>; 4],
+}
+
+/// A grid's entries: x, y, the bits of the radius, and the slot.
+#[derive(Clone, Copy)]
+struct Entries<'a>([&'a [i32]; 4]);
+
+/// Where the pairs go. It has room for them all.
+struct Found<'a> {
+    columns: [&'a mut [i32]; 2],
+    count: usize,
 }
 
 #[derive(Default)]
 pub struct Search {
     /// From the largest balls down.
-    grids: [Grid; SIZE_CLASSES],
+    grids: Vec<Grid>,
+    largest_radius: f32,
     /// The two slots of each pair. The storage runs on past them, so that whole lanes can be written.
     found: [Vec<i32>; 2],
     count: usize,
@@ -83,11 +91,6 @@ impl Grid {
     }
 
     #[inline(always)]
-    fn entries(&self, keys: Range<usize>) -> Range<usize> {
-        self.starts[keys.start] as usize..self.starts[keys.end] as usize
-    }
-
-    #[inline(always)]
     fn sort(&mut self, margin: f32) {
         let count = self.discs.len();
         self.largest_radius = self.discs.iter().fold(0.0, |most, it| if it.radius > most { it.radius } else { most });
@@ -110,40 +113,62 @@ impl Grid {
         starts.extend_from_within(1..=repeated_cells);
         starts[self.cell_count + 1..].iter_mut().for_each(|start| *start += count as u32);
 
-        let Self { keys, xs, ys, radii, slots, .. } = self;
         let repeated = starts[repeated_cells] as usize;
-        [&mut *xs, ys, slots].into_iter().for_each(|column| column.resize(count + repeated + WIDTH, 0));
-        radii.resize(xs.len(), 0.0);
-        keys.resize(count, 0);
+        self.columns.iter_mut().for_each(|column| column.resize(count + repeated + WIDTH, 0));
+        self.keys.resize(count, 0);
+        let [xs, ys, radii, slots] = self.columns.each_mut().map(|column| &mut column[..count]);
         for (disc, &[key, rank]) in self.discs.iter().zip(&ranks) {
             let at = (starts[key as usize] + rank) as usize;
-            (keys[at], [xs[at], ys[at]], radii[at], slots[at]) = (key, disc.center, disc.radius, disc.slot);
+            (self.keys[at], [xs[at], ys[at]], radii[at], slots[at]) =
+                (key, disc.center, disc.radius.to_bits() as i32, disc.slot);
         }
-        [xs, ys, slots].into_iter().for_each(|column| column.copy_within(..repeated, count));
-        radii.copy_within(..repeated, count);
+        self.columns.iter_mut().for_each(|column| column.copy_within(..repeated, count));
         (self.starts, self.ranks) = (starts, ranks);
     }
 }
 
 impl Search {
+    /// Forgets all discs. The next have radii up to this.
+    pub fn begin(&mut self, largest_radius: f32) {
+        self.grids.resize_with(SIZE_CLASSES, Grid::default);
+        self.grids.iter_mut().for_each(|grid| grid.discs.clear());
+        self.largest_radius = largest_radius;
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, disc: Disc) {
+        let halvings =
+            self.largest_radius.to_bits().saturating_sub(disc.radius.to_bits()) >> (f32::MANTISSA_DIGITS - 1);
+        self.grids[(halvings as usize).min(SIZE_CLASSES - 1)].discs.push(disc);
+    }
+
     /// Finds each pair of discs that are within a `margin` of touching, unless both have slots from `own` on.
     #[inline(always)]
-    pub fn find<S: Simd>(&mut self, simd: S, discs: impl Iterator<Item = Disc>, largest: f32, margin: f32, own: i32) {
+    pub fn find<S: Simd>(&mut self, simd: S, margin: f32, own: i32) {
         let mut grids = std::mem::take(&mut self.grids);
-        grids.iter_mut().for_each(|grid| grid.discs.clear());
-        for disc in discs {
-            let halvings = largest.to_bits().saturating_sub(disc.radius.to_bits()) >> (f32::MANTISSA_DIGITS - 1);
-            grids[(halvings as usize).min(SIZE_CLASSES - 1)].discs.push(disc);
+        for grid in grids.iter_mut().filter(|grid| !grid.discs.is_empty()) {
+            grid.sort(margin);
         }
-        self.count = 0;
-        for class in 0..SIZE_CLASSES {
-            if grids[class].discs.is_empty() {
-                continue;
+        // If the room for the pairs is too little, the search counts them and is done again.
+        loop {
+            let room = self.found[0]
+                .len()
+                .max(8 * grids.iter().map(|grid| grid.discs.len()).sum::<usize>())
+                .max(self.count + WIDTH);
+            let columns = self.found.each_mut().map(|column| {
+                column.resize(room, 0);
+                &mut column[..room]
+            });
+            let mut found = Found { columns, count: 0 };
+            for (class, grid) in grids.iter().enumerate().filter(|(_, grid)| !grid.discs.is_empty()) {
+                grid.search_among_equals(simd, margin, own, &mut found);
+                for &larger in grids[..class].iter().flat_map(|grid| &grid.discs) {
+                    grid.search_round(larger, margin, &Seeker::new(simd, larger, margin, own), &mut found);
+                }
             }
-            grids[class].sort(margin);
-            self.search_among_equals(simd, &grids[class], margin, own);
-            for &larger in grids[..class].iter().flat_map(|grid| &grid.discs) {
-                self.search_round(&grids[class], larger, margin, &Seeker::new(simd, larger, margin, own));
+            self.count = found.count;
+            if self.count + WIDTH <= room {
+                break;
             }
         }
         self.grids = grids;
@@ -152,57 +177,69 @@ impl Search {
     pub fn pairs(&self) -> impl ExactSizeIterator<Item = [usize; 2]> {
         self.found[0][..self.count].iter().zip(&self.found[1]).map(|(&a, &b)| [a as usize, b as usize])
     }
+}
+
+impl Grid {
+    /// With one length for all columns, a scan checks its bounds once.
+    #[inline(always)]
+    fn all_entries(&self) -> Entries<'_> {
+        let [xs, ys, radii, slots] = &self.columns;
+        Entries([xs, &ys[..xs.len()], &radii[..xs.len()], &slots[..xs.len()]])
+    }
 
     /// Each ball looks only ahead in its row and in the row above, so each pair is found once.
     #[inline(always)]
-    fn search_among_equals<S: Simd>(&mut self, simd: S, grid: &Grid, margin: f32, own: i32) {
-        for (at, &key) in grid.keys.iter().enumerate() {
-            let disc = Disc { center: [grid.xs[at], grid.ys[at]], radius: grid.radii[at], slot: grid.slots[at] };
-            let (seeker, above) = (Seeker::new(simd, disc, margin, own), key as usize + grid.row_stride);
-            self.scan(grid, at + 1..grid.starts[key as usize + 2] as usize, &seeker);
-            self.scan(grid, grid.entries(above - 1..above + 2), &seeker);
+    fn search_among_equals<S: Simd>(&self, simd: S, margin: f32, own: i32, found: &mut Found) {
+        let (entries, starts, row_stride) = (self.all_entries(), &self.starts[..], self.row_stride);
+        for (at, &key) in self.keys.iter().enumerate() {
+            let [x, y, radius, slot] = entries.0.map(|column| column[at]);
+            let seeker =
+                Seeker::new(simd, Disc { center: [x, y], radius: f32::from_bits(radius as u32), slot }, margin, own);
+            let (ahead, above) = (key as usize + 2, key as usize + row_stride);
+            entries.scan(at + 1..starts[ahead] as usize, &seeker, found);
+            entries.scan(starts[above - 1] as usize..starts[above + 2] as usize, &seeker, found);
         }
     }
 
     #[inline(always)]
-    fn search_round<S: Simd>(&mut self, grid: &Grid, larger: Disc, margin: f32, seeker: &Seeker<S>) {
-        let reach = (1.0001 * (larger.radius + grid.largest_radius) + margin) as i32;
-        let span = |at: i32| grid.cell_along(at - reach)..grid.cell_along(at.saturating_add(reach)) + 1;
+    fn search_round<S: Simd>(&self, larger: Disc, margin: f32, seeker: &Seeker<S>, found: &mut Found) {
+        let (entries, reach) = (self.all_entries(), (1.0001 * (larger.radius + self.largest_radius) + margin) as i32);
+        let span = |at: i32| self.cell_along(at - reach)..self.cell_along(at.saturating_add(reach)) + 1;
         let [columns, rows] = larger.center.map(span);
         // Round a very large ball, the rows would cover the table more than once.
-        if columns.len() > grid.row_stride || rows.len() * grid.row_stride > grid.cell_count {
-            return self.scan(grid, 0..grid.discs.len(), seeker);
+        if columns.len() > self.row_stride || rows.len() * self.row_stride > self.cell_count {
+            return entries.scan(0..self.discs.len(), seeker, found);
         }
         for row in rows {
-            let key = grid.key_of(columns.start, row);
-            self.scan(grid, grid.entries(key..key + columns.len()), seeker);
+            let key = self.key_of(columns.start, row);
+            entries.scan(self.starts[key] as usize..self.starts[key + columns.len()] as usize, seeker, found);
         }
     }
+}
 
+impl Entries<'_> {
     #[inline(always)]
-    fn scan<S: Simd>(&mut self, grid: &Grid, entries: Range<usize>, seeker: &Seeker<S>) {
-        let (simd, mut at, mut count) = (seeker.x.token(), entries.start, self.count);
-        let [seekers, others] = &mut self.found;
+    fn scan<S: Simd>(self, entries: Range<usize>, seeker: &Seeker<S>, found: &mut Found) {
+        let (simd, Self([xs, ys, radii, slots]), mut at) = (seeker.x.token(), self, entries.start);
         loop {
-            if others.len() < count + WIDTH {
-                [&mut *seekers, others].into_iter().for_each(|column| column.resize(2 * count + WIDTH, 0));
-            }
-            let (lanes, free) = (at..at + WIDTH, count..count + WIDTH);
-            let x: f32x8<S> = (i32x8::from_slice(simd, &grid.xs[lanes.clone()]) - seeker.x).to_float();
-            let y: f32x8<S> = (i32x8::from_slice(simd, &grid.ys[lanes.clone()]) - seeker.y).to_float();
-            let slots = i32x8::from_slice(simd, &grid.slots[lanes.clone()]);
-            let reach = f32x8::from_slice(simd, &grid.radii[lanes]) + seeker.reach;
-            let ranks = i32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]);
+            let lanes = at..at + WIDTH;
+            let x: f32x8<S> = (i32x8::from_slice(simd, &xs[lanes.clone()]) - seeker.x).to_float();
+            let y: f32x8<S> = (i32x8::from_slice(simd, &ys[lanes.clone()]) - seeker.y).to_float();
+            let reach = i32x8::from_slice(simd, &radii[lanes.clone()]).bitcast::<f32x8<S>>() + seeker.reach;
+            let (slots, ranks) =
+                (i32x8::from_slice(simd, &slots[lanes]), i32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]));
             let wanted: mask32x8<S> = (x * x + y * y).simd_lt(reach * reach)
                 & slots.simd_lt(seeker.end_slot)
                 & ranks.simd_lt((entries.end - at) as i32);
-            seeker.slot.store_slice(&mut seekers[free.clone()]);
-            slots.compress(wanted).store_slice(&mut others[free]);
-            (at, count) = (at + WIDTH, count + wanted.to_bitmask().count_ones() as usize);
+            let ([seekers, others], free) = (&mut found.columns, found.count..found.count + WIDTH);
+            if let (Some(seekers), Some(others)) = (seekers.get_mut(free.clone()), others.get_mut(free)) {
+                seeker.slot.store_slice(seekers);
+                slots.compress(wanted).store_slice(others);
+            }
+            (at, found.count) = (at + WIDTH, found.count + wanted.to_bitmask().count_ones() as usize);
             if at >= entries.end {
                 break;
             }
         }
-        self.count = count;
     }
 }

@@ -14,15 +14,15 @@ pub struct Trade {
 #[derive(Clone, Copy, Default)]
 pub struct Skin {
     pub width: f64,
-    trade: Trade,
+    pub trade: Trade,
     /// The steps that the list has served, and how much of its width the balls have used up in those.
     age: f64,
     used: f64,
 }
 
 impl Skin {
-    pub fn new(trade: Trade) -> Self {
-        Self { width: trade.widest, trade, age: 0.0, used: 0.0 }
+    pub fn new(width: f64, trade: Trade) -> Self {
+        Self { width, trade, age: 0.0, used: 0.0 }
     }
 
     /// The width at which new lists and a wider list cost the same, if the balls go on as they have.

@@ -32,20 +32,18 @@ impl Step<'_> {
         let overview =
             dispatch!(level, simd => local.gather_and_look(simd, world, &tile.slots, &tile.pairs.marks, skin));
         if tile.pairs.skin.is_spent_by(f64::from(overview.spread) / radius) || overview.gone != tile.pairs.gone {
-            of_lists.histories.keep(tile.contacts().map(|(contact, _)| contact));
-            tile.list_pairs(world, of_lists);
+            tile.list_pairs(world, of_lists, None, &[]);
             outcome.new_lists = 1;
         }
 
-        sums.begin([tile.singles, tile.slots.own.len(), tile.slots.len()], world.params.force_grain, world.params.has_floor);
+        sums.begin([tile.slots.own.len(), tile.slots.len()], world.params.force_grain, world.params.has_floor);
         let events = &mut outcome.events;
         stages.touch_balls::<RICH>(self, tile, (local, overview.has_sleepers), sums, events);
         touches.find(self, &tile.surroundings, events);
         dispatch!(level, simd => touch_walls::<_, RICH>(simd, self, tile, local, touches, sums));
         let mut moved = dispatch!(level, simd => advance::<_, RICH>(simd, self, tile, sums, share, &mut outcome));
         if RICH && !tile.bodies.is_empty() {
-            moved =
-                moved.and(dispatch!(level, simd => move_bodies(simd, self, tile, local, sums, share, &mut outcome)));
+            moved = moved.and(dispatch!(level, simd => move_bodies(simd, self, tile, sums, share, &mut outcome)));
         }
 
         tile.surroundings.note_drift(f64::from(moved.square_drift).sqrt() * world.model.space.quantum, world.model);

@@ -71,8 +71,8 @@ impl Totals<'_> {
 }
 
 impl Sums {
-    /// Gets ready for a tile with so many `slots`, whose `own` balls begin with so many `singles`.
-    pub fn begin(&mut self, [singles, own, slots]: [usize; 3], grain: f32, has_floor: bool) {
+    /// Gets ready for a tile with so many `slots`, of which the first are its `own`.
+    pub fn begin(&mut self, [own, slots]: [usize; 2], grain: f32, has_floor: bool) {
         let length = slots.max(self.main.len());
         self.main.resize(length, Sum::default());
         self.tumbles.resize(if has_floor { length } else { 0 }, Sum::default());
@@ -81,7 +81,7 @@ impl Sums {
         self.tumbles.get_mut(used.clone()).unwrap_or_default().fill(Sum::default());
         self.deepest[used.start / LANES..own / LANES].fill(Register::default());
         self.main[used].fill(Sum::default());
-        (self.grain, self.cleared) = (grain, singles);
+        (self.grain, self.cleared) = (grain, own);
     }
 
     /// Adds each lane's push to its first ball, and to its second if that has `slots` too.
@@ -103,22 +103,6 @@ impl Sums {
     pub fn totals(&mut self) -> Totals<'_> {
         let (main, tumbles) = (self.main.as_chunks_mut().0, self.tumbles.as_chunks_mut().0);
         Totals { grain: self.grain, main, tumbles, deepest: &mut self.deepest }
-    }
-
-    /// The loads and the deepest overlaps with walls of one part of each of some bodies, whose `firsts` are their first parts. This clears nothing.
-    #[inline(always)]
-    pub fn of_parts<S: Simd>(&self, simd: S, firsts: &Picks, part: usize) -> (Load<S>, Floats<S>) {
-        let (main, deepest) = (&self.main[part..], &bytemuck::cast_slice(&self.deepest)[part..]);
-        (
-            load(simd, self.grain, |lane| firsts.get(main, lane)),
-            Floats::from_fn(simd, |lane| *firsts.get(deepest, lane)),
-        )
-    }
-
-    /// The force and the twist on one ball, and its deepest overlap with a wall.
-    pub fn of_one(&self, slot: usize) -> [f64; 4] {
-        let [x, y, first, second] = self.main[slot].0.map(|sum| sum * f64::from(self.grain));
-        [x, y, first + second, self.deepest[slot / LANES].0[slot % LANES].into()]
     }
 }
 

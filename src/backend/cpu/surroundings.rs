@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use glam::{DVec2, I64Vec2, IVec2};
+use glam::{DVec2, IVec2};
 
-use super::balls::{Tag, record_at};
+use super::balls::record_at;
 use super::ghosts::Bounds;
 use super::lanes::LANES;
 use super::local::Mark;
@@ -19,8 +19,6 @@ pub struct NearWall {
     pub ball: u32,
     pub material: u8,
     piece: u32,
-    /// The ball's anchor. With the material, it spares each step a look at the ball's tag.
-    anchor: I64Vec2,
     /// A point of the piece and its normal, if it is a segment at rest whose ends the ball cannot reach.
     flat: Option<[DVec2; 2]>,
 }
@@ -63,17 +61,21 @@ impl Surroundings {
         self.drifts = [0.0; 2];
     }
 
-    /// Makes the lists anew for some balls, which stay within `bounds` but for their last step.
-    pub fn find(&mut self, world: &World, tile: Range<usize>, bounds: Bounds) {
+    /// Makes the lists anew for some blocks, whose balls stay within `bounds` but for their last step.
+    pub fn find(&mut self, world: &World, blocks: Range<usize>, bounds: Bounds) {
         let (World { model, walls, .. }, space) = (*world, &world.model.space);
         (self.is_stale, self.drifts) = (false, [0.0, self.drift()]);
         self.marks.clear();
-        self.marks.extend(world.bank.blocks[tile.start / LANES..tile.end / LANES].iter().map(|block| Mark(block.low)));
+        self.marks.extend(world.bank.blocks[blocks.clone()].iter().map(|block| Mark(block.low)));
         // A little more than a ball can drift before these lists are stale.
         let leeway = 0.51 * space.skin();
-        let [low, high] = [bounds.low, bounds.high].map(|corner| corner.as_dvec2() * space.quantum);
+        let [low, high] = bounds.in_metres(space);
         let (low, high) = (low - leeway - space.largest_radius, high + leeway + space.largest_radius);
-        let moving = || tile.clone().filter(|&it| world.record(it).is_present() && !world.tags[it].fixed);
+        let moving = |block: usize| {
+            (block * LANES..(block + 1) * LANES).filter(|&it| {
+                world.record(it).is_present() && world.constants[it / LANES].inverse_mass[it % LANES] > 0.0
+            })
+        };
         let is_empty = low.cmpgt(high).any();
 
         self.near_walls.clear();
@@ -81,13 +83,26 @@ impl Surroundings {
         // A wall that moves may do so by half the skin too.
         let wall_leeway = if walls.live.is_empty() { leeway } else { space.skin() };
         if !is_empty && walls.has_any_near(low, high, wall_leeway) {
-            for index in moving() {
+            // Most blocks of such a tile are still far from any wall.
+            let is_near = |&block: &usize| {
+                let [low, high] = Bounds::of_block(world, block).in_metres(space);
+                let is_close = |piece: usize| {
+                    walls[piece].shape.is_within(low.midpoint(high), 0.5 * low.distance(high) + wall_leeway)
+                };
+                low.cmple(high).all() && walls.near_rectangle(low, high).any(is_close)
+            };
+            for index in blocks.clone().filter(is_near).flat_map(moving) {
                 let (point, reach) = (world.position(index), world.radius(index) + wall_leeway);
-                let Tag { material, anchor, .. } = world.tags[index];
+
                 for number in walls.near(point).filter(|&piece| walls[piece].shape.is_within(point, reach)) {
                     let is_driven = walls.is_live(number) || walls[number].top_speed() > 0.0;
                     let flat = if is_driven { None } else { flat(&walls[number], point, leeway) };
-                    self.near_walls.push(NearWall { ball: index as u32, material, piece: number as u32, anchor, flat });
+                    self.near_walls.push(NearWall {
+                        ball: index as u32,
+                        material: world.tags[index].material,
+                        piece: number as u32,
+                        flat,
+                    });
                     self.is_near_driven_wall |= is_driven;
                 }
             }
@@ -97,7 +112,7 @@ impl Surroundings {
         self.zones = if is_empty { Nearby::default() } else { model.zones.near(space, [low, high], model.zones.all()) };
         if self.zones != Nearby::default() {
             let near = |point: DVec2| model.zones.near(space, [point - leeway, point + leeway], self.zones);
-            let all = moving().map(|index| (index as u32, near(world.position(index))));
+            let all = blocks.flat_map(moving).map(|index| (index as u32, near(world.position(index))));
             self.near_zones.extend(all.filter(|&(_, zones)| zones != Nearby::default()));
         }
 
@@ -114,8 +129,7 @@ impl Surroundings {
     #[inline]
     pub fn find_overlaps(world: &World, near: &[NearWall], found: &mut Vec<WallOverlap>) -> bool {
         let index = near[0].ball as usize;
-        let position =
-            Tag { anchor: near[0].anchor, ..Tag::default() }.position(&world.record(index), &world.model.space);
+        let position = world.position(index);
         let radius = world.radius(index);
         found.clear();
         // This gives the same bits as the general search, which would work the normal out anew.
@@ -146,13 +160,13 @@ impl Surroundings {
         let far = (0..if self.is_stale { share.blocks.len() * LANES } else { 0 }).filter(is_far);
         let listed = self.near_zones.iter().map(|&(index, zones)| (index as usize, zones));
         for (index, near) in far.map(|rank| (share.first + rank, self.zones)).chain(listed) {
-            let record = &record_at(share.blocks, index - share.first);
-            let [from, to] =
-                [world.position(index), world.tags[index].position(record, space)].map(|it| space.wrap(it));
+            let (block, lane) = (&share.blocks[(index - share.first) / LANES], index % LANES);
+            let after = world.rosters[index / LANES].quanta(block, lane, world.coarse_shift).as_dvec2() * space.quantum;
+            let [from, to] = [world.position(index), after].map(|it| space.wrap(it));
             let path = Path::new(space, from, to);
             let is_notable =
                 zones.loss(space, &path, near.sinks).is_some() || zones.passages(&path, near.sensors).next().is_some();
-            passages.extend((is_notable && record.is_present()).then_some((index, from, near)));
+            passages.extend((is_notable && block.get(lane).is_present()).then_some((index, from, near)));
         }
     }
 

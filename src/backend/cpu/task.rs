@@ -1,9 +1,9 @@
 //! What the task that steps one tile reads, what it may write, and what it reports.
 
 use fearless_simd::Level;
-use glam::{DVec2, Vec2};
+use glam::{DVec2, I64Vec2, Vec2};
 
-use super::balls::{Balls, Bank, Block, Constants, Record, Tag, record_at};
+use super::balls::{Balls, Bank, Block, Constants, Record, Roster, Tag, record_at};
 use super::{lanes::LANES, lanes::Row, params::Params, rounding::Dither};
 use crate::model::{Ball, Body, Model, Walls, sleep::SleepLimits, zones::Nearby};
 use crate::{dynamics::RawEvent, scene::Arcade};
@@ -25,6 +25,8 @@ pub struct World<'a> {
     pub params: &'a Params,
     pub walls: &'a Walls,
     pub bank: &'a Bank,
+    pub rosters: &'a [Roster],
+    pub coarse_shift: u32,
     pub tags: &'a [Tag],
     pub constants: &'a [Constants],
     pub extras: &'a [Row],
@@ -85,8 +87,8 @@ impl Outcome {
 
 impl<'a> World<'a> {
     pub fn new(Setting { level, model, params, walls }: Setting<'a>, balls: &'a Balls) -> Self {
-        let Balls { bank, tags, constants, extras, .. } = balls;
-        Self { level, model, params, walls, bank, tags, constants, extras }
+        let Balls { bank, tags, constants, rosters, extras, coarse_shift, .. } = balls;
+        Self { level, model, params, walls, bank, tags, constants, rosters, extras, coarse_shift: *coarse_shift }
     }
 
     #[inline(always)]
@@ -95,9 +97,14 @@ impl<'a> World<'a> {
     }
 
     /// Where a ball is. That is not wrapped over a periodic edge that it has crossed of late.
+    #[inline(always)]
+    pub fn quanta(&self, index: usize) -> I64Vec2 {
+        self.rosters[index / LANES].quanta(&self.bank.blocks[index / LANES], index % LANES, self.coarse_shift)
+    }
+
     #[inline]
     pub fn position(&self, index: usize) -> DVec2 {
-        self.tags[index].position(&self.record(index), &self.model.space)
+        self.quanta(index).as_dvec2() * self.model.space.quantum
     }
 
     #[inline]

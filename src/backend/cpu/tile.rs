@@ -6,7 +6,7 @@ use fearless_simd::dispatch;
 
 use super::bodies::BodyGroup;
 use super::contacts::Stages;
-use super::ghosts::Bounds;
+use super::ghosts::{Bounds, Ghost};
 use super::local::{Local, Slots};
 use super::pairs::Pairs;
 use super::{histories::PairContact, sums::Sums, surroundings::Surroundings, task::World, wall_contacts::WallTouches};
@@ -52,17 +52,31 @@ impl Tile {
         (self.quiet_steps, self.survey) = (0, None);
     }
 
+    /// Has all its lists made anew when its ghosts are next found, whatever has become of the balls.
+    pub fn distrust_lists(&mut self) {
+        self.pairs.forget();
+        self.surroundings.is_stale = true;
+        self.disturb();
+    }
+
     /// Whether a step would leave it as it is, provided that its ghosts are still.
     pub fn is_quiet(&self) -> bool {
         self.quiet_steps >= QUIET_STEPS
     }
 
-    pub fn contacts(&self) -> impl Iterator<Item = (PairContact, bool)> {
-        self.pairs.contacts(&self.slots)
-    }
-
-    /// Lists its pairs, with the histories that are kept in `scratch`.
-    pub fn list_pairs(&mut self, world: &World, scratch: &mut super::pairs::Scratch) {
+    /// Lists its pairs with new ghosts, if there are any. They keep their histories, or take the `inherited` ones.
+    pub fn list_pairs(
+        &mut self,
+        world: &World,
+        scratch: &mut super::pairs::Scratch,
+        ghosts: Option<Vec<Ghost>>,
+        inherited: &[PairContact],
+    ) {
+        scratch.histories.keep(|contacts| {
+            contacts.extend(inherited);
+            self.pairs.visit_contacts(&self.slots, |contact, _| contacts.push(contact));
+        });
+        ghosts.into_iter().for_each(|ghosts| self.slots.ghosts = ghosts);
         dispatch!(world.level, simd => self.pairs.find(simd, world, &self.slots, scratch));
     }
 
@@ -76,7 +90,7 @@ impl Tile {
             if self.surroundings.is_near_driven_wall {
                 self.disturb();
             }
-            self.surroundings.find(world, self.slots.own.clone(), self.bounds);
+            self.surroundings.find(world, self.slots.own_blocks(), self.bounds);
         }
     }
 

@@ -3,7 +3,7 @@
 use glam::I64Vec2;
 use rayon::prelude::*;
 
-use super::balls::{BLANK, Balls, Record, record_at};
+use super::balls::{BLANK, Balls};
 use super::bodies::BodyGroup;
 use super::ghosts::Tree;
 use super::histories::PairContact;
@@ -11,8 +11,8 @@ use super::lanes::LANES;
 use super::local::Slots;
 use super::skin::{Skin, Trade};
 use super::task::{Setting, World};
-use super::tile::{SCRATCH, Scratch, Tile};
-use super::{pairs, tiling};
+use super::tile::{SCRATCH, Tile};
+use super::tiling;
 use crate::dynamics::walls::WallContact;
 use crate::model::Body;
 
@@ -62,12 +62,12 @@ impl Tiles {
         let mut all = Vec::new();
         for tiling::Layout { balls: own, singles, bodies } in layouts {
             let mut tile = Tile { slots: Slots { own, ghosts: Vec::new() }, singles, ..Tile::default() };
-            tile.pairs.skin = Skin::new(pairs::TRADE);
-            for parts in bodies.chunk_by(|a, b| a.len() == b.len()).flat_map(|alike| alike.chunks(LANES)) {
-                let number = |slot: usize| balls.tags[tile.slots.own.start + slot].body;
-                let rank = |slot| contents.bodies.partition_point(|body| Some(body.number) < number(slot));
-                let bodies = Vec::from_iter(parts.iter().map(|it| (it.start as u32, contents.bodies[rank(it.start)])));
-                tile.bodies.push(BodyGroup::new(setting, &bodies, tile.slots.own.start, balls));
+            tile.pairs.forget();
+            for first in bodies {
+                let numbers = balls.tags[first..first + LANES].iter().map_while(|tag| tag.body);
+                let rank = |number: u32| contents.bodies.partition_point(|body| body.number < number);
+                let bodies = numbers.map(|number| contents.bodies[rank(number)]).collect();
+                tile.bodies.push(BodyGroup::new(setting, bodies, first, balls));
             }
             all.push(tile);
         }
@@ -85,9 +85,10 @@ impl Tiles {
 
         let shortest_period = period.to_array().into_iter().filter(|&it| it > 0).min().unwrap_or(i64::MAX);
         let widest = (2 * (shortest_period / STRAYING)) as f64 * space.quantum / space.smallest_radius;
-        let margin = Skin::new(Trade { widest: widest.clamp(TRADE.thinnest, TRADE.widest), ..TRADE });
+        let trade = Trade { widest: widest.clamp(TRADE.thinnest, TRADE.widest), ..TRADE };
+        let margin = Skin::new(trade.widest, trade);
         let mut tiles = Self { all, margin, population: balls.population, fewest_ghosts: usize::MAX };
-        tiles.find_ghosts(setting, balls, Some(inherited));
+        tiles.find_ghosts(setting, balls, &inherited);
         tiles
     }
 
@@ -104,55 +105,41 @@ impl Tiles {
     /// Anchors the balls where they are, and finds each tile's ghosts. A tile lists its pairs anew if those have changed.
     pub fn renew_ghosts(&mut self, setting: Setting, balls: &mut Balls) {
         self.margin.renew();
-        self.find_ghosts(setting, balls, None);
+        self.find_ghosts(setting, balls, &[]);
     }
 
-    /// Makes the next [`Tiles::renew_ghosts`] list all pairs and walls anew, whatever has become of the balls.
-    pub fn distrust_lists(&mut self) {
-        for tile in &mut self.all {
-            tile.pairs.marks.clear();
-            // What a new list drops of the last step's contacts must not depend on the run's past.
-            tile.pairs.skin = Skin::new(pairs::TRADE);
-            tile.surroundings.is_stale = true;
-        }
-    }
-
-    fn find_ghosts(&mut self, setting: Setting, balls: &mut Balls, inherited: Option<Vec<Vec<PairContact>>>) {
-        let (period, mut tags, mut blocks) = (setting.params.period, &mut balls.tags[..], &mut balls.bank.blocks[..]);
+    fn find_ghosts(&mut self, setting: Setting, balls: &mut Balls, inherited: &[Vec<PairContact>]) {
+        let Balls { bank, rosters, coarse_shift: shift, .. } = balls;
+        let (period, mut rosters, mut blocks) = (setting.params.period, &mut rosters[..], &mut bank.blocks[..]);
         let shares = Vec::from_iter(self.all.iter_mut().filter_map(|tile| {
-            let own = tile.slots.own.len();
-            Some((tile, tags.split_off_mut(..own)?, blocks.split_off_mut(..own / LANES)?))
+            let own = ..tile.slots.own_blocks().len();
+            Some((tile, rosters.split_off_mut(own)?, blocks.split_off_mut(own)?))
         }));
-        shares.into_par_iter().for_each(|(tile, tags, blocks)| {
+        shares.into_par_iter().for_each(|(tile, rosters, blocks)| {
             tile.surroundings.start_afresh();
-            for (rank, tag) in tags.iter_mut().enumerate() {
-                let record = record_at(blocks, rank);
-                tag.anchor = tag.quanta(&record);
-                if period != I64Vec2::ZERO && wrapped(tag.anchor, period, 1) != tag.anchor {
-                    tag.anchor = wrapped(tag.anchor, period, 1);
-                    blocks[rank / LANES].set(rank % LANES, Record { low: tag.anchor.as_ivec2().to_array(), ..record });
-                    tile.pairs.marks.clear();
-                    tile.surroundings.is_stale = true;
-                    tile.disturb();
+            for (roster, block) in rosters.iter_mut().zip(blocks) {
+                roster.anchor = roster.centers(block, *shift);
+                for lane in 0..if period == I64Vec2::ZERO { 0 } else { LANES } {
+                    let quanta = roster.quanta(block, lane, *shift);
+                    if wrapped(quanta, period, 1) != quanta {
+                        roster.put(block, lane, wrapped(quanta, period, 1), *shift);
+                        tile.distrust_lists();
+                    }
                 }
             }
         });
 
-        let (world, tree) = (World::new(setting, balls), Tree::new(balls));
+        let world = World::new(setting, balls);
+        let tree = Tree::new(&world);
         let margin = (self.margin.width * setting.params.smallest_radius * 1.001) as i64;
         self.all.par_iter_mut().enumerate().with_max_len(1).for_each(|(number, tile)| {
             let bounds = tree.bounds_of(&tile.slots.own);
             let ghosts = tree.ghosts(&tile.slots.own, bounds.widened(margin), period);
             tile.bounds = bounds.widened(margin / 2);
             if ghosts != tile.slots.ghosts || tile.pairs.marks.is_empty() {
-                SCRATCH.with_borrow_mut(|Scratch { of_lists, .. }| {
-                    match &inherited {
-                        Some(inherited) => of_lists.histories.keep(inherited[number].iter().copied()),
-                        None => of_lists.histories.keep(tile.contacts().map(|(contact, _)| contact)),
-                    }
-                    tile.slots.ghosts = ghosts;
-                    tile.list_pairs(&world, of_lists);
-                });
+                let inherited = inherited.get(number).map_or(&[][..], Vec::as_slice);
+                SCRATCH
+                    .with_borrow_mut(|scratch| tile.list_pairs(&world, &mut scratch.of_lists, Some(ghosts), inherited));
             }
         });
         self.fewest_ghosts = self.fewest_ghosts.min(self.ghosts());
@@ -160,13 +147,17 @@ impl Tiles {
 
     pub fn contents(&self, balls: &Balls, space: &crate::model::Space) -> Contents {
         let is_present = |index: u32| balls.is_present(index as usize);
-        let pairs = self.all.par_iter().flat_map_iter(Tile::contacts);
-        let pairs = pairs.filter_map(|(it, is_own)| (is_own && it.0.into_iter().all(is_present)).then_some(it));
+        let pairs = self.all.par_iter().flat_map_iter(|tile| {
+            let mut own = Vec::new();
+            tile.pairs.visit_contacts(&tile.slots, |it, is_own| {
+                own.extend((is_own && it.0.into_iter().all(is_present)).then_some(it))
+            });
+            own
+        });
         let walls = self.all.iter().flat_map(|tile| &tile.surroundings.wall_contacts);
         let groups = self.all.iter().flat_map(|tile| &tile.bodies);
         let lanes = groups.flat_map(|group| group.present(balls).map(move |lane| (group, lane)));
-        let mut bodies =
-            Vec::from_iter(lanes.map(|(it, lane)| it.body(lane, balls.quanta(it.parts_of(lane).start), space)));
+        let mut bodies = Vec::from_iter(lanes.map(|(it, lane)| it.body(lane, balls.quanta(it.first + lane), space)));
         bodies.sort_unstable_by_key(|body| body.number);
         Contents { pairs: pairs.collect(), walls: walls.copied().filter(|it| is_present(it.0)).collect(), bodies }
     }
@@ -175,9 +166,8 @@ impl Tiles {
     pub fn body_at(&mut self, index: usize) -> (&mut BodyGroup, usize) {
         let tile = self.all.partition_point(|tile| tile.slots.own.end <= index);
         let groups = &mut self.all[tile].bodies;
-        let rank = groups.partition_point(|group| group.parts_of(0).start <= index) - 1;
-        let lane = (index - groups[rank].parts_of(0).start) / groups[rank].parts.len();
-        (&mut groups[rank], lane)
+        let rank = groups.partition_point(|group| group.first <= index) - 1;
+        (&mut groups[rank], index % LANES)
     }
 
     pub fn disturb_all(&mut self) {

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use glam::Vec2;
-use rayon::prelude::*;
+use glam::IVec2;
+use rayon::{iter::Either, prelude::*};
 
 use super::balls::{BLANK, Balls};
 use super::{LEAST_TASK, lanes::LANES};
@@ -12,10 +12,11 @@ use super::{LEAST_TASK, lanes::LANES};
 const LONGEST_TILE: usize = 1024;
 const SHORTEST_TILE: usize = 256;
 
-/// A free ball, or a body. A body's parts follow each other, and stay in one tile.
+/// A free ball, or a body, whose parts stay in one tile.
 #[derive(Clone, Copy)]
 struct Item {
-    point: Vec2,
+    point: IVec2,
+    /// A ball's index, or where a body's parts begin in the list of all parts.
     first: u32,
     /// Zero for a ball that is no part.
     parts: u32,
@@ -26,23 +27,26 @@ pub struct Layout {
     pub balls: Range<usize>,
     /// How many of those come before the parts, blanks included.
     pub singles: usize,
-    /// Where each body's parts lie among the tile's balls. Bodies with as many parts follow each other.
-    pub bodies: Vec<Range<usize>>,
+    /// Where each group of bodies begins. It has a block for each part, and a lane for each body.
+    pub bodies: Vec<usize>,
 }
 
 /// Returns the tiles, and the index that each of their balls has had so far.
 pub fn lay_out(balls: &Balls) -> (Vec<Layout>, Vec<u32>) {
-    let (tags, present) = (&balls.tags, (0..balls.len()).into_par_iter().with_min_len(LEAST_TASK));
-    let body_at = |index: usize| tags.get(index).and_then(|tag| tag.body);
-    let item = |index: usize| {
-        let body = tags[index].body;
-        let is_first = balls.is_present(index) && (body.is_none() || body != body_at(index.wrapping_sub(1)));
-        is_first.then(|| {
-            let parts = (index..).take_while(|&other| body.is_some() && body_at(other) == body).count() as u32;
-            Item { point: tags[index].anchor.as_vec2(), first: index as u32, parts }
-        })
-    };
-    let mut items: Vec<Item> = present.filter_map(item).collect();
+    let (tag, all) = (|index: u32| &balls.tags[index as usize], (0..balls.len() as u32).into_par_iter());
+    let point =
+        |index: u32| balls.rosters[index as usize / LANES].anchor.map(|axis| axis[index as usize % LANES]).into();
+    let present = all.with_min_len(LEAST_TASK).filter(|&index| balls.is_present(index as usize));
+    let (mut items, mut parts): (Vec<_>, Vec<_>) = present.partition_map(|index| match tag(index).body {
+        None => Either::Left(Item { point: point(index), first: index, parts: 0 }),
+        Some(_) => Either::Right(index),
+    });
+    parts.par_sort_unstable_by_key(|&index| tag(index).id);
+    let mut first = 0;
+    for body in parts.chunk_by(|&a, &b| tag(a).body == tag(b).body) {
+        items.push(Item { point: point(body[0]), first, parts: body.len() as u32 });
+        first += body.len() as u32;
+    }
     let tiles = tile_count(balls.population).min(items.len());
     let (lengths, mut rest) = (arrange(&mut items, tiles), &mut items[..]);
 
@@ -53,13 +57,15 @@ pub fn lay_out(balls: &Balls) -> (Vec<Layout>, Vec<u32>) {
         let (start, (singles, bodies)) = (sources.len(), tile.split_at(tile.partition_point(|item| item.parts == 0)));
         sources.extend(singles.iter().map(|item| item.first));
         fill_up(&mut sources);
-        let singles = sources.len() - start;
-        let bodies = Vec::from_iter(bodies.iter().map(|&Item { first, parts, .. }| {
-            sources.extend(first..first + parts);
-            sources.len() - start - parts as usize..sources.len() - start
-        }));
-        fill_up(&mut sources);
-        layouts.push(Layout { balls: start..sources.len(), singles, bodies });
+        let mut layout = Layout { balls: start..start, singles: sources.len() - start, bodies: Vec::new() };
+        for group in bodies.chunk_by(|a, b| a.parts == b.parts).flat_map(|alike| alike.chunks(LANES)) {
+            layout.bodies.push(sources.len());
+            for part in 0..group[0].parts {
+                sources.extend(group.iter().map(|body| parts[(body.first + part) as usize]));
+                fill_up(&mut sources);
+            }
+        }
+        layouts.push(Layout { balls: start..sources.len(), ..layout });
     }
     (layouts, sources)
 }
@@ -79,7 +85,14 @@ fn arrange(items: &mut [Item], tiles: usize) -> Vec<usize> {
         arrange_tile(items);
         return vec![items.len()];
     }
-    let share = items.len() * (tiles / 2) / tiles;
+    let mut share = items.len() * (tiles / 2) / tiles;
+    // Bodies count by their parts, which only a first cut can tell.
+    let weight = |items: &[Item]| items.iter().map(|item| item.parts.max(1) as usize).sum::<usize>();
+    let (all, count) = (weight(items), items.len());
+    if all > count {
+        let found = weight(cut(items, share).0);
+        share = (share + count * (tiles / 2) / tiles).saturating_sub(found * count / all).min(count);
+    }
     let (first, second) = cut(items, if share > LANES { share / LANES * LANES } else { share });
     let is_small = first.len() < LEAST_TASK;
     let (mut low, mut high) = (|| arrange(first, tiles / 2), || arrange(second, tiles - tiles / 2));
@@ -97,10 +110,10 @@ fn arrange_tile(items: &mut [Item]) {
 
 fn cut(items: &mut [Item], middle: usize) -> (&mut [Item], &mut [Item]) {
     let (low, high) =
-        items.iter().fold((Vec2::MAX, Vec2::MIN), |(low, high), it| (low.min(it.point), high.max(it.point)));
-    let axis = (high - low).max_position();
+        items.iter().fold((IVec2::MAX, IVec2::MIN), |(low, high), it| (low.min(it.point), high.max(it.point)));
+    let axis = high.saturating_sub(low).max_position();
     if middle < items.len() {
-        items.select_nth_unstable_by(middle, |a, b| a.point[axis].total_cmp(&b.point[axis]));
+        items.select_nth_unstable_by_key(middle, |item| item.point[axis]);
     }
     items.split_at_mut(middle)
 }

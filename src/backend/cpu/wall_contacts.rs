@@ -105,7 +105,8 @@ pub fn touch_walls<S: Simd, const RICH: bool>(
             materials: columns(simd, |lane| found[lane.min(last)].rows[1]),
             before: History::from_words(before),
         };
-        let side = Side { radius, rim: radius * local.spins(simd, &slots), turning: local.turning::<S, RICH>(simd, &slots) };
+        let side =
+            Side { radius, rim: radius * local.spins(simd, &slots), turning: local.turning::<S, RICH>(simd, &slots) };
         let (push, after) = against_wall::<S, RICH>(simd, params, &side, wall_spin, &contact);
         let mut pushes = Pushes::default();
         pushes.set::<S, RICH>(push, contact.counts);
