@@ -1,65 +1,75 @@
-// Rebuild, 5 of 5: carries the history of each contact from the old lists to the new.
-
-@group(1) @binding(0) var<storage, read> places: array<Place>;
-@group(1) @binding(1) var<storage, read> sort: array<u32>;
-@group(1) @binding(2) var<storage, read> old_lists: array<u32>;
-@group(1) @binding(3) var<storage, read_write> lists: array<u32>;
+// Carries the history of each contact from one page of the old lists to the new. The link stage does this for the first
+// page, which is the only one on most GPUs; `carry_page.wgsl` does it for each of the others.
 
 var<workgroup> group_histories: atomic<u32>;
 
-fn copy_history(old: u32, slot: u32) {
+fn old_list_of(index: u32) -> List {
+    let header = header_of(index, op.old_page);
+    let starts = starts_of(index, op.old_page);
+    return list_from(vec2(old_lists[header], old_lists[header + 1u]), vec2(old_lists[starts], old_lists[starts + 1u]));
+}
+
+// Where another ball kept its history with this one.
+fn old_history_with(other: u32, own: u32) -> u32 {
+    let list = old_list_of(other);
+    var slot = list.end_slot - 1u;
+    while slot > list.first_slot && (old_lists[slot_word(slot)] & INDEX_MASK) != own {
+        slot--;
+    }
+    return history_of(list, slot);
+}
+
+fn copy_history(old: u32, history: u32) {
+    let source = history_at(in_bank(old, op.step, op.slots), op.slots);
+    let destination = history_at(in_bank(history, op.step, op.new_slots), op.new_slots);
     for (var word = 0u; word < HISTORY_WORDS; word++) {
-        lists[history_at(slot, op.new_slots) + word] = old_lists[history_at(old, op.slots) + word];
+        lists[destination + word] = old_lists[source + word];
     }
 }
 
-// Returns how many of the ball's slots a step now reads a history from.
-fn carry(index: u32, source: u32) -> u32 {
-    let old_header = header_of(source, op.old_page);
-    let old_counts = old_lists[old_header + 1u];
-    let old_end = old_lists[old_header] + (old_counts & 0xffffu);
-    let counts = lists[header_of(index, op.page) + 1u];
-    var next = lists[header_of(index, op.page)];
-    let end = next + (counts & 0xffffu);
-    var carried = SLOTS_PER_WALL * (counts >> 16u);
+fn carry(index: u32, list: List) {
+    let source = sort[params.sources_at + index];
+    if !is_in_page(source, op.old_page) {
+        return;
+    }
+    let old_list = old_list_of(source);
+    var carried = HISTORIES_PER_WALL * list.walls;
 
     // Both lists are in the order of the ids, so the search goes on from the last match.
-    for (var old = old_lists[old_header]; old < old_end; old++) {
+    var next = list.first_slot;
+    for (var old = old_list.first_slot; old < old_list.end_slot; old++) {
         let old_link = old_lists[slot_word(old)];
-        for (var slot = next; (old_link & TOUCHING) != 0u && slot < end; slot++) {
+        for (var slot = next; (old_link & TOUCHING) != 0u && slot < list.end_slot; slot++) {
             let link = lists[slot_word(slot)];
-            if sort[params.sources_at + (link & INDEX_MASK)] == (old_link & INDEX_MASK) {
-                lists[slot_word(slot)] = link | TOUCHING;
-                copy_history(old, slot);
-                next = slot + 1u;
-                carried++;
-                break;
+            if sort[params.sources_at + (link & INDEX_MASK)] != (old_link & INDEX_MASK) {
+                continue;
             }
+            lists[slot_word(slot)] = link | TOUCHING;
+            let other = places[link & INDEX_MASK];
+            if keeps_history(link, other, op.page) {
+                var old_history = history_of(old_list, old);
+                if !keeps_history(old_link, other, op.old_page) {
+                    old_history = old_history_with(old_link & INDEX_MASK, source);
+                }
+                copy_history(old_history, history_of(list, slot));
+                carried++;
+            }
+            next = slot + 1u;
+            break;
         }
     }
 
-    let banks_before = 1u + (op.step & 1u);
-    let old_contacts = old_end + banks_before * (old_counts >> 16u);
-    let contacts = end + banks_before * (counts >> 16u);
-    for (var contact = 0u; contact < min(wall_contact_count(places[index]), counts >> 16u); contact++) {
-        lists[slot_word(contacts + contact)] = old_lists[slot_word(old_contacts + contact)];
-        copy_history(old_contacts + contact, contacts + contact);
+    for (var contact = 0u; contact < min(wall_contact_count(places[index]), list.walls); contact++) {
+        lists[slot_word(normals_of(list, op.step) + contact)] = old_lists[slot_word(normals_of(old_list, op.step) + contact)];
+        copy_history(old_list.end_history + contact, list.end_history + contact);
     }
-    return carried;
+    atomicAdd(&group_histories, carried);
 }
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-    let index = ball_in_page(id);
-    // `is_halted` would let this stage run in the very rebuild that halted, whose lists are not whole.
-    if index < params.balls && atomicLoad(&world.halted_at) == 0u {
-        let source = sort[params.sources_at + index];
-        if source - op.old_page * params.page_length < params.page_length {
-            atomicAdd(&group_histories, carry(index, source));
-        }
-    }
+// Every thread must call this, at its end.
+fn hand_in_histories(thread: u32) {
     workgroupBarrier();
     if thread == 0u {
-        atomicAdd(&world.slots_with_history, atomicLoad(&group_histories));
+        atomicAdd(&world.histories_in_use, atomicLoad(&group_histories));
     }
 }

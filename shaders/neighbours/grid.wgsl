@@ -31,6 +31,3 @@ fn cell_of(place: Place, position: Fixed) -> u32 {
     return grid.first_cell + key_of(grid, cell_at(grid, coarse(position)));
 }
 
-fn block_sum_at(cell: u32) -> u32 {
-    return params.block_sums_at + cell / CELLS_PER_BLOCK;
-}

@@ -1,20 +1,24 @@
-// Rebuild, 4 of 5: lists each ball's neighbours, by id, and its near walls. If the lists do not
-// fit, it halts; the old bank is untouched, so the host can make room and try again.
+// Rebuild, 4 of 4: lists each ball's neighbours, by id, and its near walls, and notes the top speeds for the host. If the
+// lists do not fit, it halts; the old bank is untouched, so the host can make room and try again.
 
 @group(1) @binding(0) var<storage, read> places: array<Place>;
 @group(1) @binding(1) var<storage, read> old_motions: array<Motion>;
 @group(1) @binding(2) var<storage, read> cold: array<Cold>;
 @group(1) @binding(3) var<storage, read> sort: array<u32>;
-@group(1) @binding(4) var<storage, read_write> motions: array<Motion>;
-@group(1) @binding(5) var<storage, read_write> lists: array<u32>;
+@group(1) @binding(4) var<storage, read> old_lists: array<u32>;
+@group(1) @binding(5) var<storage, read_write> motions: array<Motion>;
+@group(1) @binding(6) var<storage, read_write> lists: array<u32>;
 
 // These keep an invocation short: llvmpipe ends its loops after 65,535 turns in all.
 const MOST_NEIGHBOURS = 2000u;
 const MOST_CANDIDATES = 12000u;
 const MOST_WALLS = 2000u;
 
-var<workgroup> group_slots: atomic<u32>;
-var<workgroup> group_first_slot: u32;
+// The workgroup's slots and histories: how many, and where they start.
+var<workgroup> group_counts: array<atomic<u32>, 2>;
+var<workgroup> group_starts: array<u32, 2>;
+// The bits of floats that are not negative are in the same order as the floats.
+var<workgroup> top_speeds: array<atomic<u32>, TOP_SPEEDS>;
 
 // The first few neighbours, each as its link and its id.
 const FEW_NEIGHBOURS = 10u;
@@ -30,12 +34,11 @@ struct Search {
     first_slot: u32,
     found: u32,
     candidates: u32,
+    // How many neighbours have higher ids, and whether the ball keeps its history with one of the others too.
+    higher: u32,
+    keeps_more: bool,
 }
 var<private> search: Search;
-
-fn cell_start(cell: u32) -> u32 {
-    return sort[cell] + sort[block_sum_at(cell)];
-}
 
 fn note(word: u32, id: u32) {
     if search.writes {
@@ -56,14 +59,14 @@ const EVERY_ROW = 0xffffffffu;
 fn search_row(grid: SizeClass, row: u32, columns: vec2<u32>, position: Fixed, image_bits: u32) {
     let first_key = select(key_of(grid, vec2(columns.x, row)), 0u, row == EVERY_ROW);
     let end_key = first_key + min(columns.y - columns.x + 1u, grid.cell_count);
-    let first = cell_start(grid.first_cell + first_key);
-    var end = cell_start(grid.first_cell + min(end_key, grid.cell_count));
+    let first = sort[grid.first_cell + first_key];
+    var end = sort[grid.first_cell + min(end_key, grid.cell_count)];
     var count = end - first;
     // In a folded grid, a row may run over the table's end and on from its start.
     var restart = 0u;
     if end_key > grid.cell_count {
-        restart = cell_start(grid.first_cell);
-        count += cell_start(grid.first_cell + end_key - grid.cell_count) - restart;
+        restart = sort[grid.first_cell];
+        count += sort[grid.first_cell + end_key - grid.cell_count] - restart;
     }
     search.candidates += count;
     if search.candidates > MOST_CANDIDATES {
@@ -92,6 +95,8 @@ fn search_row(grid: SizeClass, row: u32, columns: vec2<u32>, position: Fixed, im
             }
             if is_near {
                 note(other | select(0u, LOWER_ID, search.id < id) | image_bits, id);
+                search.higher += u32(search.id < id);
+                search.keeps_more |= search.id > id && keeps_history(other, place, op.page);
             }
         }
     }
@@ -196,73 +201,108 @@ fn sort_by_id(first: u32, count: u32) {
     }
 }
 
+fn note_speeds(velocity: vec2<f32>) {
+    let towards = max(vec4(velocity, -velocity), vec4(0.0));
+    var speeds = array(towards.x, towards.y, towards.z, towards.w, length(velocity));
+    for (var kind = 0u; kind < TOP_SPEEDS; kind++) {
+        let bits = bitcast<u32>(speeds[kind]) & 0x7fffffffu;
+        if bits > atomicLoad(&top_speeds[kind]) {
+            atomicMax(&top_speeds[kind], bits);
+        }
+    }
+}
+
+// What a ball's lists will hold.
+struct Counts {
+    pairs: u32,
+    histories: u32,
+    walls: u32,
+    // It has room for as many walls as it has contacts to carry, if that is more.
+    wall_room: u32,
+}
+
+fn count_neighbours(index: u32) -> Counts {
+    let place = places[index];
+    let own = cold[index * COLD_ROWS];
+    search = Search(index, place, Fixed(place.low, own.high), own.id, false, 0u, 0u, 0u, 0u, false);
+    let source = sort[params.sources_at + index];
+    let motion = old_motions[source * MOTION_ROWS];
+    motions[index * MOTION_ROWS] = motion;
+    if MOTION_ROWS > 1u {
+        motions[index * MOTION_ROWS + 1u] = old_motions[source * MOTION_ROWS + 1u];
+    }
+    if is_fixed(place) || is_gone(place) {
+        return Counts();
+    }
+    note_speeds(motion.velocity);
+    search_grids();
+    let pairs = search.found;
+    if HAS_WALLS {
+        search_walls();
+    }
+    let wall_room = max(search.found - pairs, wall_contact_count(place));
+    if pairs > MOST_NEIGHBOURS || wall_room > MOST_WALLS || search.candidates > MOST_CANDIDATES {
+        fail(CROWDED, own.id);
+        return Counts();
+    }
+    return Counts(pairs, select(search.higher, pairs, search.keeps_more), search.found - pairs, wall_room);
+}
+
+fn write_links(first_slot: u32, counts: Counts) {
+    search.writes = true;
+    search.first_slot = first_slot;
+    if counts.pairs <= FEW_NEIGHBOURS {
+        write_few(slot_word(first_slot), counts.pairs);
+    } else {
+        search_grids();
+        sort_by_id(slot_word(first_slot), counts.pairs);
+    }
+    if HAS_WALLS && counts.wall_room > 0u {
+        search.found = counts.pairs;
+        search_walls();
+        // Room kept only for old contacts lists the first piece again. If it is touched, it hides its copy.
+        for (var spare = counts.walls; spare < counts.wall_room; spare++) {
+            note(0u, 0u);
+        }
+    }
+}
+
 @compute @workgroup_size(WORKGROUP)
 fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
     let index = ball_in_page(id);
     let is_ball = index < params.balls && !is_halted();
-    var counts = vec2(0u);
-    var wall_room = 0u;
+    var counts = Counts();
     if is_ball {
-        let place = places[index];
-        let own = cold[index * COLD_ROWS];
-        search = Search(index, place, Fixed(place.low, own.high), own.id, false, 0u, 0u, 0u);
-        let source = sort[params.sources_at + index];
-        let motion = old_motions[source * MOTION_ROWS];
-        motions[index * MOTION_ROWS] = motion;
-        if MOTION_ROWS > 1u {
-            motions[index * MOTION_ROWS + 1u] = old_motions[source * MOTION_ROWS + 1u];
-        }
-        if motion.inverse_mass != 0.0 && !is_gone(place) {
-            search_grids();
-            counts.x = search.found;
-            if HAS_WALLS {
-                search_walls();
-            }
-            counts.y = search.found - counts.x;
-            wall_room = max(counts.y, wall_contact_count(place));
-            if counts.x > MOST_NEIGHBOURS || wall_room > MOST_WALLS || search.candidates > MOST_CANDIDATES {
-                fail(CROWDED, own.id);
-                counts = vec2(0u);
-                wall_room = 0u;
-            }
-        }
+        counts = count_neighbours(index);
     }
 
-    // A workgroup's lists lie together, for one atomic on the shared counter.
-    let slots = counts.x + SLOTS_PER_WALL * wall_room;
-    let offset = atomicAdd(&group_slots, slots);
+    // A workgroup's lists lie together, for one atomic on each shared counter.
+    let sizes = vec2(counts.pairs, counts.histories) + vec2(SLOTS_PER_WALL, HISTORIES_PER_WALL) * counts.wall_room;
+    let offsets = vec2(atomicAdd(&group_counts[0], sizes.x), atomicAdd(&group_counts[1], sizes.y));
     workgroupBarrier();
     if thread == 0u {
-        group_first_slot = atomicAdd(&world.slots_used[op.page], atomicLoad(&group_slots));
+        group_starts[0] = atomicAdd(&world.slots_listed[op.page], atomicLoad(&group_counts[0]));
+        group_starts[1] = atomicAdd(&world.histories_listed[op.page], atomicLoad(&group_counts[1]));
+    }
+    if thread < TOP_SPEEDS && atomicLoad(&top_speeds[thread]) > atomicLoad(&world.top_speeds[thread]) {
+        atomicMax(&world.top_speeds[thread], atomicLoad(&top_speeds[thread]));
     }
     workgroupBarrier();
-    let first_slot = group_first_slot + offset;
-    if !is_ball {
-        return;
-    }
-    if first_slot + slots > op.new_slots {
+    let starts = vec2(group_starts[0], group_starts[1]);
+    if is_ball && any(starts + offsets + sizes > vec2(op.new_slots, op.new_slots / 2u)) {
         halt(OUT_OF_SLOTS);
-        return;
-    }
-
-    search.writes = true;
-    search.first_slot = first_slot;
-    if counts.x <= FEW_NEIGHBOURS {
-        write_few(slot_word(first_slot), counts.x);
-    } else {
-        search_grids();
-        sort_by_id(slot_word(first_slot), counts.x);
-    }
-    if HAS_WALLS && wall_room > 0u {
-        search.found = counts.x;
-        search_walls();
-        // Room kept only for old contacts lists the first piece again. If it is touched, it hides its copy.
-        for (var spare = counts.y; spare < wall_room; spare++) {
-            note(0u, 0u);
+    } else if is_ball {
+        let header = ((offsets + vec2(0u, counts.histories)) << vec2(COUNT_BITS)) | vec2(counts.pairs, counts.wall_room);
+        let at = header_of(index, op.page);
+        lists[at] = header.x;
+        lists[at + 1u] = header.y;
+        lists[at + 2u] = mark_of(search.place.low);
+        if thread == 0u {
+            lists[starts_of(index, op.page)] = starts.x;
+            lists[starts_of(index, op.page) + 1u] = starts.y;
         }
+        write_links(starts.x + offsets.x, counts);
+        carry(index, list_from(header, starts));
     }
-    let header = header_of(index, op.page);
-    lists[header] = first_slot;
-    lists[header + 1u] = counts.x | (wall_room << 16u);
-    lists[header + 2u] = mark_of(search.place.low);
+    hand_in_histories(thread);
 }

@@ -1,4 +1,4 @@
-// Rebuild, 3 of 5: copies the balls into the other bank in the order of their cells, so that
+// Rebuild, 3 of 4: copies the balls into the other bank in the order of their cells, so that
 // neighbours in space are neighbours in memory. The next stage brings their motions, which spares this one two bindings.
 
 @group(1) @binding(0) var<storage, read> places: array<Place>;
@@ -17,7 +17,7 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
     let own = cold[index * COLD_ROWS];
     let position = wrapped(Fixed(place.low, own.high));
     let cell = cell_of(place, position);
-    let sorted = sort[cell] + sort[block_sum_at(cell)] + sort[params.ranks_at + index];
+    let sorted = sort[cell] + sort[params.ranks_at + index];
     new_places[sorted] = Place(position.low, place.radius, place.flags);
     new_cold[sorted * COLD_ROWS] = Cold(position.high, own.angle, own.id);
     for (var more = 1u; more < COLD_ROWS; more++) {

@@ -20,13 +20,13 @@ const MOMENT = 7u;
 
 var<private> elastic: f32;
 
-fn on_pair(ball: Ball, touch: Touch, slot: u32, other: u32, counts_it: bool) {
+fn on_pair(ball: Ball, touch: Touch, histories: vec2<u32>, other: u32, counts_it: bool) {
     elastic += select(0.0, stored_energy(touch), counts_it);
 }
 
-fn on_wall(ball: Ball, touch: Touch, slots: vec2<u32>, piece: Piece) {
+fn on_wall(ball: Ball, touch: Touch, histories: vec2<u32>, piece: Piece) {
     elastic += stored_energy(touch);
-    let from_anchor = fixed_to_float(fixed_sub(Fixed(ball.place.low, ball.cold.high), piece.anchor)) * params.quantum;
+    let from_anchor = fixed_to_float(fixed_sub(Fixed(ball.place.low, cold[ball.index * COLD_ROWS].high), piece.anchor)) * params.quantum;
     let load = against_wall(touch).load.main;
     let reaction = -at(table(piece.row + 4u).xy + from_anchor, load.xy) - vec3(0.0, 0.0, load.z);
     let first = TOTALS + 2u * SENSORS + 3u * wall_id_of(piece);
@@ -54,7 +54,7 @@ fn measure_ball(index: u32, place: Place) {
     if side.inverse_mass == 0.0 {
         return;
     }
-    _ = visit_contacts(Ball(index, place, own, side), false);
+    _ = visit_contacts(Ball(index, place, side), false);
     add_total(ELASTIC, elastic);
     let position = wrapped(Fixed(place.low, own.high));
     var mass = 1.0 / side.inverse_mass;

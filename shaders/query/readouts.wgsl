@@ -40,11 +40,11 @@ fn feel(touch: Touch) {
     }
 }
 
-fn on_pair(ball: Ball, touch: Touch, slot: u32, other: u32, counts_it: bool) {
+fn on_pair(ball: Ball, touch: Touch, histories: vec2<u32>, other: u32, counts_it: bool) {
     feel(touch);
 }
 
-fn on_wall(ball: Ball, touch: Touch, slots: vec2<u32>, piece: Piece) {
+fn on_wall(ball: Ball, touch: Touch, histories: vec2<u32>, piece: Piece) {
     feel(touch);
 }
 
@@ -76,7 +76,7 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
     var value = NO_VALUE;
     if side.inverse_mass != 0.0 && !is_gone(place) {
         if world.tables[op.payload_at].y != 0u {
-            _ = visit_contacts(Ball(index, place, cold[index * COLD_ROWS], side), false);
+            _ = visit_contacts(Ball(index, place, side), false);
         }
         value = value_of(world.tables[op.payload_at].x, side);
     }

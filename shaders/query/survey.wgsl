@@ -22,7 +22,7 @@ fn note_peak(peak: u32, value: f32) {
     }
 }
 
-fn on_pair(ball: Ball, touch: Touch, slot: u32, other: u32, counts_it: bool) {
+fn on_pair(ball: Ball, touch: Touch, histories: vec2<u32>, other: u32, counts_it: bool) {
     let overlap = pressed(touch.contact);
     if counts_it && overlap >= 0.0 {
         let radius = f32(places[other].radius) * params.quantum;
@@ -31,12 +31,12 @@ fn on_pair(ball: Ball, touch: Touch, slot: u32, other: u32, counts_it: bool) {
     }
 }
 
-fn on_wall(ball: Ball, touch: Touch, slots: vec2<u32>, piece: Piece) {
+fn on_wall(ball: Ball, touch: Touch, histories: vec2<u32>, piece: Piece) {
     deepest = max(deepest, pressed(touch.contact) / ball.side.radius);
 }
 
 fn survey_ball(index: u32, place: Place, side: Side) {
-    _ = visit_contacts(Ball(index, place, cold[index * COLD_ROWS], side), false);
+    _ = visit_contacts(Ball(index, place, side), false);
     let square_speed = dot(side.velocity, side.velocity);
     let speed = max(sqrt(square_speed), RIM_SHARE * length(vec3(side.roll, side.radius * side.spin)));
     let mass = 1.0 / side.inverse_mass;

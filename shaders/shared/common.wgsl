@@ -13,6 +13,7 @@ override HAS_FLOOR: bool;
 override IS_ARCADE: bool;
 override HAS_BODIES: bool;
 override HAS_LISTENER: bool;
+override HAS_SLEEP: bool;
 // No uniform may bound a short loop: Mesa 22's lavapipe would compile the shader anew for each dispatch.
 override SINKS: u32;
 override SENSORS: u32;
@@ -43,6 +44,12 @@ struct Place {
 const MATERIAL_MASK = 0xffu;
 const WALL_CONTACTS_SHIFT = 8u;
 const WALL_CONTACTS_MASK = 0xffff00u;
+// Two bits say how near it is to sleep: see `sleep.wgsl`.
+const REST_SHIFT = 24u;
+const STIRRING = 0u;
+const CALM = 1u;
+const ASLEEP = 2u;
+const IS_FIXED = 0x20000000u;
 const IS_PART = 0x40000000u;
 const GONE = 0x80000000u;
 
@@ -59,17 +66,6 @@ struct Cold {
     angle: u32,
     id: u32,
 }
-
-// A page of the lists begins with a header for each of its balls: its first slot, its counts of neighbours and of near
-// walls, and its mark. A link word for each slot follows, and then a history for each slot.
-const HEADER_WORDS = 3u;
-const INDEX_MASK = 0x03ffffffu;
-const TOUCHING = 0x04000000u;
-const LOWER_ID = 0x08000000u;
-// A link has two bits for each axis, which say whether to add -1, 0 or 1 periods to the ball's own position.
-const IMAGE_SHIFT = 28u;
-// A near wall takes three slots: one for the piece, and one in each of two banks of contacts.
-const SLOTS_PER_WALL = 3u;
 
 // What two materials do when they meet.
 struct MaterialPair {
@@ -113,6 +109,7 @@ struct Params {
     bodies: u32,
     page_length: u32,
     mark_shift: u32,
+    span_shift: u32,
     pair_columns: u32,
     still_pieces: u32,
     patch_count: u32,
@@ -121,7 +118,8 @@ struct Params {
     class_count: u32,
     cell_count: u32,
     // Where each part of the sort buffer begins, in words, after the cells.
-    block_sums_at: u32,
+    blocks_at: u32,
+    runs_at: u32,
     ranks_at: u32,
     sources_at: u32,
     // Where each of the tables begins, in rows.
@@ -136,7 +134,6 @@ struct Params {
     patches_at: u32,
     events_at: u32,
     payload_at: u32,
-    padding: vec2<u32>,
     classes: array<SizeClass, 11>,
 }
 
@@ -158,10 +155,17 @@ struct Op {
     // the most quanta that one moves in it.
     live_at: u32,
     wall_travel: f32,
-
+    // The squares of the speeds in the rule for sleep, and whether spans with no lease are stepped too.
+    calm_speed: f32,
+    most_change: f32,
+    is_bedtime: u32,
+    steps_all: u32,
     // Where the op's payload begins in the tables, and how many balls, edits or ids it holds.
     payload_at: u32,
-    @size(16) count: u32,
+    count: u32,
+    // A drift of all balls together since they were listed, in quanta. Only what a ball adds to it uses up the skin.
+    shared_drift_x: f32,
+    @size(8) shared_drift_y: f32,
 }
 
 // The words of one sum: see `sums.wgsl`.
@@ -169,6 +173,8 @@ const SUM_WORDS = 64u;
 // A sensor's crossings: a count, three unused words, and the sum of their masses.
 const CROSSING_WORDS = 4u + SUM_WORDS;
 const MOST_SENSORS = 64u;
+const TOP_SPEEDS = 5u;
+const SPANS = 1024u;
 
 struct World {
     // Zero, or the tag of the op that halted the run. That op completes; later ones do nothing.
@@ -176,15 +182,21 @@ struct World {
     causes: atomic<u32>,
     // The complement of the lowest id at fault, so that zero stands for none.
     culprit: atomic<u32>,
-    top_speed: atomic<u32>,
-    // The last rebuild counted these: the slots in use in each page, and over all pages those with a history.
-    slots_used: array<atomic<u32>, MOST_PAGES>,
-    slots_with_history: atomic<u32>,
+    // The top speeds towards +x, +y, -x and -y, and in any direction, at this submission's rebuilds.
+    top_speeds: array<atomic<u32>, TOP_SPEEDS>,
+    // The last rebuild counted these: the slots and the histories in each page, and over all pages the histories of contacts.
+    slots_listed: array<atomic<u32>, MOST_PAGES>,
+    histories_listed: array<atomic<u32>, MOST_PAGES>,
+    histories_in_use: atomic<u32>,
+    // How many more balls are asleep than at the start.
+    asleep: atomic<u32>,
     // How many balls have been emitted, have escaped and have been removed.
     tally: array<atomic<u32>, 3>,
     // How many events this submission has noted.
     events: atomic<u32>,
     crossings: array<atomic<u32>, MOST_SENSORS * CROSSING_WORDS>,
+    // The step at which each span's lease ends: see `sleep.wgsl`.
+    leases: array<atomic<u32>, SPANS>,
     // Materials, pairs of them, walls, zones, the floor and bodies' shapes; then this submission's events and payloads.
     tables: array<vec4<u32>>,
 }
@@ -210,10 +222,6 @@ fn thread_index(id: vec3<u32>) -> u32 {
 // A thread's ball, in a stage that is dispatched once for each page. Past the page's end it gives `params.balls`.
 fn ball_in_page(id: vec3<u32>) -> u32 {
     return select(params.balls, op.page * params.page_length + thread_index(id), thread_index(id) < params.page_length);
-}
-
-fn header_of(index: u32, page: u32) -> u32 {
-    return (index - page * params.page_length) * HEADER_WORDS;
 }
 
 // Sixteen bits of each coordinate: enough to tell how far a ball has drifted since it was listed.
@@ -272,15 +280,6 @@ fn material_pair(flags: u32, column: u32) -> MaterialPair {
     return MaterialPair(row.x, row.y, row.z, row.w);
 }
 
-// Where a slot's history begins, in a page with room for so many `slots`.
-fn history_at(slot: u32, slots: u32) -> u32 {
-    return slot_word(slots) + slot * HISTORY_WORDS;
-}
-
-fn slot_word(slot: u32) -> u32 {
-    return params.page_length * HEADER_WORDS + slot;
-}
-
 fn wall_contact_count(place: Place) -> u32 {
     return (place.flags & WALL_CONTACTS_MASK) >> WALL_CONTACTS_SHIFT;
 }
@@ -296,6 +295,26 @@ fn capped(v: vec2<f32>, cap: f32) -> vec2<f32> {
 
 fn is_part(place: Place) -> bool {
     return HAS_BODIES && (place.flags & IS_PART) != 0u;
+}
+
+fn is_fixed(place: Place) -> bool {
+    return (place.flags & IS_FIXED) != 0u;
+}
+
+fn rest_of(flags: u32) -> u32 {
+    return (flags >> REST_SHIFT) & 3u;
+}
+
+fn is_asleep(place: Place) -> bool {
+    return HAS_SLEEP && rest_of(place.flags) == ASLEEP;
+}
+
+// Returns a ball's flags with another rest, and keeps the count of sleepers.
+fn with_rest(flags: u32, rest: u32) -> u32 {
+    if (rest == ASLEEP) != (rest_of(flags) == ASLEEP) {
+        atomicAdd(&world.asleep, select(0xffffffffu, 1u, rest == ASLEEP));
+    }
+    return (flags & ~(3u << REST_SHIFT)) | (rest << REST_SHIFT);
 }
 
 fn is_gone(place: Place) -> bool {

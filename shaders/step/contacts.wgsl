@@ -1,20 +1,41 @@
 // Finds a ball's contacts. Every stage that needs them calls `visit_contacts`. Each declares the buffers, and an `on_pair`
-// and an `on_wall` that hear of every contact. `on_wall` gets the slot of the last step's history, and that of the next.
+// and an `on_wall` that hear of every contact. Both get the number of the last step's history, and that of the next.
+// For a pair whose other ball keeps those, the second is `NOT_KEPT`.
 
 // The ball that a thread works on.
 struct Ball {
     index: u32,
     place: Place,
-    cold: Cold,
     side: Side,
 }
 
-fn history_word(slot: u32, word: u32) -> f32 {
-    return bitcast<f32>(lists[history_at(slot, op.slots) + word]);
+fn list_of(index: u32) -> List {
+    let header = header_of(index, op.page);
+    let starts = starts_of(index, op.page);
+    return list_from(vec2(lists[header], lists[header + 1u]), vec2(lists[starts], lists[starts + 1u]));
 }
 
-fn set_history_word(slot: u32, word: u32, value: f32) {
-    lists[history_at(slot, op.slots) + word] = bitcast<u32>(value);
+// Where another ball keeps its history with this one. Its thread may be changing other bits of these links, but not their indices.
+fn history_with(other: u32, own: u32) -> u32 {
+    let list = list_of(other);
+    var slot = list.end_slot - 1u;
+    while slot > list.first_slot && (lists[slot_word(slot)] & INDEX_MASK) != own {
+        slot--;
+    }
+    return history_of(list, slot);
+}
+
+// A history's numbers in the bank that this step reads, and in the one that it writes.
+fn in_both_banks(history: u32) -> vec2<u32> {
+    return vec2(in_bank(history, op.step, op.slots), in_bank(history, op.step + 1u, op.slots));
+}
+
+fn history_word(history: u32, word: u32) -> f32 {
+    return bitcast<f32>(lists[history_at(history, op.slots) + word]);
+}
+
+fn set_history_word(history: u32, word: u32, value: f32) {
+    lists[history_at(history, op.slots) + word] = bitcast<u32>(value);
 }
 
 fn side_of(index: u32, place: Place) -> Side {
@@ -47,8 +68,8 @@ fn offset_from(other: Place, link: u32, place: Place) -> vec2<i32> {
 }
 
 // Only the step, which moves the histories on, may note which pairs touch.
-fn visit_pairs(ball: Ball, first_slot: u32, count: u32, is_step: bool) {
-    for (var slot = first_slot; slot < first_slot + count; slot++) {
+fn visit_pairs(ball: Ball, list: List, is_step: bool) {
+    for (var slot = list.first_slot; slot < list.end_slot; slot++) {
         let link = lists[slot_word(slot)];
         let other = places[link & INDEX_MASK];
         let offset = offset_from(other, link, ball.place);
@@ -56,23 +77,34 @@ fn visit_pairs(ball: Ball, first_slot: u32, count: u32, is_step: bool) {
         let gap = exact_square_gap(reach, offset);
         let touches = gap > 0.0 && !(HAS_LOSSES && is_gone(other));
         let touched = (link & TOUCHING) != 0u;
-        if is_step && touches != touched {
+        let is_frozen = is_asleep(ball.place) && (is_asleep(other) || is_fixed(other));
+        if is_step && touches != touched && !(is_frozen && touches) {
             lists[slot_word(slot)] = link ^ TOUCHING;
         }
+        if is_step && is_asleep(other) && (!is_asleep(ball.place) || is_part(ball.place)) {
+            renew_lease(link & INDEX_MASK);
+        }
         if touches {
+            var histories = in_both_banks(history_of(list, slot));
+            if !keeps_history(link, other, op.page) {
+                histories = vec2(NOT_KEPT);
+                if touched {
+                    histories.x = in_both_banks(history_with(link & INDEX_MASK, ball.index)).x;
+                }
+            }
             var history = History();
             if touched {
-                history = load_history(slot);
+                history = load_history(histories.x);
             }
             let is_first = (link & LOWER_ID) != 0u;
             let apart = length(vec2<f32>(offset));
             let normal = select(vec2(select(-1.0, 1.0, is_first), 0.0), vec2<f32>(offset) / max(apart, 1.0), apart > 0.0);
             let other_side = side_of(link & INDEX_MASK, other);
             let overlap = gap / (f32(reach) + apart) * params.quantum;
-            let contact = Contact(normal, overlap, material_pair(ball.place.flags, other.flags & MATERIAL_MASK), history, !touched);
+            let contact = Contact(normal, overlap, material_pair(ball.place.flags, other.flags & MATERIAL_MASK), history, !touched, is_frozen);
             // Both balls find the pair, unless one is fixed and has no list. Only one of them may count it in a sum.
-            let counts_it = is_first || other_side.inverse_mass == 0.0;
-            on_pair(ball, pair_touch(ball.side, other_side, is_first, contact), slot, link & INDEX_MASK, counts_it);
+            let counts_it = is_first || is_fixed(other);
+            on_pair(ball, pair_touch(ball.side, other_side, is_first, contact), histories, link & INDEX_MASK, counts_it);
         }
     }
 }
@@ -80,42 +112,51 @@ fn visit_pairs(ball: Ball, first_slot: u32, count: u32, is_step: bool) {
 struct WallSummary {
     contacts: u32,
     deepest: f32,
+    // Whether a near wall can move, come or go.
+    is_near_driven: bool,
 }
 
-// The slot that lists a piece has no history, and holds the ball's overlap with it in this step instead.
-fn noted_touch(slot: u32) -> WallOverlap {
-    return WallOverlap(vec2(history_word(slot, 0u), history_word(slot, 1u)), history_word(slot, 2u));
+// The history in which the ball's overlap with the piece in some slot is noted, for this step only.
+fn notes_on(list: List, slot: u32) -> u32 {
+    return history_of(list, slot) + list.walls;
 }
 
-// Contacts with walls lie in two banks of slots, which take turns. The next step writes the new bank
-// again before anything reads it, so other stages do no harm by writing it too.
-fn visit_walls(ball: Ball, first_slot: u32, count: u32) -> WallSummary {
+fn noted_touch(list: List, slot: u32) -> WallOverlap {
+    let notes = notes_on(list, slot);
+    return WallOverlap(vec2(history_word(notes, 0u), history_word(notes, 1u)), history_word(notes, 2u));
+}
+
+// The next step writes the new bank's normals again before anything reads them, so other stages do no harm by writing them too.
+fn visit_walls(ball: Ball, list: List) -> WallSummary {
+    let first_slot = list.end_slot;
     let place = ball.place;
     // Not wrapped: the list names the pieces that were near before any edge was crossed.
-    let position = Fixed(place.low, ball.cold.high);
-    let end = first_slot + count;
+    let position = Fixed(place.low, cold[ball.index * COLD_ROWS].high);
+    let end = first_slot + list.walls;
     var deepest = WallOverlap();
+    var sum = WallSummary();
     for (var slot = first_slot; slot < end; slot++) {
-        let touch = touch_on(load_piece(lists[slot_word(slot)]), position, place.radius);
-        set_history_word(slot, 0u, touch.normal.x);
-        set_history_word(slot, 1u, touch.normal.y);
-        set_history_word(slot, 2u, touch.overlap);
+        let piece = load_piece(lists[slot_word(slot)]);
+        let touch = touch_on(piece, position, place.radius);
+        set_history_word(notes_on(list, slot), 0u, touch.normal.x);
+        set_history_word(notes_on(list, slot), 1u, touch.normal.y);
+        set_history_word(notes_on(list, slot), 2u, touch.overlap);
+        if HAS_SLEEP && HAS_DRIVEN_WALLS {
+            sum.is_near_driven |= lists[slot_word(slot)] >= params.still_pieces || any(table(piece.row + 3u) != vec4(0.0));
+        }
         if touch.overlap > deepest.overlap {
             deepest = touch;
         }
     }
 
-    let old_contacts = end + (op.step & 1u) * count;
-    let new_contacts = end + (~op.step & 1u) * count;
-    var sum = WallSummary();
     for (var slot = first_slot; slot < end; slot++) {
-        let touch = noted_touch(slot);
+        let touch = noted_touch(list, slot);
         // The deepest first: on a finely cut wall it hides all the rest, and spares each a loop.
         var counts = touch.overlap > 0.0 && !hides(deepest, touch, false, f32(place.radius));
         // Of the walls that are touched at this same point, the last one counts.
         var owner = lists[slot_word(slot)];
         for (var other = first_slot; counts && other < end; other++) {
-            let rival = noted_touch(other);
+            let rival = noted_touch(list, other);
             counts = !hides(rival, touch, other < slot, f32(place.radius));
             let is_as_deep = rival.overlap > 0.0 && touch.overlap - rival.overlap <= COPLANAR * f32(place.radius);
             if is_as_deep && hides(touch, rival, slot < other, f32(place.radius)) {
@@ -127,21 +168,24 @@ fn visit_walls(ball: Ball, first_slot: u32, count: u32) -> WallSummary {
             var history = History();
             var likeness = SAME_CONTACT;
             var continued = 0u;
-            for (var old = old_contacts; old < old_contacts + wall_contact_count(place); old++) {
-                let cosine = dot(unpack2x16snorm(lists[slot_word(old)]), touch.normal);
+            for (var old = 0u; old < wall_contact_count(place); old++) {
+                let cosine = dot(unpack2x16snorm(lists[slot_word(normals_of(list, op.step) + old)]), touch.normal);
                 if cosine > likeness {
                     likeness = cosine;
-                    history = load_history(old);
-                    continued = old;
+                    continued = in_both_banks(list.end_history + old).x;
+                    history = load_history(continued);
                 }
             }
             let piece = load_piece(owner);
             let offset = fixed_to_float(fixed_sub(position, piece.anchor));
             let surface = surface_motion(piece, offset, touch.normal, f32(place.radius));
             let materials = material_pair(place.flags, piece.column);
-            let contact = Contact(touch.normal, touch.overlap * params.quantum, materials, history, likeness == SAME_CONTACT);
-            lists[slot_word(new_contacts + sum.contacts)] = pack2x16snorm(touch.normal);
-            on_wall(ball, wall_touch(ball.side, surface, contact), vec2(continued, new_contacts + sum.contacts), piece);
+            let is_new = likeness == SAME_CONTACT;
+            let is_frozen = is_asleep(place) && !is_new && all(surface == vec3(0.0));
+            let contact = Contact(touch.normal, touch.overlap * params.quantum, materials, history, is_new, is_frozen);
+            lists[slot_word(normals_of(list, op.step + 1u) + sum.contacts)] = pack2x16snorm(touch.normal);
+            let histories = vec2(continued, in_both_banks(list.end_history + sum.contacts).y);
+            on_wall(ball, wall_touch(ball.side, surface, contact), histories, piece);
             sum.contacts++;
             sum.deepest = max(sum.deepest, touch.overlap);
         }
@@ -150,11 +194,10 @@ fn visit_walls(ball: Ball, first_slot: u32, count: u32) -> WallSummary {
 }
 
 fn visit_contacts(ball: Ball, is_step: bool) -> WallSummary {
-    let first_slot = lists[header_of(ball.index, op.page)];
-    let counts = lists[header_of(ball.index, op.page) + 1u];
-    visit_pairs(ball, first_slot, counts & 0xffffu, is_step);
-    if !HAS_WALLS {
+    let list = list_of(ball.index);
+    visit_pairs(ball, list, is_step);
+    if !HAS_WALLS || list.walls == 0u {
         return WallSummary();
     }
-    return visit_walls(ball, first_slot + (counts & 0xffffu), counts >> 16u);
+    return visit_walls(ball, list);
 }

@@ -14,6 +14,7 @@ const LAUNCH = 3u;
 const FORCE = 4u;
 const COLOR = 5u;
 const REMOVE = 6u;
+const WAKE = 7u;
 
 struct Edit {
     kind: u32,
@@ -72,6 +73,14 @@ fn take_edit(index: u32, rank: u32) -> Edit {
     return edit;
 }
 
+fn wakes(edit: Edit) -> bool {
+    return edit.kind != NOTHING && edit.kind != COLOR;
+}
+
+fn wake(index: u32) {
+    places[index].flags = with_rest(places[index].flags, STIRRING);
+}
+
 fn remove(index: u32) {
     note_departure(index, NOWHERE);
     places[index].flags |= GONE;
@@ -85,6 +94,9 @@ fn edit_ball(index: u32) {
         let edit = take_edit(index, rank);
         let values = bitcast<vec4<f32>>(edit.words);
         let motion = motions[index * MOTION_ROWS];
+        if wakes(edit) {
+            wake(index);
+        }
         if edit.kind == KICK && motion.inverse_mass != 0.0 {
             let radius = f32(places[index].radius) * params.quantum;
             let change = at(values.zw, values.xy * motion.inverse_mass);
@@ -110,6 +122,7 @@ fn edit_body(row: u32) {
     var body = load_body(row);
     var shift = Fixed();
     var is_struck = false;
+    var is_woken = false;
     var is_removed = false;
     // A brush strikes a body once.
     for (var part = 0u; part < body.parts && !(is_struck && op.count == 0u); part++) {
@@ -127,6 +140,7 @@ fn edit_body(row: u32) {
                 shift = fixed_sub(Fixed(edit.words.xy, edit.words.zw), wrapped(position_of(index)));
             }
             is_struck = is_struck || edit.kind != NOTHING;
+            is_woken = is_woken || wakes(edit);
             is_removed = is_removed || edit.kind == REMOVE;
         }
     }
@@ -134,6 +148,9 @@ fn edit_body(row: u32) {
     for (var part = 0u; is_struck && part < body.parts; part++) {
         let index = index_of_part(body, part);
         motions[index * MOTION_ROWS] = part_motion(body, arm_in_quanta(body, part) * params.quantum);
+        if is_woken {
+            wake(index);
+        }
         if is_removed {
             remove(index);
         } else if any((shift.low | shift.high) != vec2(0u)) {

@@ -35,14 +35,14 @@ struct History {
     relaxed: f32,
 }
 
-fn load_history(slot: u32) -> History {
-    return History(history_word(slot, 0u), history_word(slot, 1u), history_word(slot, 2u));
+fn load_history(number: u32) -> History {
+    return History(history_word(number, 0u), history_word(number, 1u), history_word(number, 2u));
 }
 
-fn store_history(slot: u32, history: History) {
-    set_history_word(slot, 0u, history.slide);
-    set_history_word(slot, 1u, history.roll);
-    set_history_word(slot, 2u, history.relaxed);
+fn store_history(number: u32, history: History) {
+    set_history_word(number, 0u, history.slide);
+    set_history_word(number, 1u, history.roll);
+    set_history_word(number, 2u, history.relaxed);
 }
 
 // The overlap that a contact's spring bears, or -1 while it may still be a bounce.
@@ -83,6 +83,8 @@ struct Contact {
     materials: MaterialPair,
     before: History,
     is_new: bool,
+    // Whether both sides are still, so that it keeps its history.
+    is_frozen: bool,
 }
 
 struct Touch {

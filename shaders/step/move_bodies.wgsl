@@ -106,9 +106,17 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
     if is_gone(first.place) {
         return;
     }
+    let before = body.rates;
     body.rates = add_dithered(body.rates, accelerate(body));
     if HAS_FLOOR && !IS_ARCADE {
         body.rates = rub_body(body);
+    }
+    var rest = STIRRING;
+    if HAS_SLEEP {
+        let at_rim = body.rates * vec3(1.0, 1.0, body.extent);
+        let change = (body.rates - before) * vec3(1.0, 1.0, body.extent);
+        rest = next_rest(rest_of(first.place.flags), dot(at_rim, at_rim), dot(change, change));
+        body.rates = select(body.rates, vec3(0.0), rest == ASLEEP);
     }
 
     var whole = whole_travel(checked_travel(body.rates, cold[first.index * COLD_ROWS].id));
@@ -159,6 +167,9 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
         let mark = bodies[body.first_part + index].w;
         bodies[body.first_part + index] = vec4(bitcast<vec2<u32>>(arm), part.index, mark);
         places[part.index].low = moved.low;
+        if HAS_SLEEP {
+            places[part.index].flags = with_rest(part.place.flags, select(rest, STIRRING, is_stopped));
+        }
         cold[part.index * COLD_ROWS].high = moved.high;
         cold[part.index * COLD_ROWS].angle = body.angle;
         let lever = arm * params.quantum * inverseSqrt(body.masses.z);

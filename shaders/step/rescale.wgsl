@@ -6,18 +6,18 @@
 @group(1) @binding(2) var<storage, read> cold: array<Cold>;
 @group(1) @binding(3) var<storage, read_write> lists: array<u32>;
 
-fn rescale(contact: Contact, slot: u32) {
-    if !contact.is_new {
-        store_history(slot, rescaled(contact, table(op.payload_at).x));
+fn rescale(contact: Contact, histories: vec2<u32>) {
+    if !contact.is_new && histories.y != NOT_KEPT {
+        store_history(histories.x, rescaled(contact, table(op.payload_at).x));
     }
 }
 
-fn on_pair(ball: Ball, touch: Touch, slot: u32, other: u32, counts_it: bool) {
-    rescale(touch.contact, slot);
+fn on_pair(ball: Ball, touch: Touch, histories: vec2<u32>, other: u32, counts_it: bool) {
+    rescale(touch.contact, histories);
 }
 
-fn on_wall(ball: Ball, touch: Touch, slots: vec2<u32>, piece: Piece) {
-    rescale(touch.contact, slots.x);
+fn on_wall(ball: Ball, touch: Touch, histories: vec2<u32>, piece: Piece) {
+    rescale(touch.contact, histories);
 }
 
 @compute @workgroup_size(WORKGROUP)
@@ -28,6 +28,6 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
     }
     let side = side_of(index, places[index]);
     if side.inverse_mass != 0.0 {
-        _ = visit_contacts(Ball(index, places[index], cold[index * COLD_ROWS], side), false);
+        _ = visit_contacts(Ball(index, places[index], side), false);
     }
 }

@@ -11,16 +11,22 @@
 
 var<private> load: Load;
 
-fn take(outcome: Outcome, slot: u32) {
-    store_history(slot, outcome.history);
+fn take(outcome: Outcome, contact: Contact, history: u32) {
+    var next = outcome.history;
+    if contact.is_frozen {
+        next = contact.before;
+    }
+    if history != NOT_KEPT {
+        store_history(history, next);
+    }
     load = Load(load.main + outcome.load.main, load.tumble + outcome.load.tumble);
 }
 
-fn on_pair(ball: Ball, touch: Touch, slot: u32, other: u32, counts_it: bool) {
-    take(between_balls(touch), slot);
-    if HAS_LISTENER && touch.contact.is_new && counts_it {
+fn on_pair(ball: Ball, touch: Touch, histories: vec2<u32>, other: u32, counts_it: bool) {
+    take(between_balls(touch), touch.contact, histories.y);
+    if HAS_LISTENER && touch.contact.is_new && !touch.contact.is_frozen && counts_it {
         // The point lies on the ball with the lower id. That is the other one only if it is fixed.
-        let is_other_first = cold[other * COLD_ROWS].id < ball.cold.id;
+        let is_other_first = cold[other * COLD_ROWS].id < cold[ball.index * COLD_ROWS].id;
         let indices = select(vec2(ball.index, other), vec2(other, ball.index), is_other_first);
         let normal = select(touch.contact.normal, -touch.contact.normal, is_other_first);
         let id = cold[indices.y * COLD_ROWS].id;
@@ -28,11 +34,11 @@ fn on_pair(ball: Ball, touch: Touch, slot: u32, other: u32, counts_it: bool) {
     }
 }
 
-fn on_wall(ball: Ball, touch: Touch, slots: vec2<u32>, piece: Piece) {
-    take(against_wall(touch), slots.y);
+fn on_wall(ball: Ball, touch: Touch, histories: vec2<u32>, piece: Piece) {
+    take(against_wall(touch), touch.contact, histories.y);
     if HAS_LISTENER && touch.contact.is_new {
         let id = wall_id_of(piece);
-        note_impact(ball.cold, ball.place, WALL_IMPACT, id, touch.contact.normal, touch.contact.overlap, -touch.normal_speed);
+        note_impact(cold[ball.index * COLD_ROWS], ball.place, WALL_IMPACT, id, touch.contact.normal, touch.contact.overlap, -touch.normal_speed);
     }
 }
 
@@ -58,10 +64,32 @@ fn accelerate(place: Place, side: Side, grip: Grip) -> Rates {
     return Rates(after, vec2(0.0));
 }
 
+// The square of the difference between two rates, with spin as a speed at the rim.
+fn square_between(a: Rates, b: Rates, radius: f32) -> f32 {
+    let change = (a.main - b.main) * vec3(1.0, 1.0, radius);
+    return dot(change, change) + dot(a.roll - b.roll, a.roll - b.roll);
+}
+
+// A ball that has just woken has not yet told its sleeping neighbours.
+fn renew_neighbours_leases(index: u32) {
+    let list = list_of(index);
+    for (var slot = list.first_slot; slot < list.end_slot; slot++) {
+        renew_lease(lists[slot_word(slot)] & INDEX_MASK);
+    }
+}
+
 // Moves a free ball. Returns its new rates, and changes its `place`.
 fn advance(index: u32, place: ptr<function, Place>, own: Cold, side: Side, grip: Grip, clearance: f32) -> Rates {
     let position = Fixed((*place).low, own.high);
     var rates = accelerate(*place, side, grip);
+    var rest = STIRRING;
+    if HAS_SLEEP {
+        let before = Rates(vec3(side.velocity, side.spin), side.roll);
+        rest = next_rest(rest_of((*place).flags), square_between(rates, Rates(), side.radius), square_between(rates, before, side.radius));
+        if rest == ASLEEP {
+            rates = Rates();
+        }
+    }
     var travel = checked_travel(rates.main, own.id);
     if HAS_WALLS {
         let hit = sweep(wrapped(position), travel.xy, f32((*place).radius), clearance);
@@ -74,7 +102,11 @@ fn advance(index: u32, place: ptr<function, Place>, own: Cold, side: Side, grip:
             let restitution = material_pair((*place).flags, piece.column).restitution;
             rates.main -= vec3((1.0 + restitution) * dot(velocity, hit.normal) * hit.normal, 0.0);
             travel = vec3(hit.velocity * params.time_step * params.quanta_per_meter, travel.z);
+            rest = STIRRING;
         }
+    }
+    if HAS_SLEEP {
+        (*place).flags = with_rest((*place).flags, rest);
     }
 
     let whole = whole_travel(travel);
@@ -108,7 +140,7 @@ fn advance(index: u32, place: ptr<function, Place>, own: Cold, side: Side, grip:
 @compute @workgroup_size(WORKGROUP)
 fn main(@builtin(global_invocation_id) id: vec3<u32>) {
     let index = ball_in_page(id);
-    if index >= params.balls || is_halted() {
+    if index >= params.balls || is_halted() || (HAS_SLEEP && op.steps_all == 0u && lease_left(index) <= 0) {
         return;
     }
     var place = places[index];
@@ -120,10 +152,11 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
         if COLD_ROWS > MOTION_ROWS {
             load.main = vec3(bitcast<vec2<f32>>(cold[index * COLD_ROWS + MOTION_ROWS].high), 0.0);
         }
-        let walls = visit_contacts(Ball(index, place, own, side), true);
+        let walls = visit_contacts(Ball(index, place, side), true);
         let clearance = f32(place.radius) - walls.deepest;
         place.flags = (place.flags & ~WALL_CONTACTS_MASK) | (walls.contacts << WALL_CONTACTS_SHIFT);
 
+        let was_asleep = is_asleep(place);
         var grip = Grip();
         if HAS_FLOOR {
             grip = grip_at(place.flags, wrapped(Fixed(place.low, own.high)));
@@ -136,6 +169,13 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
             let rates = advance(index, &place, own, side, grip, clearance);
             motion = Motion(rates.main.xy, rates.main.z, side.inverse_mass);
             roll = rates.roll;
+        }
+        // A body sums the loads on all of its parts, and so needs each in every step.
+        if HAS_SLEEP && (!was_asleep || !is_asleep(place) || is_part(place) || walls.is_near_driven) {
+            renew_lease(index);
+        }
+        if was_asleep && !is_asleep(place) {
+            renew_neighbours_leases(index);
         }
     }
     new_places[index] = place;

@@ -23,7 +23,8 @@ fn check_drift(low: vec2<u32>, listed_mark: u32, travel: vec2<f32>) {
     let drift = vec2<f32>(bitcast<vec2<i32>>(apart) >> vec2(16u)) * f32(1u << params.mark_shift);
     // A little under half the skin, for the bits that a mark lacks.
     let leeway = 0.5 * op.skin - f32(2u << params.mark_shift);
-    if op.is_last_on_lists == 0u && max(dot(drift, drift), dot(travel, travel)) > leeway * leeway {
+    let own = drift - vec2(op.shared_drift_x, op.shared_drift_y);
+    if op.is_last_on_lists == 0u && max(dot(own, own), 0.25 * dot(travel, travel)) > leeway * leeway {
         halt(OUTRAN_SKIN);
     }
 }

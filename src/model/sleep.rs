@@ -51,6 +51,10 @@ pub struct SleepLimits {
 /// To fall asleep, a ball must be within this share of the imbalance that would wake it.
 pub const DROWSY_SHARE: f64 = 0.5;
 
+/// After this many steps in which some balls and all their neighbours were still, another would change nothing. The first
+/// may still end a contact or begin one with a wall, and the second shows that the forces then balance.
+pub const QUIET_STEPS: u64 = 2;
+
 impl SleepLimits {
     /// What becomes of a ball that the step would leave with some `speed`, after a `change` of its motion.
     pub fn next(&self, rest: Rest, speed: f64, change: f64) -> Rest {

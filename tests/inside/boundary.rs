@@ -14,13 +14,13 @@ use serde_json::Value;
 use crate::{
     ColorMode, Instance, Scene,
     backend::{
-        gpu::{abi::*, stages::Stage, tables},
+        gpu::{abi::*, page::*, stages::Stage, tables},
         grids::SizeClass,
     },
     base::device::STORAGE_BUFFERS,
     contact::{Grip, MaterialPair, PackedLaw, law},
     dynamics::{body, walls},
-    model::zones,
+    model::{Rest, sleep, zones},
     render,
     scene::limits,
     setup,
@@ -65,6 +65,7 @@ fn every_shared_constant_has_one_value() {
     let model = setup::build(&Scene::built_in("incline", None).unwrap()).unwrap().model;
     let mut expected = named! {
         WORKGROUP, MOST_PAGES, CELLS_PER_THREAD, WALL_CONTACTS_SHIFT, IS_PART, GONE, HEADER_WORDS, SLOTS_PER_WALL, INDEX_MASK,
+        HISTORIES_PER_WALL, COUNT_BITS, REST_SHIFT, IS_FIXED, WAKE, TOP_SPEEDS, SPANS, sleep::QUIET_STEPS, sleep::DROWSY_SHARE,
         TOUCHING, LOWER_ID, RAN_AWAY, OUT_OF_SLOTS, CROWDED, IS_CIRCLE, IS_ABSENT, BLOCKED, KICK, PLACE, LAUNCH, FORCE, COLOR,
         REMOVE, IMPACT, WALL_IMPACT, PASSAGE, LOST, TOTALS, SUM_WORDS, CROSSING_WORDS, MOST_EVENTS, law::FRICTION_DAMPING,
         law::LEAST_AGEING, law::LIFT_GRIP, law::LEAST_PARTING, walls::COPLANAR, walls::SAME_CONTACT, walls::PARALLEL, walls::NEARLY_STILL, walls::GUARD,
@@ -80,6 +81,9 @@ fn every_shared_constant_has_one_value() {
         ("MOST_SENSORS", limits::ZONES as f64),
         ("MATERIAL_MASK", (limits::MATERIALS - 1) as f64),
         ("PIECE_ROWS", tables::piece_rows(&model.walls.still[0], &model).len() as f64),
+        ("STIRRING", Rest::Stirring as u8 as f64),
+        ("CALM", Rest::Calm as u8 as f64),
+        ("ASLEEP", Rest::Asleep as u8 as f64),
         ("SPEED", ColorMode::Speed as u8 as f64),
         ("SPIN", ColorMode::Spin as u8 as f64),
         ("PRESSURE", ColorMode::Pressure as u8 as f64),
@@ -178,8 +182,8 @@ fn every_stage_binds_what_it_declares_and_leaves_a_binding_free() {
             _ => None,
         });
         assert_eq!(BTreeMap::from_iter(declared), (0..).zip(bound.into_iter().flatten()).collect(), "{stage:?}");
-        // With the world buffer, which every stage has.
-        assert!(reads.len() + writes.len() + 1 < STORAGE_BUFFERS as usize, "{stage:?}");
+        // With the world buffer, which every stage has. The link stage needs the spare one to carry the histories too.
+        assert!(reads.len() + writes.len() + usize::from(stage != Stage::Link) < STORAGE_BUFFERS as usize, "{stage:?}");
         let overrides = BTreeSet::from_iter(module.overrides.iter().filter_map(|(_, it)| it.name.as_deref()));
         assert_eq!(overrides, tables::constants(&model).map(|(name, _)| name).into(), "{stage:?}");
     }

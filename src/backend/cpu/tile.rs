@@ -10,11 +10,7 @@ use super::ghosts::{Bounds, Ghost};
 use super::local::{Local, Slots};
 use super::pairs::Pairs;
 use super::{histories::PairContact, sums::Sums, surroundings::Surroundings, task::World, wall_contacts::WallTouches};
-use crate::state::survey::Surveyor;
-
-/// After this many steps in which all of a tile's balls and ghosts were still, another would change nothing. The first
-/// may still end a contact or begin one with a wall, and the second shows that the forces then balance.
-const QUIET_STEPS: u32 = 2;
+use crate::{model::sleep::QUIET_STEPS, state::survey::Surveyor};
 
 #[derive(Default)]
 pub struct Tile {
@@ -26,7 +22,8 @@ pub struct Tile {
     pub bounds: Bounds,
     pub pairs: Pairs,
     pub surroundings: Surroundings,
-    pub quiet_steps: u32,
+    /// For how many steps all of its balls and ghosts have been still.
+    pub quiet_steps: u64,
     pub asleep: usize,
     /// Its share of a survey, which holds for as long as it is skipped.
     pub survey: Option<Box<Surveyor>>,

@@ -16,14 +16,13 @@ pub const MOST_PAGES: usize = 11;
 pub const CELLS_PER_THREAD: u32 = 16;
 
 pub const WALL_CONTACTS_SHIFT: u32 = 8;
+pub const REST_SHIFT: u32 = 24;
+pub const IS_FIXED: u32 = 1 << 29;
 pub const IS_PART: u32 = 1 << 30;
 pub const GONE: u32 = 1 << 31;
 
-pub const HEADER_WORDS: usize = 3;
-pub const SLOTS_PER_WALL: usize = 3;
-pub const INDEX_MASK: u32 = (1 << 26) - 1;
-pub const TOUCHING: u32 = 1 << 26;
-pub const LOWER_ID: u32 = 1 << 27;
+pub const TOP_SPEEDS: usize = 5;
+pub const SPANS: usize = 1024;
 
 pub const RAN_AWAY: u32 = 2;
 pub const OUT_OF_SLOTS: u32 = 4;
@@ -39,6 +38,7 @@ pub const LAUNCH: u32 = 3;
 pub const FORCE: u32 = 4;
 pub const COLOR: u32 = 5;
 pub const REMOVE: u32 = 6;
+pub const WAKE: u32 = 7;
 
 pub const IMPACT: u32 = 0;
 pub const WALL_IMPACT: u32 = 1;
@@ -62,12 +62,7 @@ pub const SUM_WORDS: usize = 64;
 pub const CROSSING_WORDS: usize = 4 + SUM_WORDS;
 pub const MOST_EVENTS: usize = 16384;
 /// Where the tables begin in the world buffer, in bytes.
-pub const TABLES_AT: u64 = (size_of::<Report>() + 4 * crate::scene::limits::ZONES * CROSSING_WORDS) as u64;
-
-/// The word at which the histories begin, in a page of the lists with so many balls and slots.
-pub fn histories_at(balls: u32, slots: u32) -> usize {
-    balls as usize * HEADER_WORDS + slots as usize
-}
+pub const TABLES_AT: u64 = (size_of::<Report>() + 4 * (crate::scene::limits::ZONES * CROSSING_WORDS + SPANS)) as u64;
 
 pub fn bits(value: f64) -> u32 {
     (value as f32).to_bits()
@@ -169,6 +164,7 @@ pub struct Params {
     pub bodies: u32,
     pub page_length: u32,
     pub mark_shift: u32,
+    pub span_shift: u32,
     pub pair_columns: u32,
     pub still_pieces: u32,
     pub patch_count: u32,
@@ -176,7 +172,8 @@ pub struct Params {
     pub coarse_shift: u32,
     pub class_count: u32,
     pub cell_count: u32,
-    pub block_sums_at: u32,
+    pub blocks_at: u32,
+    pub runs_at: u32,
     pub ranks_at: u32,
     pub sources_at: u32,
     pub pair_table_at: u32,
@@ -190,7 +187,6 @@ pub struct Params {
     pub patches_at: u32,
     pub events_at: u32,
     pub payload_at: u32,
-    pub padding: [u32; 2],
     pub classes: [SizeClass; SIZE_CLASSES],
 }
 
@@ -218,10 +214,16 @@ pub struct Op {
     pub ends_frame: u32,
     pub live_at: u32,
     pub wall_travel: f32,
+    pub calm_speed: f32,
+    pub most_change: f32,
+    pub is_bedtime: u32,
+    pub steps_all: u32,
     pub payload_at: u32,
     pub count: u32,
+    pub shared_drift_x: f32,
+    pub shared_drift_y: f32,
     #[serde(skip)]
-    pub padding: [u32; 3],
+    pub padding: u32,
 }
 
 /// The start of the world buffer, which the host reads back after each submission.
@@ -231,10 +233,12 @@ pub struct Report {
     pub halted_at: u32,
     pub causes: u32,
     pub culprit: u32,
-    /// The bits of an `f32`.
-    pub top_speed: u32,
-    pub slots_used: [u32; MOST_PAGES],
-    pub slots_with_history: u32,
+    /// The bits of `f32`s.
+    pub top_speeds: [u32; TOP_SPEEDS],
+    pub slots_listed: [u32; MOST_PAGES],
+    pub histories_listed: [u32; MOST_PAGES],
+    pub histories_in_use: u32,
+    pub asleep: u32,
     /// Emitted, escaped and removed.
     pub tally: [u32; 3],
     pub events: u32,

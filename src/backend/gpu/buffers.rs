@@ -2,8 +2,8 @@
 
 use wgpu::BufferUsages as Usage;
 
-use super::abi::{Op, Params, Row, TABLES_AT, histories_at};
-use super::{capacity, upload::Records};
+use super::abi::{Op, Params, Row, TABLES_AT};
+use super::{capacity, page::NewPage, page::histories_at, upload::Records};
 use crate::{Instance, base::device::Gpu, contact::PackedLaw, state::readout::Readout};
 
 /// The most records of ops in one submission. An op has one for each page, or pair of pages, that it works on.
@@ -21,7 +21,7 @@ pub struct Banks {
     pub lists: usize,
 }
 
-/// One page of the neighbour lists: a header for each ball, a link for each slot, and a history for each slot.
+/// One page of the neighbour lists.
 pub struct Lists {
     pub buffer: wgpu::Buffer,
     pub slots: u32,
@@ -36,7 +36,7 @@ pub struct Buffers {
     pub motions: [wgpu::Buffer; 2],
     pub cold: [wgpu::Buffer; 2],
     pub lists: [Vec<Lists>; 2],
-    /// Cells, block sums, ranks and sources.
+    /// The counts of cells, blocks and runs; then ranks and sources.
     pub sort: wgpu::Buffer,
     pub bodies: wgpu::Buffer,
     /// What a query leaves for the host to read.
@@ -59,18 +59,18 @@ impl Lists {
 
 impl Buffers {
     /// The parameters and the tables are still to be written.
-    pub fn new(gpu: &Gpu, params: &Params, records: &Records) -> Self {
+    pub fn new(gpu: &Gpu, params: &Params, records: &Records, step: u64) -> Self {
         let Records { places, motions, cold, bodies, pages } = records;
         let with_spare = |label, first: wgpu::Buffer| {
             let second = gpu.buffer(label, first.size(), STORAGE);
             [first, second]
         };
         let page = |page: usize, is_current: bool| {
-            let used = pages.get(page).map_or(0, |contents| contents.histories.len() as u32);
+            let used = pages.get(page).map_or(0, NewPage::room);
             let lists = Lists::new(gpu, params.page_length, capacity::first_slots(params.page_length).max(used));
             if let Some(contents) = pages.get(page).filter(|_| is_current) {
-                gpu.queue.write_buffer(&lists.buffer, 0, bytemuck::cast_slice(&contents.links));
-                let histories_at = 4 * histories_at(params.page_length, lists.slots) as u64;
+                gpu.queue.write_buffer(&lists.buffer, 0, bytemuck::cast_slice(&contents.words));
+                let histories_at = 4 * histories_at(params.page_length, lists.slots, step) as u64;
                 gpu.queue.write_buffer(&lists.buffer, histories_at, bytemuck::cast_slice(&contents.histories));
             }
             lists

@@ -1,12 +1,13 @@
 //! What fits in a device's buffers. The lists are by far the largest, and a ball needs only its own,
 //! so they are cut into pages with a buffer each. Most GPUs need one page only.
 
-use super::abi::{Cold, HEADER_WORDS, MOST_PAGES, Params, WORKGROUP};
+use super::abi::{Cold, MOST_PAGES, Params, WORKGROUP};
+use super::page::slots_at;
 use crate::{Error, ErrorKind, Result, contact::PackedHistory, scene::limits};
 
 /// The `pile` scene needs 5.7 at rest. The lists grow when they need more.
-const FIRST_SLOTS_PER_BALL: f64 = 5.85;
-/// A slot's link and its history.
+const FIRST_SLOTS_PER_BALL: f64 = 5.78;
+/// A slot's link, and half a history in each bank.
 const SLOT_BYTES: u64 = 4 + size_of::<PackedHistory>() as u64;
 /// The sort buffer holds two words for a ball, up to four cells, and a little for their sums.
 const SORT_BYTES_PER_BALL: u64 = 25;
@@ -39,7 +40,7 @@ pub fn check_fit(limits: &wgpu::Limits, balls: usize, cold: usize) -> Result<()>
 }
 
 pub fn page_bytes(balls: u32, slots: u32) -> u64 {
-    4 * HEADER_WORDS as u64 * u64::from(balls) + SLOT_BYTES * u64::from(slots)
+    4 * slots_at(balls) as u64 + SLOT_BYTES * u64::from(slots)
 }
 
 /// The fewest pages that hold the balls and their first slots.

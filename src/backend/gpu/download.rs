@@ -2,10 +2,11 @@
 
 use glam::{DQuat, DVec2, Vec2};
 
-use super::{GpuStepper, abi::*};
+use super::page::{INDEX_MASK, LOWER_ID, ReadPage};
+use super::{GpuStepper, abi::*, buffers::Lists};
 use crate::backend::units::{angle_in_radians, extras_in};
-use crate::contact::{History, PackedHistory};
-use crate::model::{Ball, Body, Model};
+use crate::contact::History;
+use crate::model::{Ball, Body, Model, Rest};
 use crate::{Result, dynamics::walls::WallContact, state::State};
 
 /// A state leaves out pairs whose gap is over this share of the widest skin. A rebuild may or may not have dropped such
@@ -38,6 +39,7 @@ fn unpack(model: &Model, place: Place, motions: &[Motion], cold: &[Cold]) -> Bal
         mass: model.stats.sizes.get(own.id as usize).map_or(of_newcomer, |&(_, mass)| mass),
         material: place.flags as u8,
         fixed: inverse_mass == 0.0,
+        rest: Rest::from_number(place.flags >> REST_SHIFT & 3),
         inverse_mass,
         force,
         color,
@@ -68,7 +70,8 @@ pub fn state(stepper: &GpuStepper) -> Result<State> {
     let motions: Vec<Motion> = gpu.read(&buffers.motions[cursor.banks.state])?;
     let cold: Vec<Cold> = gpu.read(&buffers.cold[cursor.banks.lists])?;
     let lists = &buffers.lists[cursor.banks.lists];
-    let pages: Vec<Vec<u32>> = lists.iter().map(|page| gpu.read(&page.buffer)).collect::<Result<_>>()?;
+    let read = |it: &Lists| Ok(ReadPage { words: gpu.read(&it.buffer)?, length: params.page_length, slots: it.slots, step: cursor.step });
+    let pages: Vec<ReadPage> = lists.iter().map(read).collect::<Result<_>>()?;
 
     let is_present = |index: &usize| places[*index].flags & GONE == 0;
     let id = |index: usize| cold[index * widths.cold].id;
@@ -83,28 +86,21 @@ pub fn state(stepper: &GpuStepper) -> Result<State> {
         let (place, own) = (places[index], cold[index * widths.cold]);
         state.balls.push(stepper.ball(place, &motions[index * widths.motions..], &cold[index * widths.cold..]));
 
-        let (links, slots) = (&pages[index / page_length], lists[index / page_length].slots);
-        let histories: &[PackedHistory] = bytemuck::cast_slice(&links[histories_at(params.page_length, slots)..]);
-        let (header, words) = (&links[index % page_length * HEADER_WORDS..], &links[page_length * HEADER_WORDS..]);
-        let (first_slot, counts) = (header[0] as usize, header[1] as usize);
-        let end = first_slot + (counts & 0xffff);
-        for slot in (first_slot..end).filter(|&slot| words[slot] & TOUCHING != 0) {
-            let other = (words[slot] & INDEX_MASK) as usize;
+        let (page, rank) = (&pages[index / page_length], index % page_length);
+        let is_wanted = |link: u32| {
+            let other = (link & INDEX_MASK) as usize;
             let reach = f64::from(place.radius + places[other].radius) * space.quantum + FURTHEST_PAIR * space.skin();
-            // Both balls hold the same history, unless one is fixed and holds none.
-            if (words[slot] & LOWER_ID != 0 || motions[other * widths.motions].inverse_mass == 0.0)
+            (link & LOWER_ID != 0 || places[other].flags & IS_FIXED != 0)
                 && is_present(&other)
                 && space.offset(position(index), position(other)).length() < reach
-            {
-                let other = id(other);
-                state.pairs.push(([own.id.min(other), own.id.max(other)], History::unpacked(histories[slot])));
-            }
+        };
+        for (link, history) in page.pairs(rank, is_wanted) {
+            let other = id((link & INDEX_MASK) as usize);
+            state.pairs.push(([own.id.min(other), own.id.max(other)], History::unpacked(history)));
         }
-        let contacts = end + (1 + (cursor.step & 1) as usize) * (counts >> 16);
-        for slot in contacts..contacts + usize::from((place.flags >> WALL_CONTACTS_SHIFT) as u16) {
-            let normal =
-                DVec2::new((words[slot] as i16).into(), ((words[slot] >> 16) as i16).into()) / f64::from(i16::MAX);
-            state.walls.push((own.id, WallContact { normal, history: History::unpacked(histories[slot]) }));
+        for (normal, history) in page.walls(rank, usize::from((place.flags >> WALL_CONTACTS_SHIFT) as u16)) {
+            let normal = DVec2::new((normal as i16).into(), ((normal >> 16) as i16).into()) / f64::from(i16::MAX);
+            state.walls.push((own.id, WallContact { normal, history: History::unpacked(history) }));
         }
     }
     state.pairs.sort_unstable_by_key(|&(ids, _)| ids);

@@ -6,11 +6,13 @@ mod buffers;
 mod capacity;
 mod download;
 mod drawn;
+mod page;
 mod passes;
 mod payload;
 mod pipelines;
 mod readback;
 mod schedule;
+mod speeds;
 mod stages;
 mod submit;
 mod tables;
@@ -27,7 +29,7 @@ use abi::{Params, Report, Row, Widths};
 use buffers::{Buffers, Lists};
 pub use capacity::{binding_for, check_fit, most_balls};
 use passes::Passes;
-use schedule::{Schedule, Task};
+use schedule::{Planned, Schedule, Task};
 use submit::Submission;
 use timing::Timer;
 
@@ -35,7 +37,7 @@ use super::grids::{Census, room_for};
 use super::{Backend, Change, Costs, Pace, Readback, Stepper, runaway, units::radius_in_quanta};
 use crate::model::{Body, Model};
 use crate::state::{State, Tally, readout::Look};
-use crate::{Error, ErrorKind, Result, base::device::Gpu, contact::Law};
+use crate::{Error, Result, base::device::Gpu, contact::Law};
 
 /// One submission runs while the next is encoded, and a third covers a late wake-up.
 const IN_FLIGHT_WHEN_WAITING: usize = 3;
@@ -71,8 +73,9 @@ pub struct GpuStepper {
     census: Census,
     /// The bodies as they were at the start, in the order of their rows.
     bodies: Vec<Body>,
-    /// The population and the tally at the upload. The GPU counts only what changes them.
+    /// The population, the sleepers and the tally at the upload. The GPU counts only what changes them.
     first_population: u64,
+    first_asleep: u32,
     first_tally: Tally,
     /// The tally as of the last report.
     tally: Tally,
@@ -106,8 +109,8 @@ impl GpuStepper {
             Census::of(&model, balls.iter().map(|ball| radius_in_quanta(ball.radius, model.space.quantum)), room);
         let page_length = capacity::page_length(census.balls, capacity::pages_for(&limits, census.balls).max(pages));
         let tables = tables::build(&model, &census, [state.bodies.len() as u32, page_length]);
-        let records = upload::pack(&model, state, &tables.params, &tables.shape_rows);
-        let buffers = gpu.guard(|| Buffers::new(&gpu, &tables.params, &records))?;
+        let records = upload::pack(&model, state, &tables.params, &tables.shape_rows)?;
+        let buffers = gpu.guard(|| Buffers::new(&gpu, &tables.params, &records, state.step))?;
         Ok(Self {
             schedule: Schedule::new(model, state, census.balls),
             in_flight: VecDeque::new(),
@@ -117,6 +120,7 @@ impl GpuStepper {
             census,
             bodies: state.bodies.clone(),
             first_population: balls.len() as u64,
+            first_asleep: state.asleep() as u32,
             first_tally: state.tally.clone(),
             tally: state.tally.clone(),
             readback: Readback::default(),
@@ -198,18 +202,13 @@ impl GpuStepper {
             if !sent.is_void {
                 let ran = self.schedule.record(&sent.batch, &report);
                 self.read_tally(&report, crossings);
-                self.counters.ball_steps +=
-                    self.schedule.population * (self.schedule.done.step - sent.batch[0].before.step);
+                self.count(&report, ran, sent.batch[0].before.step);
                 if !events.is_empty() {
                     self.read_events(report.events as usize, events, ran);
                 }
                 if let Some(Task::Ask(query)) = ran.last().map(|op| &op.task) {
                     self.read_answer(query, answer);
                 }
-                let (widths, stages) =
-                    (Widths::of(&self.schedule.done.model), ran.iter().flat_map(|op| self.stages_of(&op.task)));
-                self.counters.traffic +=
-                    stages.map(|it| traffic::of(it, &self.params, &report, widths, self.parts)).sum::<u64>();
                 if report.halted_at != 0 {
                     self.resume(&report)?;
                 }
@@ -218,20 +217,29 @@ impl GpuStepper {
         Ok(())
     }
 
+    /// Adds up what the ops which `ran` from some step on have cost. Sleepers are left out of the traffic as of the ball-steps.
+    fn count(&mut self, report: &Report, ran: &[Planned], first_step: u64) {
+        let (population, done) = (self.schedule.population, &self.schedule.done);
+        let awake = population.saturating_sub(self.first_asleep.wrapping_add(report.asleep).into());
+        let (widths, stages) = (Widths::of(&done.model), ran.iter().flat_map(|op| self.stages_of(&op.task)));
+        let traffic: u64 = stages.map(|it| traffic::of(it, &self.params, report, widths, self.parts)).sum();
+        self.counters.ball_steps += awake * (done.step - first_step);
+        self.counters.traffic += (traffic as f64 * awake as f64 / population.max(1) as f64) as u64;
+    }
+
     fn resume(&mut self, report: &Report) -> Result<()> {
         let (culprit, step) = (!report.culprit, self.schedule.done.step);
         if report.causes & abi::RAN_AWAY != 0 {
             return Err(runaway(culprit, step));
         }
         if report.causes & abi::CROWDED != 0 {
-            let cause = "or its body has too many balls or wall segments close by for one GPU thread";
-            let advice = "narrow the range of sizes, or use the cpu backend";
-            return Err(Error::new(ErrorKind::Simulation, format!("at step {step}, ball {culprit} {cause}; {advice}")));
+return Err(upload::crowded(culprit, step));
         }
         self.counters.halts += 1;
         self.in_flight.iter_mut().for_each(|sent| sent.is_void = true);
         let (page_length, limits) = (self.params.page_length, self.gpu.device.limits());
-        for (wanted, used) in self.wanted_slots.iter_mut().zip(report.slots_used) {
+        let needed = report.slots_listed.into_iter().zip(report.histories_listed).map(|(slots, kept)| page::room_for(slots, kept));
+        for (wanted, used) in self.wanted_slots.iter_mut().zip(needed) {
             if report.causes & abi::OUT_OF_SLOTS != 0 && used > *wanted {
                 match capacity::slots_for(&limits, page_length, used) {
                     Some(slots) => *wanted = slots,

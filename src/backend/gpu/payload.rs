@@ -44,6 +44,11 @@ pub fn load(Planned { task, after, .. }: &Planned, rows: &mut Vec<Row>) -> usize
                 0
             }
         },
+        Task::Wake => {
+            // A brush that reaches every ball.
+            rows.extend([[0; 4], [0, 0, bits(1e38), WAKE], [0; 4]]);
+            0
+        }
         Task::Ask(Query::Watch { ids, .. }) => {
             rows.extend(ids.iter().map(|&id| [id, 0, 0, 0]));
             ids.len()

@@ -2,25 +2,25 @@
 
 use std::{collections::VecDeque, ops::Range, sync::Arc};
 
+use glam::DVec2;
+
 use super::abi::Report;
+use super::speeds::Speeds;
 use super::buffers::{Banks, OPS};
 use crate::Result;
 use crate::backend::{Change, Query};
 use crate::dynamics::{Burst, IdAllocator, edit::Edits};
-use crate::model::{Ball, Model};
+use crate::model::{Ball, Model, sleep::QUIET_STEPS};
 use crate::state::{State, readout::Look};
 
 /// Keeps a submission well under a desktop's watchdog, on a slow integrated GPU too.
 const BALL_STEPS_PER_SUBMISSION: u64 = 8_000_000;
-/// Rebuilds also tell the host the top speed, so there is one at least this often.
-const LONGEST_INTERVAL: f64 = 200.0;
+/// Rebuilds also tell the host the top speed, so there is one at least this often: while a ball is awake, and while none is.
+const LONGEST_INTERVALS: [f64; 2] = [200.0, 2000.0];
 /// Lists that last this many steps have paid for their rebuild, and a thinner skin makes them shorter.
 const WANTED_INTERVAL: f64 = 80.0;
 /// The thinnest skin, as a share of the widest. Below it, any ball that slips in a pile would halt the run.
 const THINNEST_SKIN: f64 = 0.25;
-/// Collisions make balls faster than any was. A halt costs more than a rebuild that comes early.
-const SPEED_MARGIN: f64 = 1.2;
-
 /// Each step of a submission brings its own copy of the live pieces.
 const PIECES_PER_SUBMISSION: u64 = 50_000;
 
@@ -36,6 +36,7 @@ pub enum Task {
     Emit(Arc<Burst>),
     Add(Arc<[Ball]>),
     Edit(Arc<Edits>),
+    Wake,
     Rescale(f64),
     /// A submission has one query at most, at its end.
     Ask(Query),
@@ -59,6 +60,10 @@ pub struct Cursor {
     listed_in: Option<u64>,
     /// The skin that the lists were made with, in metres.
     pub skin: f64,
+    /// How far all balls are taken to have come together since then, in metres. It stays within half the skin, for the walls' sake.
+    pub shared_drift: DVec2,
+    /// Until this step, the sleepers are stepped too, since something other than a step may have changed their forces.
+    pub disturbed_until: u64,
     /// How many balls the host has added.
     pub added: u64,
     /// How many balls the host has added or the emitters have offered.
@@ -98,10 +103,7 @@ pub struct Schedule {
     pub wants_pages: Option<u32>,
     /// The changes after `done`, each with its step, so that a halt cannot move or lose one.
     changes: VecDeque<(u64, Change)>,
-    /// The last top speed that was reported, in m/s, and the step at which it was.
-    top_speed: (f64, u64),
-    /// The share of a free fall's gain that the top speed made between its last two reports.
-    falling: f64,
+    speeds: Speeds,
     /// The step at which the run last halted.
     last_halt: u64,
     last_tag: u32,
@@ -119,6 +121,8 @@ impl Schedule {
             changes_done: 0,
             listed_in: None,
             skin: 0.0,
+            shared_drift: DVec2::ZERO,
+            disturbed_until: 0,
             added: state.tally.added,
             offered: 0,
             vacant: state.balls.len() as u32..capacity,
@@ -132,9 +136,8 @@ impl Schedule {
             lacks: None,
             wants_pages: None,
             changes: VecDeque::new(),
-            top_speed: (state.balls.iter().map(|ball| ball.velocity.length()).fold(0.0, f64::max), state.step),
-            falling: 1.0,
-            last_halt: state.step,
+            speeds: Speeds::of(state),
+last_halt: state.step,
             last_tag: 0,
         }
     }
@@ -174,6 +177,8 @@ impl Schedule {
         };
         match &task {
             Task::Step { is_last } => {
+                let travel = self.speeds.spread(&cursor.model, cursor.step).middle * cursor.model.law.time_step;
+                cursor.shared_drift = (cursor.shared_drift + travel).clamp_length_max(0.5 * cursor.skin);
                 cursor.step += 1;
                 cursor.banks.state ^= 1;
                 cursor.emitters = cursor.model.emitting(cursor.step);
@@ -185,7 +190,8 @@ impl Schedule {
                 });
             }
             Task::Rebuild { skin } => {
-                (cursor.skin, cursor.listed_in) = (*skin, Some(cursor.step));
+                (cursor.skin, cursor.listed_in, cursor.shared_drift) = (*skin, Some(cursor.step), DVec2::ZERO);
+ cursor.disturbed_until = cursor.step + QUIET_STEPS;
                 cursor.banks.state ^= 1;
                 cursor.banks.lists ^= 1;
                 cursor.vacant = self.most_present().min(self.capacity.into()) as u32..self.capacity;
@@ -193,7 +199,7 @@ impl Schedule {
             Task::Emit(burst) => arrive(burst.balls.len()),
             Task::Add(balls) => arrive(balls.len()),
             Task::Edit(edits) => _ = cursor.listed_in.take_if(|_| edits.upset_lists()),
-            Task::Rescale(_) | Task::Ask(_) | Task::Instances | Task::Readouts(_) => {}
+            Task::Wake | Task::Rescale(_) | Task::Ask(_) | Task::Instances | Task::Readouts(_) => {}
         }
         self.last_tag = self.last_tag % u32::MAX + 1;
         Planned { task, tag: self.last_tag, before: std::mem::replace(&mut self.sent, cursor.clone()), after: cursor }
@@ -235,6 +241,9 @@ impl Schedule {
             cursor.ids.burst(&cursor.model, cursor.step, emitter)?.map(|burst| Task::Emit(Arc::new(burst)))
         } else if let Some(change) = self.due_change().cloned() {
             cursor.changes_done += 1;
+            if !matches!(change, Change::Ask(_)) {
+                cursor.disturbed_until = cursor.step + QUIET_STEPS;
+            }
             change.take_ids(&mut cursor.ids, &mut cursor.added)?;
             match change {
                 Change::Model(model) => {
@@ -251,7 +260,7 @@ impl Schedule {
                     cursor.model = model;
                     None
                 }
-                Change::Wake => None,
+                Change::Wake => Some(Task::Wake),
                 Change::Rescale(factor) => Some(Task::Rescale(factor)),
                 Change::Add(balls) => Some(Task::Add(balls)),
                 Change::Emit(burst) => Some(Task::Emit(burst)),
@@ -259,7 +268,8 @@ impl Schedule {
                 Change::Ask(query) => Some(Task::Ask(query)),
             }
         } else {
-            let interval = (0.5 * cursor.skin / self.longest_travel()).floor().min(LONGEST_INTERVAL);
+            let travel = self.longest_travel();
+            let interval = (0.5 * cursor.skin / travel).floor().min(LONGEST_INTERVALS[usize::from(travel == 0.0)]);
             Some(Task::Step {
                 is_last: cursor.listed_in.is_some_and(|step| (cursor.step - step + 1) as f64 >= interval),
             })
@@ -292,17 +302,10 @@ impl Schedule {
         self.plan(Task::Rebuild { skin: wanted.clamp(THINNEST_SKIN * widest, widest) })
     }
 
-    /// How far a ball or a wall can be expected to go in a step. A wrong guess costs time, and nothing else.
+    /// How far a ball or a wall can be expected to go in a step, beyond the shared drift.
     fn longest_travel(&self) -> f64 {
         let Cursor { model, step, .. } = &self.sent;
-        let of_balls = SPEED_MARGIN * (self.top_speed.0 + self.falling * self.free_fall(*step));
-        of_balls.max(model.walls.top_speed(model.time_at(*step))) * model.law.time_step
-    }
-
-    /// The speed that gravity can have added from the last report to some step.
-    fn free_fall(&self, step: u64) -> f64 {
-        let model = &self.sent.model;
-        model.gravity.length() * model.law.time_step * step.saturating_sub(self.top_speed.1) as f64
+        self.speeds.spread(model, *step).radius.max(model.walls.top_speed(model.time_at(*step))) * model.law.time_step
     }
 
     fn reach(&mut self, cursor: Cursor) {
@@ -322,11 +325,7 @@ impl Schedule {
         let ran = &batch[..halted.map_or(batch.len(), |index| index + 1)];
         let Some(last) = ran.last() else { return ran };
         if let Some(rebuild) = ran.iter().rfind(|op| matches!(op.task, Task::Rebuild { .. })) {
-            let (most, top_speed) = (self.free_fall(rebuild.before.step), f64::from(f32::from_bits(report.top_speed)));
-            if most > 0.0 {
-                self.falling = ((top_speed - self.top_speed.0) / most).clamp(0.0, 1.0);
-            }
-            self.top_speed = (top_speed, rebuild.before.step);
+            self.speeds.note_report(report.top_speeds, &rebuild.before.model, rebuild.before.step);
         }
         let reached = match last.task {
             // A rebuild that halts leaves the old bank as it was.
@@ -337,7 +336,7 @@ impl Schedule {
         if halted.is_some() {
             if let (Task::Step { .. }, Some(listed_in)) = (&last.task, last.before.listed_in) {
                 let least = 0.5 * reached.skin / ((reached.step - listed_in) as f64 * reached.model.law.time_step);
-                self.top_speed = (self.top_speed.0.max(SPEED_MARGIN * least), reached.step);
+                self.speeds.note_outrun(least, &reached.model, reached.step);
             }
             self.last_halt = reached.step;
             self.sent = Cursor { listed_in: None, ..reached.clone() };

@@ -8,8 +8,7 @@ pub enum Stage {
     Step,
     MoveBodies,
     Count,
-    ScanCells,
-    ScanBlocks,
+    Scan,
     Scatter,
     Link,
     Carry,
@@ -33,7 +32,7 @@ pub struct Dispatch {
     /// The banks that were current before the op. They stay the same for all stages of a rebuild.
     pub banks: Banks,
     pub page: usize,
-    /// The page that [`Stage::Carry`] reads.
+    /// The page that a rebuild carries histories from.
     pub old_page: usize,
 }
 
@@ -41,8 +40,8 @@ pub struct Dispatch {
 macro_rules! sources {
     (positions, $($more:tt)*) => { sources!("shared/common", "shared/fixed", $($more)*) };
     (zones, $($more:tt)*) => { sources!(positions, "shared/sums", "shared/events", "shared/zones", $($more)*) };
-    (motion, $($more:tt)*) => { sources!(zones, "shared/walls", "step/floor", "step/travel", $($more)*) };
-    (contacts, $($more:tt)*) => { sources!(motion, "step/law", "step/contacts", $($more)*) };
+    (motion, $($more:tt)*) => { sources!(zones, "shared/walls", "step/floor", "step/travel", "step/sleep", $($more)*) };
+    (contacts, $($more:tt)*) => { sources!(motion, "shared/lists", "step/law", "step/contacts", $($more)*) };
     ($($file:literal),*) => { concat!($(include_str!(concat!("../../../shaders/", $file, ".wgsl")),)*) };
 }
 
@@ -66,11 +65,11 @@ pub enum Binding {
 
 impl Stage {
     /// The stages that every frame needs come first, up to `Instances`.
-    pub const ALL: [Self; 19] = {
+    pub const ALL: [Self; 18] = {
         use Stage::*;
         [
-            Step, MoveBodies, Count, ScanCells, ScanBlocks, Scatter, Link, Carry, FindParts, Survey, Rescale,
-            Instances, Edit, Pick, Watch, Block, Admit, Readouts, Measure,
+            Step, MoveBodies, Count, Scan, Scatter, Link, FindParts, Survey, Rescale,
+            Instances, Carry, Edit, Pick, Watch, Block, Admit, Readouts, Measure,
         ]
     };
 
@@ -79,10 +78,10 @@ impl Stage {
         use Binding::*;
         match self {
             Self::Step => [&[Places, Motions], &[NewPlaces, NewMotions, Cold, Lists]],
-            Self::Count => [&[Places, Motions, Cold], &[Sort]],
-            Self::ScanCells | Self::ScanBlocks => [&[], &[Sort]],
+            Self::Count => [&[Places, Cold], &[Sort]],
+            Self::Scan => [&[], &[Sort]],
             Self::Scatter => [&[Places, Cold], &[NewPlaces, NewCold, Sort]],
-            Self::Link => [&[NewPlaces, Motions, NewCold, Sort], &[NewMotions, NewLists]],
+            Self::Link => [&[NewPlaces, Motions, NewCold, Sort, Lists], &[NewMotions, NewLists]],
             Self::Carry => [&[NewPlaces, Sort, Lists], &[NewLists]],
             Self::MoveBodies => [&[], &[NewPlaces, NewMotions, Cold, Bodies]],
             Self::FindParts => [&[NewPlaces, NewCold], &[Bodies]],
@@ -114,11 +113,10 @@ impl Stage {
             Self::Step => (sources!(contacts, "step/step"), "main"),
             Self::MoveBodies => (sources!(motion, "shared/body", "step/move_bodies"), "main"),
             Self::Count => (sources!(positions, "neighbours/grid", "neighbours/count"), "main"),
-            Self::ScanCells => (sources!("shared/common", "neighbours/grid", "neighbours/scan"), "cells"),
-            Self::ScanBlocks => (Self::ScanCells.source().0, "blocks"),
+            Self::Scan => (sources!("shared/common", "neighbours/grid", "neighbours/scan"), "main"),
             Self::Scatter => (sources!(positions, "neighbours/grid", "neighbours/scatter"), "main"),
-            Self::Link => (sources!(positions, "neighbours/grid", "shared/walls", "neighbours/link"), "main"),
-            Self::Carry => (sources!("shared/common", "neighbours/carry"), "main"),
+            Self::Link => (sources!(positions, "neighbours/grid", "shared/walls", "shared/lists", "neighbours/carry", "neighbours/link"), "main"),
+            Self::Carry => (sources!("shared/common", "shared/lists", "neighbours/carry", "neighbours/carry_page"), "main"),
             Self::FindParts => (sources!("shared/common", "neighbours/find_parts"), "main"),
             Self::Edit => (sources!(zones, "shared/body", "step/edit"), "main"),
             Self::Block => (sources!(zones, "step/arrive"), "block"),
@@ -133,21 +131,21 @@ impl Stage {
         }
     }
 
-    /// A ball may come from any page into any other, so history is carried for each pair of them.
+    /// A ball may come from any page into any other, so history is carried for each pair of them. [`Stage::Link`] does that from the first.
     pub fn dispatches(self, banks: Banks, pages: usize) -> impl Iterator<Item = Dispatch> {
-        let count = match self {
-            Self::Carry => pages * pages,
-            _ if self.is_by_page() => pages,
-            _ => 1,
+        let turns = match self {
+            Self::Carry => pages..pages * pages,
+            _ if self.is_by_page() => 0..pages,
+            _ => 0..1,
         };
-        (0..count).map(move |turn| Dispatch { stage: self, banks, page: turn % pages, old_page: turn / pages })
+        turns.map(move |turn| Dispatch { stage: self, banks, page: turn % pages, old_page: turn / pages })
     }
 }
 
 impl Dispatch {
     pub fn buffer(self, binding: Binding, buffers: &Buffers) -> &wgpu::Buffer {
         let Self { stage, banks, page, old_page } = self;
-        let lists = &buffers.lists[banks.lists][if stage == Stage::Carry { old_page } else { page }];
+        let lists = &buffers.lists[banks.lists][if matches!(stage, Stage::Link | Stage::Carry) { old_page } else { page }];
         let new_lists = &buffers.lists[banks.lists ^ 1][page];
         match binding {
             Binding::Places => &buffers.places[banks.state],
@@ -168,8 +166,8 @@ impl Dispatch {
 
     pub fn threads(self, params: &Params) -> u32 {
         match self.stage {
-            Stage::ScanCells => params.cell_count.div_ceil(CELLS_PER_THREAD),
-            Stage::ScanBlocks | Stage::Admit => WORKGROUP,
+            Stage::Scan => params.cell_count.div_ceil(CELLS_PER_THREAD),
+            Stage::Admit => WORKGROUP,
             Stage::MoveBodies => params.bodies,
             stage if stage.is_by_page() => params.balls_in_page(self.page),
             _ => params.balls,

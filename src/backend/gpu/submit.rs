@@ -2,15 +2,15 @@
 
 use std::{mem::offset_of, sync::Arc};
 
-use super::abi::{CROSSING_WORDS, MOST_EVENTS, Op, Report, Row, TABLES_AT};
+use super::abi::{CROSSING_WORDS, MOST_EVENTS, Op, Report, Row, TABLES_AT, TOP_SPEEDS};
 use super::buffers::{OP_STRIDE, row_bytes};
 use super::schedule::{Cursor, Planned, Task};
 use super::stages::{Dispatch, Stage};
 use super::{GpuStepper, payload, readback::answer_rows, tables, timing};
-use crate::{Result, backend::Query, base::device::Download, contact::Law, model::Model};
+use crate::{Result, backend::Query, base::device::Download, contact::Law, model::Model, model::sleep::SleepLimits};
 
 const REBUILD: &[Stage] =
-    &[Stage::Count, Stage::ScanCells, Stage::ScanBlocks, Stage::Scatter, Stage::Link, Stage::Carry, Stage::FindParts];
+    &[Stage::Count, Stage::Scan, Stage::Scatter, Stage::Link, Stage::Carry, Stage::FindParts];
 
 /// A submission whose report has not been read yet.
 pub struct Submission {
@@ -31,7 +31,7 @@ impl GpuStepper {
             Task::Rebuild { .. } => REBUILD,
             Task::Emit(_) => &[Stage::Block, Stage::Admit],
             Task::Add(_) => &[Stage::Admit],
-            Task::Edit(_) => &[Stage::Edit],
+            Task::Edit(_) | Task::Wake => &[Stage::Edit],
             Task::Ask(Query::Watch { .. }) => &[Stage::Watch],
             Task::Ask(Query::Pick { .. }) => &[Stage::Pick],
             Task::Ask(Query::Measure) => &[Stage::Measure],
@@ -55,8 +55,14 @@ impl GpuStepper {
             is_last_on_lists: planned.after.lacks_lists().into(),
             ends_frame: model.frame_end(*step, dt).is_some().into(),
             payload_at: self.params.payload_at + payload.len() as u32,
+            steps_all: (*step < planned.before.disturbed_until).into(),
+            shared_drift_x: (planned.after.shared_drift.x / quantum) as f32,
+            shared_drift_y: (planned.after.shared_drift.y / quantum) as f32,
             ..Op::default()
         };
+        if let Some(SleepLimits { speed, change, is_bedtime }) = model.sleep_limits(*step, dt) {
+            (op.calm_speed, op.most_change, op.is_bedtime) = (speed.powi(2) as f32, change.powi(2) as f32, is_bedtime.into());
+        }
         op.count = payload::load(planned, payload) as u32;
         if !model.walls.live.is_empty() {
             let walls = model.walls_at(*step);
@@ -147,7 +153,7 @@ impl GpuStepper {
         self.counters.dispatches += dispatches.len() as u64;
 
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-        encoder.clear_buffer(&self.buffers.world, offset_of!(Report, top_speed) as u64, Some(4));
+        encoder.clear_buffer(&self.buffers.world, offset_of!(Report, top_speeds) as u64, Some(4 * TOP_SPEEDS as u64));
         let (has_listener, answer) = (self.params.payload_at > self.params.events_at, answer_rows(&batch));
         let moves_balls =
             batch.iter().any(|it| matches!(it.task, Task::Step { .. } | Task::Emit(_) | Task::Add(_) | Task::Edit(_)));
@@ -163,7 +169,7 @@ impl GpuStepper {
         let share_pass = |a: Stage, b: Stage| b != Stage::Count && !(is_timed && timing::phase(a) != timing::phase(b));
         for run in dispatches.chunk_by(|a, b| share_pass(a.0.stage, b.0.stage)) {
             if run[0].0.stage == Stage::Count {
-                encoder.clear_buffer(&self.buffers.sort, 0, Some(4 * u64::from(self.params.cell_count)));
+                encoder.clear_buffer(&self.buffers.sort, 0, Some(4 * u64::from(self.params.ranks_at)));
                 self.counters.rebuilds += 1;
             }
             let timestamp_writes = self.timer.as_ref().map(|timer| timer.around_pass(phases.len()));

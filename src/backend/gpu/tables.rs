@@ -2,7 +2,7 @@
 
 use glam::DVec2;
 
-use super::abi::{CELLS_PER_THREAD, Fixed, IS_ABSENT, IS_CIRCLE, MOST_EVENTS, Params, Row, WORKGROUP, Widths, bits};
+use super::abi::{CELLS_PER_THREAD, Fixed, IS_ABSENT, IS_CIRCLE, MOST_EVENTS, Params, Row, SPANS, WORKGROUP, Widths, bits};
 use crate::backend::grids::Census;
 use crate::contact::{Grip, HISTORY_WORDS, MaterialPair};
 use crate::model::zones::{NORMAL_UNIT, line_normal};
@@ -22,7 +22,7 @@ pub struct Tables {
 }
 
 /// The values of the shaders' overrides. They follow from the model alone, so a restart compiles the same code.
-pub type Constants = [(&'static str, u32); 17];
+pub type Constants = [(&'static str, u32); 18];
 
 /// Builds the tables for a run with so many `bodies`, and so many balls in a page.
 pub fn build(model: &Model, census: &Census, [bodies, page_length]: [u32; 2]) -> Tables {
@@ -106,6 +106,7 @@ pub fn build(model: &Model, census: &Census, [bodies, page_length]: [u32; 2]) ->
         page_length,
         // The widest skin is then 2¹² to 2¹³ units of a mark.
         mark_shift: (in_quanta(space.skin()) as u32).max(1 << 12).ilog2() - 12,
+        span_shift: census.balls.div_ceil(SPANS as u32).next_power_of_two().max(WORKGROUP).ilog2(),
         ..Params::default()
     };
     lay_out_grids(&mut params, space, census);
@@ -132,6 +133,7 @@ pub fn constants(model: &Model) -> Constants {
         ("SINKS", model.zones.sinks.len() as u32),
         ("SENSORS", model.zones.sensors.len() as u32),
         ("HAS_LISTENER", model.least_impact.is_some().into()),
+        ("HAS_SLEEP", model.can_sleep().into()),
         ("HISTORY_WORDS", HISTORY_WORDS as u32),
         ("MOTION_ROWS", widths.motions as u32),
         ("COLD_ROWS", widths.cold as u32),
@@ -201,7 +203,9 @@ fn lay_out_grids(params: &mut Params, space: &Space, census: &Census) {
     params.class_count = grids.classes.len() as u32;
     params.coarse_shift = grids.coarse_shift;
     params.cell_count = grids.cell_count;
-    params.block_sums_at = params.cell_count;
-    params.ranks_at = params.block_sums_at + params.cell_count.div_ceil(CELLS_PER_THREAD * WORKGROUP);
+    let blocks = params.cell_count.div_ceil(CELLS_PER_THREAD * WORKGROUP);
+    params.blocks_at = params.cell_count;
+    params.runs_at = params.blocks_at + blocks;
+    params.ranks_at = params.runs_at + blocks.div_ceil(WORKGROUP);
     params.sources_at = params.ranks_at + params.balls;
 }

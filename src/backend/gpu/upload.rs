@@ -4,9 +4,10 @@ use bytemuck::Zeroable;
 use glam::DVec2;
 
 use super::abi::*;
+use super::page::{COUNT_BITS, INDEX_MASK, LOWER_ID, NewPage, TOUCHING};
 use crate::backend::units::{angle_in_units, extras_of, motion_of, radius_in_quanta, second_of};
 use crate::model::{Ball, Model};
-use crate::{contact::PackedHistory, state::State};
+use crate::{Error, ErrorKind, Result, state::State};
 
 #[derive(Default)]
 pub struct Records {
@@ -15,21 +16,16 @@ pub struct Records {
     pub cold: Vec<Cold>,
     pub bodies: Vec<Row>,
     /// Empty if nothing touches.
-    pub pages: Vec<Page>,
-}
-
-/// A page of lists that has only the contacts in it. The first rebuild carries their histories.
-pub struct Page {
-    pub links: Vec<u32>,
-    pub histories: Vec<PackedHistory>,
+    pub pages: Vec<NewPage>,
 }
 
 /// A ball's records: its `Place`, each `Motion` and each `Cold`.
 pub fn ball_rows(ball: &Ball, model: &Model) -> impl Iterator<Item = Row> + use<> {
     let (quantum, is_rich) = (model.space.quantum, model.is_rich());
     let Fixed { low, high } = Fixed::new(ball.position, quantum);
+    let flags = u32::from(ball.material) | (ball.rest as u32) << REST_SHIFT | if ball.fixed { IS_FIXED } else { 0 };
     let rows = [
-        Some([low[0], low[1], radius_in_quanta(ball.radius, quantum), ball.material.into()]),
+        Some([low[0], low[1], radius_in_quanta(ball.radius, quantum), flags]),
         Some(motion_of(ball).map(f32::to_bits)),
         is_rich.then(|| second_of(ball).map(f32::to_bits)),
         Some([high[0], high[1], angle_in_units(ball.angle), ball.id]),
@@ -40,7 +36,7 @@ pub fn ball_rows(ball: &Ball, model: &Model) -> impl Iterator<Item = Row> + use<
 }
 
 /// `shape_rows` says where each shape is in the tables.
-pub fn pack(model: &Model, state: &State, params: &Params, shape_rows: &[u32]) -> Records {
+pub fn pack(model: &Model, state: &State, params: &Params, shape_rows: &[u32]) -> Result<Records> {
     let (widths, capacity, mut records) = (Widths::of(model), params.balls as usize, Records::default());
     for ball in &state.balls {
         let mut rows = ball_rows(ball, model);
@@ -53,9 +49,9 @@ pub fn pack(model: &Model, state: &State, params: &Params, shape_rows: &[u32]) -
     records.cold.resize(capacity * widths.cold, Cold::zeroed());
     pack_bodies(model, state, shape_rows, &mut records);
     if !(state.pairs.is_empty() && state.walls.is_empty()) {
-        pack_contacts(state, params, &mut records);
+        pack_contacts(state, params, &mut records)?;
     }
-    records
+    Ok(records)
 }
 
 fn pack_bodies(model: &Model, state: &State, shape_rows: &[u32], records: &mut Records) {
@@ -88,7 +84,7 @@ fn pack_bodies(model: &Model, state: &State, shape_rows: &[u32], records: &mut R
     records.bodies.extend(part_rows);
 }
 
-fn pack_contacts(state: &State, params: &Params, records: &mut Records) {
+fn pack_contacts(state: &State, params: &Params, records: &mut Records) -> Result<()> {
     let index_of = |id: u32| state.index_of(id).expect("a contact's balls are present");
     // Each ball that is not fixed, with its link to the other.
     let sides = state.pairs.iter().flat_map(|&(ids, history)| {
@@ -98,25 +94,36 @@ fn pack_contacts(state: &State, params: &Params, records: &mut Records) {
     let mut sides: Vec<_> = sides.filter(|&(index, ..)| !state.balls[index].fixed).collect();
     sides.sort_unstable_by_key(|&(index, link, _)| (index, link & INDEX_MASK));
 
-    let (length, mut sides) = (params.page_length as usize, sides.as_slice());
-    for (page, balls) in state.balls.chunks(length).enumerate() {
-        let (mut links, mut histories) = (vec![0; length * HEADER_WORDS], Vec::new());
+    let (length, mut sides, mut pairs, mut walls) = (params.page_length as usize, &sides[..], Vec::new(), Vec::new());
+    for (number, balls) in state.balls.chunks(length).enumerate() {
+        let mut page = NewPage::new(params.page_length);
         for (rank, ball) in balls.iter().enumerate() {
-            let (index, first_slot, own);
-            (index, first_slot) = (page * length + rank, histories.len());
+            let index = number * length + rank;
+ let own;
             (own, sides) = sides.split_at(sides.iter().take_while(|side| side.0 == index).count());
-            links.extend(own.iter().map(|&(_, link, _)| link));
-            histories.extend(own.iter().map(|&(.., history)| history.packed()));
-            // The slots of the pieces, and the two banks of contacts, are all given the contacts.
-            let walls = state.wall_contacts(ball.id).count() as u32;
-            for contact in (0..SLOTS_PER_WALL).flat_map(|_| state.wall_contacts(ball.id)) {
+            pairs.clear();
+            pairs.extend(own.iter().map(|&(_, link, history)| {
+                let other = (link & INDEX_MASK) as usize;
+                (link, history.packed(), link & LOWER_ID != 0 || state.balls[other].fixed || other / length != number)
+            }));
+            walls.clear();
+            walls.extend(state.wall_contacts(ball.id).map(|contact| {
                 let [x, y] = (contact.normal * f64::from(i16::MAX)).round().as_i16vec2().as_u16vec2().to_array();
-                links.push(u32::from(x) | u32::from(y) << 16);
-                histories.push(contact.history.packed());
+                (u32::from(x) | u32::from(y) << 16, contact.history.packed())
+            }));
+            if pairs.len().max(walls.len()) >= 1 << COUNT_BITS {
+                return Err(crowded(ball.id, state.step));
             }
-            records.places[index].flags |= walls << WALL_CONTACTS_SHIFT;
-            links[rank * HEADER_WORDS..][..2].copy_from_slice(&[first_slot as u32, own.len() as u32 | walls << 16]);
+            records.places[index].flags |= (walls.len() as u32) << WALL_CONTACTS_SHIFT;
+            page.push(rank, &pairs, &walls);
         }
-        records.pages.push(Page { links, histories });
+        records.pages.push(page);
     }
+    Ok(())
+}
+
+pub fn crowded(id: u32, step: u64) -> Error {
+    let cause = "or its body has too many balls or wall segments close by for one GPU thread";
+    let advice = "narrow the range of sizes, or use the cpu backend";
+    Error::new(ErrorKind::Simulation, format!("at step {step}, ball {id} {cause}; {advice}"))
 }
