@@ -12,17 +12,17 @@ use crate::{compile::PACKAGE_FOLDER, engines::Engine, scene::Scene};
 /// Times Trundle beside Box2D, Rapier and LAMMPS, and against itself at other sizes
 #[derive(Parser)]
 pub struct Options {
-    /// What to run; `scaling` is `counts`, `threads` and `sizes`
+    /// What to run; `scaling` is all but `side-by-side`
     #[arg(long, value_delimiter = ',', default_value = "side-by-side,scaling")]
     pub parts: Vec<PartChoice>,
     /// The scenes to run side by side
     #[arg(long, value_delimiter = ',', default_value = "pile,gas,mix")]
     pub scenes: Vec<Scene>,
-    /// The engines, in every part
+    /// The engines; `cpu-sleep` and `cpu-game` are for `side-by-side` alone
     #[arg(
         long,
         value_delimiter = ',',
-        default_value = "cpu,gpu,box2d,box2d-sleep,rapier,rapier-sleep,lammps,lammps-granular"
+        default_value = "cpu,cpu-sleep,cpu-game,gpu,box2d,box2d-sleep,rapier,rapier-sleep,lammps,lammps-granular"
     )]
     pub engines: Vec<Engine>,
     /// Threads, or MPI ranks, for every engine [default: all cores]
@@ -64,6 +64,8 @@ pub enum PartChoice {
     Counts,
     Threads,
     Sizes,
+    Bodies,
+    Rest,
 }
 
 impl Options {

@@ -10,17 +10,22 @@ use crate::{
 
 const COUNTS_STEPS: u64 = 200;
 const SIZES_STEPS: u64 = 20_000;
+const REST_SECONDS: f64 = 3.0;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Part {
     SideBySide,
-    /// The pile at several numbers of balls.
+    /// A crowded pile at several numbers of balls.
     Counts,
     /// One thread against two.
     Threads,
     /// Mixed sizes against nearly equal ones.
     Sizes,
+    /// Rigid bodies against free balls.
+    Bodies,
+    /// A settled pile, asleep against awake.
+    Rest,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -52,7 +57,8 @@ pub fn tasks(options: &Options) -> Vec<Task> {
         engine,
         threads: if engine == Engine::Reference { 1 } else { options.threads() },
     };
-    let backends = || options.engines.iter().copied().filter(|engine| engine.backend().is_some());
+    let backends =
+        || [Engine::Cpu, Engine::Gpu, Engine::Reference].into_iter().filter(|it| options.engines.contains(it));
 
     let mut tasks = Vec::new();
     if chosen(PartChoice::SideBySide) {
@@ -68,7 +74,8 @@ pub fn tasks(options: &Options) -> Vec<Task> {
             tasks.extend(counts.iter().map(|&balls| Task { balls, ..base }));
         }
     }
-    if scales(PartChoice::Threads) && options.engines.contains(&Engine::Cpu) {
+    let scales_on_cpu = |part| scales(part) && options.engines.contains(&Engine::Cpu);
+    if scales_on_cpu(PartChoice::Threads) {
         tasks.extend([1, 2].map(|threads| Task { threads, ..task(Part::Threads, Scene::Pile, Engine::Cpu) }));
     }
     if scales(PartChoice::Sizes) {
@@ -76,6 +83,13 @@ pub fn tasks(options: &Options) -> Vec<Task> {
             let mix = Task { length: steps(SIZES_STEPS), ..task(Part::Sizes, Scene::Mix, engine) };
             tasks.extend([Task { scene: Scene::Pile, ..mix }, mix]);
         }
+    }
+    if scales_on_cpu(PartChoice::Bodies) {
+        tasks.extend([Scene::Pile, Scene::Clumps].map(|scene| task(Part::Bodies, scene, Engine::Cpu)));
+    }
+    if scales_on_cpu(PartChoice::Rest) {
+        let length = Length::Seconds(options.time.unwrap_or(REST_SECONDS));
+        tasks.extend([Engine::Cpu, Engine::CpuSleep].map(|it| Task { length, ..task(Part::Rest, Scene::Pile, it) }));
     }
     tasks
 }

@@ -54,6 +54,9 @@ pub struct Run {
     pub cores_busy: Option<f64>,
     pub quality: Option<Quality>,
     pub sound: Option<bool>,
+    pub asleep: Option<u64>,
+    /// The walls' force over the weight, for a pile at rest.
+    pub weight_borne: Option<f64>,
     pub bytes_per_ball: Option<f64>,
     pub dispatches_per_step: Option<f64>,
     pub traffic_per_ball_step: Option<f64>,

@@ -16,6 +16,9 @@ pub enum Scene {
     Pile,
     Gas,
     Mix,
+    /// No peer is given this one.
+    #[value(skip)]
+    Clumps,
 }
 
 impl Scene {
@@ -24,12 +27,13 @@ impl Scene {
             Self::Pile => "pile",
             Self::Gas => "gas",
             Self::Mix => "mix",
+            Self::Clumps => "clumps",
         }
     }
 
     pub fn balls(self) -> usize {
         match self {
-            Self::Pile => 50_000,
+            Self::Pile | Self::Clumps => 50_000,
             Self::Gas => 10_000,
             Self::Mix => 5_050,
         }
@@ -39,14 +43,14 @@ impl Scene {
     fn fixed_stiffness_share(self) -> f64 {
         match self {
             Self::Pile => 0.6,
-            Self::Gas => 1.0,
+            Self::Gas | Self::Clumps => 1.0,
             Self::Mix => 5.0,
         }
     }
 
     pub fn seconds(self) -> f64 {
         match self {
-            Self::Pile => 15.0,
+            Self::Pile | Self::Clumps => 15.0,
             Self::Gas => 3.0,
             Self::Mix => 2.0,
         }

@@ -36,6 +36,8 @@ struct BallPoint {
 
 // In pixels: a ball turns from a disc into a speck as its radius falls from the second to the first.
 const SPECK_RADII = vec2(0.4, 1.0);
+// The light on a ball that is too small for shading.
+const FLAT_SHADE = 0.85;
 
 @vertex
 fn ball_vertex(
@@ -49,8 +51,13 @@ fn ball_vertex(
     return ball_point(vertex, coarse, fine, radius, orientation, color);
 }
 
+// From the middle of the view.
+fn in_pixels(coarse: vec2<f32>, fine: vec2<f32>) -> vec2<f32> {
+    return ((coarse - view.center_coarse) + (fine - view.center_fine)) * view.pixels_per_meter;
+}
+
 fn ball_point(vertex: u32, coarse: vec2<f32>, fine: vec2<f32>, radius: f32, orientation: vec4<f32>, color: vec4<f32>) -> BallPoint {
-    let center = ((coarse - view.center_coarse) + (fine - view.center_fine)) * view.pixels_per_meter;
+    let center = in_pixels(coarse, fine);
     let pixels = radius * view.pixels_per_meter;
     let offset = quad_corner(vertex) * select(0.0, max(pixels + 0.5, 1.0), radius > 0.0);
     // Specks have no shades of their own, which would sparkle and make the order of drawing show.
@@ -65,15 +72,18 @@ fn ball_fragment(point: BallPoint) -> @location(0) vec4<f32> {
     return finish(shaded.rgb, shaded.a);
 }
 
+// How much of a pixel at some offset a ball covers.
+fn coverage_at(offset: vec2<f32>, radius: f32) -> f32 {
+    // A speck is shared among the four nearest pixels, so it is as bright wherever it lies. Blending
+    // lets specks hide each other as balls do not; twice their area makes up for that in a pile.
+    let share = saturate(1.0 - abs(offset));
+    let speck = clamp(6.28 * radius * radius, view.faintest, 1.0) * share.x * share.y;
+    return mix(speck, saturate(radius + 0.5 - length(offset)), smoothstep(SPECK_RADII.x, SPECK_RADII.y, radius));
+}
+
 // A linear colour and the coverage. Where the colour means something, the marking is only a darker shade of it.
 fn shade_ball(point: BallPoint, keeps_color: bool) -> vec4<f32> {
     let radius = max(point.radius, 1e-3);
-    // A speck is shared among the four nearest pixels, so it is as bright wherever it lies. Blending
-    // lets specks hide each other as balls do not; twice their area makes up for that in a pile.
-    let shares = saturate(1.0 - abs(point.offset));
-    let speck = clamp(6.28 * radius * radius, view.faintest, 1.0) * shares.x * shares.y;
-    let disc = saturate(radius + 0.5 - length(point.offset));
-    let coverage = mix(speck, disc, smoothstep(SPECK_RADII.x, SPECK_RADII.y, radius));
     let on_disc = point.offset / max(radius, length(point.offset));
     let normal = vec3(on_disc, sqrt(saturate(1.0 - dot(on_disc, on_disc))));
 
@@ -96,7 +106,7 @@ fn shade_ball(point: BallPoint, keeps_color: bool) -> vec4<f32> {
     let lit = marked * mix(shadow, 1.05, saturate(dot(normal, light))) + select(0.3, 0.1, keeps_color) * gleam;
 
     // Detail that pixels cannot show would only shimmer.
-    return vec4(mix(0.85 * point.color, lit, smoothstep(1.5, 4.0, point.radius)), coverage);
+    return vec4(mix(FLAT_SHADE * point.color, lit, smoothstep(1.5, 4.0, point.radius)), coverage_at(point.offset, radius));
 }
 
 struct WallPoint {

@@ -55,15 +55,31 @@ fn readout_vertex(
     @location(7) first_spokes: vec4<u32>,
     @location(8) last_spokes: vec2<u32>,
 ) -> ReadoutPoint {
-    var color = own_color;
-    if ramp.last_stop >= 0.0 {
-        color = vec4(ramp_color(value), 0.5);
+    return readout_point(ball_point(vertex, coarse, fine, radius, orientation, readout_color(own_color, value)), first_spokes, last_spokes);
+}
+
+fn readout_color(own_color: vec4<f32>, value: f32) -> vec4<f32> {
+    if ramp.last_stop < 0.0 {
+        return own_color;
     }
-    let ball = ball_point(vertex, coarse, fine, radius, orientation, color);
+    return vec4(ramp_color(value), 0.5);
+}
+
+fn readout_point(ball: BallPoint, first_spokes: vec4<u32>, last_spokes: vec2<u32>) -> ReadoutPoint {
     return ReadoutPoint(
         ball.clip, ball.offset, ball.radius, ball.orientation, ball.color,
         spoke_pair(first_spokes.xy), spoke_pair(first_spokes.zw), spoke_pair(last_spokes),
     );
+}
+
+// A ball that is too small for spokes lights up as a whole.
+fn glow(strongest: vec2<f32>) -> f32 {
+    let square = dot(strongest, strongest);
+    return square * square;
+}
+
+fn with_chains(color: vec3<f32>, cover: f32) -> vec3<f32> {
+    return mix(select(0.22, 0.55, ramp.last_stop >= 0.0) * color, CHAIN_COLOR, cover);
 }
 
 fn spoke_cover(spoke: vec2<f32>, point: ReadoutPoint) -> f32 {
@@ -84,10 +100,8 @@ fn readout_fragment(point: ReadoutPoint) -> @location(0) vec4<f32> {
     var cover = max(spoke_cover(point.strongest.xy, point), spoke_cover(point.strongest.zw, point));
     cover = max(cover, max(spoke_cover(point.middling.xy, point), spoke_cover(point.middling.zw, point)));
     cover = max(cover, max(spoke_cover(point.weakest.xy, point), spoke_cover(point.weakest.zw, point)));
-    // A ball that is too small for spokes lights up as a whole.
-    let square = dot(point.strongest.xy, point.strongest.xy);
-    cover = mix(square * square, cover, smoothstep(1.0, 2.5, point.radius));
+    cover = mix(glow(point.strongest.xy), cover, smoothstep(1.0, 2.5, point.radius));
     // The rim of a spoke is whole, so that it meets its neighbour's with no seam.
     let to_rim = saturate(point.radius + 1.0 - length(point.offset)) * cover * step(2.5, point.radius);
-    return finish(mix(select(0.22, 0.55, ramp.last_stop >= 0.0) * ball.rgb, CHAIN_COLOR, cover), max(ball.a, to_rim));
+    return finish(with_chains(ball.rgb, cover), max(ball.a, to_rim));
 }

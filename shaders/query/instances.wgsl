@@ -1,15 +1,5 @@
 // Writes the record from which each ball is drawn. `Instance` in `src/state/instance.rs` is the twin.
 
-struct Instance {
-    // Arrays, since a vector would be aligned to eight bytes.
-    position: array<f32, 2>,
-    remainder: array<f32, 2>,
-    radius: f32,
-    orientation: array<u32, 2>,
-    color: u32,
-    id: u32,
-}
-
 @group(1) @binding(0) var<storage, read> places: array<Place>;
 @group(1) @binding(1) var<storage, read> cold: array<Cold>;
 @group(1) @binding(2) var<storage, read_write> instances: array<Instance>;

@@ -1,11 +1,6 @@
 // Writes the value that colours each ball, and the spokes of its force chains. `src/state/readout.rs` is the twin. The
 // payload is one row: the quantity, whether contacts are wanted, and the speed below which a contact is at rest.
 
-struct Readout {
-    value: f32,
-    spokes: array<u32, 6>,
-}
-
 @group(1) @binding(0) var<storage, read> places: array<Place>;
 @group(1) @binding(1) var<storage, read> motions: array<Motion>;
 @group(1) @binding(2) var<storage, read> cold: array<Cold>;

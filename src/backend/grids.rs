@@ -1,4 +1,4 @@
-//! The grids in which the GPU and the CPU stepper look for neighbours: one for each factor of two
+//! The grids in which the GPU looks for neighbours: one for each factor of two
 //! in radius, in one array of cells. `shaders/neighbours/grid.wgsl` is the twin.
 
 use bytemuck::{Pod, Zeroable};

@@ -250,6 +250,15 @@ impl Gpu {
         })
     }
 
+    pub fn pipeline_layout(&self, groups: &[&wgpu::BindGroupLayout]) -> wgpu::PipelineLayout {
+        let bind_group_layouts = &Vec::from_iter(groups.iter().copied().map(Some));
+        self.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            label: None,
+            bind_group_layouts,
+            immediate_size: 0,
+        })
+    }
+
     pub fn bind_group<'a>(
         &self,
         layout: &wgpu::BindGroupLayout,

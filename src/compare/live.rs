@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::DVec2;
 
 use super::lockstep::{arm_slack, on_a_threshold};
-use super::{Check, ROUNDINGS, readouts, solver, worse};
+use super::{Check, ROUNDINGS, readouts, sleep, solver, worse};
 use crate::backend::{Change, Readback, Stepper, reference::Reference};
 use crate::dynamics::edit::{Brush, Edit, Edits, Stroke};
 use crate::model::{Ball, Model};
@@ -14,7 +14,7 @@ use crate::scene::{Region, Scope, Sensor, limits};
 use crate::{Event, Result, base::random::Random, state::State};
 
 /// A round is one change and one step.
-const ROUNDS: usize = 10;
+const ROUNDS: usize = 11;
 
 /// The worst errors, as shares of what rounding allows. Until they are measured they are NaN, which fails.
 pub struct Live {
@@ -22,15 +22,18 @@ pub struct Live {
     events: f64,
     /// This is `None` on a CPU, which draws with the reference's own code.
     readouts: Option<f64>,
+    /// This is `None` if nothing can sleep.
+    sleep: Option<f64>,
 }
 
 impl Live {
-    pub const UNTRIED: Self = Self { edits: f64::NAN, events: f64::NAN, readouts: None };
+    pub const UNTRIED: Self = Self { edits: f64::NAN, events: f64::NAN, readouts: None, sleep: None };
 
     pub fn checks(&self) -> impl Iterator<Item = Check> {
         let errors = [("edits", self.edits), ("events", self.events)]
             .into_iter()
-            .chain(self.readouts.map(|it| ("readouts", it)));
+            .chain(self.readouts.map(|it| ("readouts", it)))
+            .chain(self.sleep.map(|it| ("sleep", it)));
         errors.map(|(name, error)| Check { group: "live", name, error, limit: 1.0, unit: "of what rounding allows" })
     }
 
@@ -38,11 +41,12 @@ impl Live {
         let model = Arc::new(ready_for_a_host(model));
         state.restore_sizes(&model);
         state.tally.crossings.resize(model.zones.sensors.len(), Default::default());
+        let sleep = sleep::error(&model, tested, &state)?;
         tested.restart(model.clone(), &state)?;
         state = tested.state()?;
         *tested.readback() = Readback::default();
         let readouts = tested.as_gpu().map(|stepper| readouts::error(&model, &state, stepper)).transpose()?;
-        let (mut live, mut random) = (Self { edits: 0.0, events: 0.0, readouts }, Random::new(0, 1));
+        let (mut live, mut random) = (Self { edits: 0.0, events: 0.0, readouts, sleep }, Random::new(0, 1));
         for round in 0..ROUNDS {
             let Some(change) = change(round, &model, &state, &mut random) else { break };
             let mut reference = Reference::new(model.clone(), &state);
@@ -56,7 +60,7 @@ impl Live {
             reference.step()?;
             tested.queue(1);
             state = tested.state()?;
-            let unsure = on_a_threshold(&model, &[changed, reference.current()]);
+            let unsure = on_a_threshold(&model, &[changed, reference.current()], &[])?;
             live.note_events(&model, [reference.readback(), tested.readback()], |id| unsure.contains(&id));
         }
         for factor in [0.7, 3.0] {
@@ -134,7 +138,8 @@ fn change(round: usize, model: &Model, state: &State, random: &mut Random) -> Op
         }
         7 => by_id(&[Edit::Place(point)]),
         8 => by_id(&[Edit::Remove]),
-        _ => brush(Stroke::Erase),
+        9 => brush(Stroke::Erase),
+        _ => Change::Wake,
     })
 }
 
@@ -145,7 +150,7 @@ fn edits_error(model: &Model, before: &State, expected: &State, found: &State) -
     }
     let extent = model.shapes.iter().map(|shape| shape.extent).fold(0.0, f64::max);
     let error = |(a, b): (&Ball, &Ball)| {
-        if (a.id, a.color, a.material, a.body) != (b.id, b.color, b.material, b.body) {
+        if (a.id, a.color, a.material, a.body, a.rest) != (b.id, b.color, b.material, b.body, b.rest) {
             return f64::INFINITY;
         }
         let reach = if a.body.is_some() { extent } else { a.radius };

@@ -56,10 +56,10 @@ impl Lockstep {
         let errors = errors(model, before, expected, tested, &allowed);
 
         if self.balls == 0 {
-            self.placed_touching = on_a_threshold(model, &states).len() as f64 / before.balls.len().max(1) as f64;
+            self.placed_touching = on_a_threshold(model, &states, &[])?.len() as f64 / before.balls.len().max(1) as f64;
         }
         let fails = |errors: &[f64; 6]| errors.iter().any(|&error| error > 1.0);
-        let excused = if errors.iter().any(fails) { on_a_threshold(model, &states) } else { HashSet::new() };
+        let excused = if errors.iter().any(fails) { on_a_threshold(model, &states, &allowed)? } else { HashSet::new() };
         for (index, errors) in errors.iter().enumerate() {
             if fails(errors) && excused.contains(&before.balls[index].id) {
                 self.skipped += 1;
@@ -166,7 +166,7 @@ fn errors(model: &Model, before: &State, expected: &State, tested: &State, allow
     let arm_slack = arm_slack(model);
     let of_ball = |(ball, &allowed): (&Ball, &f64)| {
         let [a, b] = match [expected, tested].map(|state| state.index_of(ball.id).map(|index| state.balls[index])) {
-            [Some(a), Some(b)] if expected.step == tested.step => [a, b],
+            [Some(a), Some(b)] if expected.step == tested.step && a.rest == b.rest => [a, b],
             [None, None] => return [0.0; 6],
             _ => return [f64::INFINITY; 6],
         };
@@ -222,9 +222,9 @@ fn errors(model: &Model, before: &State, expected: &State, tested: &State, allow
 }
 
 /// The ids of the balls that have felt a contact that was within rounding of
-/// beginning, ending or growing old, or was as near to a patch's edge or the arcade rule's stop.
-/// There the law jumps, and either side of the jump is right.
-pub fn on_a_threshold(model: &Model, states: &[State]) -> HashSet<u32> {
+/// beginning, ending or growing old, or was as near to a patch's edge or the arcade rule's stop; and those that were
+/// within their `allowed` error of falling asleep or waking. There the law jumps, and either side of the jump is right.
+pub fn on_a_threshold(model: &Model, states: &[State], allowed: &[f64]) -> Result<HashSet<u32>> {
     let (first, mut marked) = (&states[0], HashSet::new());
     let is_ageing = |touch: &Touch| {
         touch.before.is_some_and(|it| it.age().is_some()) && (model.law.maturity(touch) - 1.0).abs() < ROUNDINGS
@@ -261,6 +261,15 @@ pub fn on_a_threshold(model: &Model, states: &[State]) -> HashSet<u32> {
             }
             marked.extend(is_marked.then_some(ball.id));
         }
+        if let Some(limits) = model.sleep_limits(state.step, model.law.time_step).filter(|_| !allowed.is_empty()) {
+            for (id, motion) in motions_if_awake(model, state)? {
+                let (ball, Some(index)) = (state.ball(id), first.index_of(id)) else { continue };
+                let slack = allowed[index] * (1.0 + 1.0 / model.material(ball).inertia);
+                let [least, most] =
+                    [-slack, slack].map(|error| limits.next(ball.rest, motion[0] + error, motion[1] + error));
+                marked.extend((least != most).then_some(id));
+            }
+        }
         for body in &first.bodies {
             let ids = || first.balls[first.parts_of(body)].iter().map(|ball| ball.id);
             if ids().any(|id| marked.contains(&id)) {
@@ -268,5 +277,18 @@ pub fn on_a_threshold(model: &Model, states: &[State]) -> HashSet<u32> {
             }
         }
     }
-    marked
+    Ok(marked)
+}
+
+/// For each ball that can move: its id, and the speed and the change that the next step's rule for sleep will weigh.
+pub fn motions_if_awake(model: &Model, state: &State) -> Result<Vec<(u32, [f64; 2])>> {
+    let mut reference = Reference::new(Arc::new(Model { sleep: None, ..model.clone() }), state);
+    reference.step_by(model.law.time_step)?;
+    let after = reference.current();
+    let body_in = |state: &State, number: u32| state.bodies[state.bodies.partition_point(|body| body.number < number)];
+    let motion = |ball: &Ball| match ball.body.map(|number| [&after, state].map(|state| body_in(state, number))) {
+        Some([body, earlier]) => body.speed_and_change(&earlier, model.shape(&body).extent),
+        None => ball.speed_and_change(state.ball(ball.id)),
+    };
+    Ok(after.balls.iter().filter(|ball| !ball.fixed).map(|ball| (ball.id, motion(ball))).collect())
 }

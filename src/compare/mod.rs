@@ -7,6 +7,7 @@ mod live;
 mod lockstep;
 mod readings;
 mod readouts;
+mod sleep;
 mod solver;
 
 use std::{collections::BTreeSet, sync::Arc};

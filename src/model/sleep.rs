@@ -36,7 +36,7 @@ pub struct Sleep {
 }
 
 impl Sleep {
-    pub const USUAL: Self = Self { speed: 3e-4, imbalance: 0.005, period: 4.0 };
+    pub const USUAL: Self = Self { speed: 1e-3, imbalance: 0.008, period: 2.0 };
 }
 
 /// The rule for one step. Its limits are speeds, of a ball's centre and its rim together.

@@ -6,6 +6,7 @@ pub mod floor;
 pub mod image;
 pub mod pipelines;
 mod range;
+pub mod sieve;
 mod walls;
 
 use std::sync::OnceLock;
@@ -14,6 +15,7 @@ pub use camera::Camera;
 pub use coloring::{ColorScale, Coloring};
 pub use image::Image;
 use pipelines::{Compiler, Shape};
+use sieve::Sieve;
 use wgpu::BufferUsages as Usage;
 
 use crate::state::instance::split;
@@ -58,7 +60,8 @@ pub struct Prepared {
     ramp: Ramp,
 }
 
-/// Draws all balls with one instanced call, and the walls and the floor with one each.
+/// Draws all balls with one instanced call, and the walls and the floor with one each. In a crowd, a compute pass first takes
+/// out the balls that are out of view or smaller than a pixel.
 pub struct Renderer {
     gpu: Gpu,
     compiler: Compiler,
@@ -66,6 +69,7 @@ pub struct Renderer {
     walls: wgpu::RenderPipeline,
     floor: wgpu::RenderPipeline,
     readouts: OnceLock<wgpu::RenderPipeline>,
+    sieve: OnceLock<Sieve>,
 }
 
 impl Renderer {
@@ -85,8 +89,8 @@ impl Renderer {
         let gpu = Gpu::borrow(device, queue);
         gpu.guard(|| {
             let compiler = Compiler::new(&gpu, format, samples, depth);
-            let [balls, walls, floor] = [Shape::Ball, Shape::Wall, Shape::Floor].map(|it| compiler.compile(device, it));
-            Self { gpu: gpu.clone(), compiler, balls, walls, floor, readouts: OnceLock::new() }
+            let [balls, walls, floor] = [Shape::Ball, Shape::Wall, Shape::Floor].map(|it| compiler.compile(&gpu, it));
+            Self { gpu: gpu.clone(), compiler, balls, walls, floor, readouts: OnceLock::new(), sieve: OnceLock::new() }
         })
     }
 
@@ -103,7 +107,7 @@ impl Renderer {
 
     /// This pipeline is compiled when it is first needed, since most hosts never draw readouts.
     pub(crate) fn readouts(&self) -> &wgpu::RenderPipeline {
-        self.readouts.get_or_init(|| self.compiler.compile(&self.gpu.device, Shape::Readout))
+        self.readouts.get_or_init(|| self.compiler.compile(&self.gpu, Shape::Readout))
     }
 
     fn pages(&self, simulation: &mut Simulation, look: Look, waits: bool) -> Result<Vec<Page>> {
@@ -122,11 +126,16 @@ impl Renderer {
             (state.balls.iter().map(|ball| Instance::of(ball, model)).collect(), readouts(model, &state, look))
         };
         // A device's buffers may be too small for them all.
-        let length = (gpu.device.limits().max_buffer_size / size_of::<Instance>() as u64).min(1 << 26) as usize;
+        let wgpu::Limits { max_buffer_size, max_storage_buffer_binding_size, .. } = gpu.device.limits();
+        let (largest, usage) = match Sieve::suits(gpu, instances.len() as u32) {
+            true => (max_buffer_size.min(max_storage_buffer_binding_size), Usage::VERTEX | Usage::STORAGE),
+            false => (max_buffer_size, Usage::VERTEX),
+        };
+        let length = (largest / size_of::<Instance>() as u64).min(1 << 26) as usize;
         let mut readouts = readouts.chunks(length);
         let page = |instances: &[Instance]| Page {
-            instances: gpu.buffer_with("instances", instances, Usage::VERTEX),
-            readouts: readouts.next().map(|page| gpu.buffer_with("readouts", page, Usage::VERTEX | Usage::COPY_SRC)),
+            instances: gpu.buffer_with("instances", instances, usage),
+            readouts: readouts.next().map(|page| gpu.buffer_with("readouts", page, usage | Usage::COPY_SRC)),
             count: instances.len() as u32,
         };
         gpu.guard(|| instances.chunks(length).map(page).collect())
@@ -200,6 +209,10 @@ impl Renderer {
                 draw(pass, &self.floor, &gpu.buffer_with("floor", &areas, Usage::VERTEX), areas.len());
             }
             draw(pass, &self.walls, &gpu.buffer_with("walls", &lines, Usage::VERTEX), lines.len());
+            if Sieve::suits(gpu, balls) {
+                let sieve = self.sieve.get_or_init(|| Sieve::new(gpu, &self.compiler));
+                return sieve.draw(gpu, prepared, (camera, view), &model.space, pass);
+            }
             for page in pages {
                 let mut pipeline = &self.balls;
                 if let Some(readouts) = &page.readouts {

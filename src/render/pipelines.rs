@@ -44,7 +44,7 @@ impl Compiler {
         }
     }
 
-    pub fn compile(&self, device: &wgpu::Device, shape: Shape) -> wgpu::RenderPipeline {
+    pub fn compile(&self, gpu: &Gpu, shape: Shape) -> wgpu::RenderPipeline {
         let of_line = wgpu::vertex_attr_array![0 => Float32x2, 1 => Float32x2, 2 => Unorm8x4];
         let of_area = wgpu::vertex_attr_array![0 => Float32x2, 1 => Float32x2, 2 => Unorm8x4, 3 => Uint32x2];
         let of_readout = wgpu::vertex_attr_array![6 => Float32, 7 => Uint32x4, 8 => Uint32x2];
@@ -54,27 +54,35 @@ impl Compiler {
             Shape::Floor => ("floor", vec![records::<Area>(&of_area)], 2),
             Shape::Readout => ("readout", vec![Some(Instance::LAYOUT), records::<Readout>(&of_readout)], 2),
         };
+        let layout = gpu.pipeline_layout(&vec![&self.uniform_layout; uniforms]);
+        self.link(&gpu.device, &self.module, &layout, [name; 2], &buffers)
+    }
+
+    /// A pipeline of quads, whose entry points' names begin with `vertex` and `fragment`.
+    pub fn link(
+        &self,
+        device: &wgpu::Device,
+        module: &wgpu::ShaderModule,
+        layout: &wgpu::PipelineLayout,
+        [vertex, fragment]: [&str; 2],
+        buffers: &[Option<wgpu::VertexBufferLayout>],
+    ) -> wgpu::RenderPipeline {
         let is_linear = self.format.is_srgb() || self.format == wgpu::TextureFormat::Rgba16Float;
         let constants = [("TARGET_IS_SRGB", f64::from(is_linear))];
         let compilation_options = wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
-        let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-            label: None,
-            bind_group_layouts: &vec![Some(&self.uniform_layout); uniforms],
-            immediate_size: 0,
-        });
         let target = wgpu::ColorTargetState { blend: Some(wgpu::BlendState::ALPHA_BLENDING), ..self.format.into() };
         device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-            label: Some(name),
-            layout: Some(&layout),
+            label: Some(vertex),
+            layout: Some(layout),
             vertex: wgpu::VertexState {
-                module: &self.module,
-                entry_point: Some(&format!("{name}_vertex")),
+                module,
+                entry_point: Some(&format!("{vertex}_vertex")),
                 compilation_options: compilation_options.clone(),
-                buffers: &buffers,
+                buffers,
             },
             fragment: Some(wgpu::FragmentState {
-                module: &self.module,
-                entry_point: Some(&format!("{name}_fragment")),
+                module,
+                entry_point: Some(&format!("{fragment}_fragment")),
                 compilation_options,
                 targets: &[Some(target)],
             }),

@@ -16,7 +16,7 @@ use std::{ops::ControlFlow, sync::Arc};
 use population::Population;
 
 use crate::dynamics::{IdAllocator, neighbours::close_pairs, neighbours::visit_close_pairs};
-use crate::model::{Ball, Model, Rest};
+use crate::model::{Ball, Model};
 use crate::scene::{Listed, Place, Preset, Sensor, to_toml};
 use crate::state::{State, checkpoint::Checkpoint, control::Control};
 use crate::{Result, Scene, base::numbers::brief, formats::envelope::Envelope};
@@ -105,7 +105,10 @@ fn resume(scene: &Scene, envelope: &Envelope) -> Result<Setup> {
         model = newcomers::allow_for_setting(scene, model, state.step, has_more_gravity, control.is_some())?;
         state.rescale(&stored, model.law.stiffness / law.stiffness);
         control.iter_mut().for_each(|control| control.expect_change(&model, state.step));
-        state.balls.iter_mut().for_each(|ball| ball.rest = Rest::Stirring);
+        state.wake_all();
+    }
+    if !model.can_sleep() {
+        state.wake_all();
     }
     Ok(Setup { model: Arc::new(model), state, time, control, warnings: Vec::new() })
 }

@@ -15,7 +15,7 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 use crate::contact::{History, Touch};
 use crate::dynamics::IdAllocator;
 use crate::dynamics::walls::{self, WallContact, WallOverlap};
-use crate::model::{Ball, Body, Model, Walls};
+use crate::model::{Ball, Body, Model, Rest, Walls};
 use crate::scene::Material;
 
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -103,6 +103,10 @@ impl State {
 
     pub fn asleep(&self) -> usize {
         self.balls.iter().filter(|ball| ball.is_asleep()).count()
+    }
+
+    pub fn wake_all(&mut self) {
+        self.balls.iter_mut().for_each(|ball| ball.rest = Rest::Stirring);
     }
 
     /// A ball that a contact names.

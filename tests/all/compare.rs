@@ -42,8 +42,10 @@ fn assert_agrees(json: &Value) {
     assert!(checks.iter().all(|check| check["error"].as_f64().unwrap() <= check["limit"].as_f64().unwrap()));
 }
 
+pub const AWAKE: &str = "--set solver.sleep=false";
+
 /// With no `api`, on the CPU stepper.
-pub fn built_in_scenes_agree(api: Option<&str>, is_wanted: impl Fn(&str) -> bool) {
+pub fn built_in_scenes_agree(api: Option<&str>, flags: &str, is_wanted: impl Fn(&str) -> bool) {
     let backend = if api.is_some() { "gpu" } else { "cpu" };
     for scene in
         trundle("scenes --json").json().as_array().unwrap().iter().filter(|it| is_wanted(it["name"].as_str().unwrap()))
@@ -56,7 +58,7 @@ pub fn built_in_scenes_agree(api: Option<&str>, is_wanted: impl Fn(&str) -> bool
             _ if ["hopper", "heap", "drum", "shaker", "fountain"].contains(&name) => "--balls 200 --time 0.7",
             _ => "--balls 400 --time 1.2",
         };
-        let arguments = format!("compare {name} {size} --backend {backend} --json");
+        let arguments = format!("compare {name} {size} {flags} --backend {backend} --json");
         let json = finish(program(&arguments).envs(api.map(|api| ("WGPU_BACKEND", api)))).expect(0).json();
         assert_eq!((json["backend"].as_str(), json["adapter"]["api"].as_str()), (Some(backend), api));
         assert_agrees(&json);
@@ -66,18 +68,19 @@ pub fn built_in_scenes_agree(api: Option<&str>, is_wanted: impl Fn(&str) -> bool
 #[test]
 #[cfg(target_os = "linux")]
 fn every_built_in_scene_agrees_on_vulkan() {
-    built_in_scenes_agree(Some("vulkan"), |_| true);
+    built_in_scenes_agree(Some("vulkan"), "", |_| true);
 }
 
 #[test]
 #[cfg(target_os = "linux")]
 fn a_scene_of_each_kind_agrees_on_gl() {
-    built_in_scenes_agree(Some("gl"), |name| ["gas", "kick", "pinball", "clumps", "fountain"].contains(&name));
+    built_in_scenes_agree(Some("gl"), "", |name| ["gas", "kick", "pinball", "clumps", "fountain"].contains(&name));
 }
 
 #[test]
 fn every_built_in_scene_agrees_on_the_cpu() {
-    built_in_scenes_agree(None, |_| true);
+    built_in_scenes_agree(None, "--set solver.sleep=true", |_| true);
+    built_in_scenes_agree(None, AWAKE, |_| true);
 }
 
 /// Packed, stirred and squeezed by its own speed, so that contacts are everywhere from the start.

@@ -86,6 +86,16 @@ fn the_solver_goes_on_from_format_2() {
 }
 
 #[test]
+fn sleepers_sleep_on_from_format_2() {
+    let scene = Scene::from_path(frozen(2, "asleep.trundle")).unwrap();
+    let mut simulation = Simulation::with_backend(&scene, Backend::Reference).unwrap();
+    assert_eq!(simulation.snapshot().unwrap().asleep(), 3);
+    let end = state_at(&mut simulation, 2.5);
+    assert_eq!(end.asleep(), 3);
+    assert_near!(end.measure().wall_force.y, 50.0, 0.5, "the weight of the ball and the body");
+}
+
+#[test]
 fn both_formats_hold_the_same_state() {
     for name in ["side", "floor", "arcade", "belt"] {
         let [first, second] = [1, 2].map(|format| {

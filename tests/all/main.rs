@@ -36,6 +36,8 @@ mod random_runs;
 mod render;
 mod scenes;
 mod side_view;
+mod sleep;
+mod sleeping_flows;
 mod slow;
 mod solver;
 mod symptoms;

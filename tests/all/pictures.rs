@@ -3,7 +3,7 @@
 use std::f64::consts::{PI, TAU};
 
 use trundle::{
-    Backend, Ball, Camera, Instance, Renderer, Scene, Simulation,
+    Backend, Ball, Camera, ColorMode, Coloring, Instance, Renderer, Scene, Simulation,
     glam::{DQuat, DVec2, DVec3, UVec2},
     wgpu,
 };
@@ -144,7 +144,8 @@ on_every_backend!(
     surfaces_can_be_told_apart,
     added_balls_and_moving_walls_are_drawn_where_they_are,
     a_host_draws_the_instances_with_its_own_shader,
-    balls_smaller_than_a_pixel_do_not_shimmer
+    balls_smaller_than_a_pixel_do_not_shimmer,
+    a_crowd_out_of_view_changes_no_picture
 );
 
 fn the_marking_turns_as_the_ball_rolls(backend: Backend) {
@@ -276,6 +277,45 @@ fn balls_smaller_than_a_pixel_do_not_shimmer(backend: Backend) {
         let inside = (96..160).flat_map(|y| (96..160).map(move |x| y * SIDE as usize + x));
         let mean_square = inside.map(|at| (shifted[at] / among[at] - 1.0).powi(2)).sum::<f64>() / 4096.0;
         assert_near!(mean_square.sqrt(), 0.0, 0.03, "the flicker of an even crowd, moved by {shift} pixels");
+    }
+}
+
+/// With the crowd, the balls go through the compute pass. Without it, each is a quad.
+fn a_crowd_out_of_view_changes_no_picture(backend: Backend) {
+    let (host, depth) = (Host::new(), Some(wgpu::TextureFormat::Depth32Float));
+    let renderer = Renderer::for_pass(&host.device, &host.queue, FORMAT, 4, depth).unwrap();
+    let pictures = |crowd: u32| {
+        let mut simulation = host.start(
+            backend,
+            &format!(
+                "world = {{ min = [-200, -200], max = [2000, 200], gravity = [0, 0] }}
+                 material = {{ red.color = '#ff0000', blue.color = '#2040ff' }}
+                 ball = [{{ position = [-70, 20], radius = 12, angle = 1, velocity = [3, 0] }}, {{ position = [3, -9], radius = 5 }}]
+                 fill = [{{ count = 300, radius = [0.2, 1.6], min = [0, 0], max = [70, 60], material = 'red', speed = 3 }},
+                         {{ count = 900, radius = 0.3, min = [-30, -40], max = [-10, -20], material = 'blue' }},
+                         {{ count = {crowd}, radius = 0.5, min = [1000, -200] }}]"
+            ),
+        );
+        let half = f64::from(SIDE / 2);
+        [ColorMode::Material, ColorMode::Speed].map(|mode| {
+            let mut coloring = Coloring::new(mode);
+            coloring.hold(Some(4.0)).unwrap();
+            let prepared = renderer.prepare_still(&mut simulation, &mut coloring).unwrap();
+            // Two views share the pass, side by side. A pixel is a metre in one, and half of that in the other.
+            host.picture_with(4, depth, |pass| {
+                for (left, reach) in [(0.0, 0.5 * half), (half, 0.25 * half)] {
+                    let camera = Camera::fitting(DVec2::splat(-reach), DVec2::splat(reach), UVec2::splat(SIDE / 2));
+                    pass.set_viewport(left as f32, 64.0, half as f32, half as f32, 0.0, 1.0);
+                    renderer.draw_prepared(&mut simulation, &prepared, &camera, pass).unwrap();
+                }
+            })
+        })
+    };
+    for (quads, sifted) in pictures(0).iter().zip(pictures(40_000)) {
+        assert!(quads.find(|pixel| pixel != [0, 255, 0]).1 > 2000);
+        let channels = quads.pixels.as_flattened().iter().zip(sifted.pixels.as_flattened());
+        // Blending rounds to 8 bits after each quad, and a pixel has up to 9 specks.
+        assert_near!(channels.map(|(a, b)| a.abs_diff(*b)).max().unwrap().into(), 0.0, 5.0, "levels of colour");
     }
 }
 

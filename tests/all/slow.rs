@@ -5,7 +5,7 @@ use trundle::Backend;
 use crate::{
     adapting,
     common::{G, name_of, start, trundle},
-    compare, flows, many_balls, properties, random_runs,
+    compare, flows, many_balls, properties, random_runs, sleeping_flows,
 };
 
 macro_rules! slow {
@@ -50,9 +50,13 @@ slow! {
     a_million_steps_of_the_drum_on_the_reference: a_million_steps_of_the_drum(Backend::Reference, 200);
     a_hopper_follows_beverloo_on_the_gpu: flows::a_hopper_follows_beverloo_whatever_its_fill(Backend::Gpu);
     a_hopper_follows_beverloo_on_the_reference: flows::a_hopper_follows_beverloo_whatever_its_fill(Backend::Reference);
+    sleep_keeps_the_slope_of_a_heap: sleeping_flows::a_heap_has_the_same_slope();
+    sleep_keeps_the_flow_of_a_hopper: sleeping_flows::a_hopper_has_the_same_flow();
+    sleep_keeps_the_slope_in_a_drum: sleeping_flows::a_drum_has_the_same_slope();
     the_whole_pile_comes_to_rest: many_balls::pile_of_columns_comes_to_rest(Backend::Auto, 250);
     lockstep_passes_at_200_000_balls: for backend in ["gpu", "cpu"] { compare::lockstep_passes(backend, 200_000) };
-    every_built_in_scene_agrees_on_gl: compare::built_in_scenes_agree(Some("gl"), |_| true);
+    every_built_in_scene_agrees_on_gl: compare::built_in_scenes_agree(Some("gl"), "", |_| true);
+    every_built_in_scene_agrees_with_sleep_off: compare::built_in_scenes_agree(Some("vulkan"), compare::AWAKE, |_| true);
     five_hundred_random_runs_stay_sound_on_the_cpu: random_runs::stay_sound(Backend::Cpu, (1, 500));
     five_hundred_random_runs_stay_sound_on_the_reference: random_runs::stay_sound(Backend::Reference, (1, 500));
     a_hundred_random_runs_stay_sound_on_the_gpu: random_runs::stay_sound(Backend::Gpu, (1, 100));

@@ -143,10 +143,10 @@ fn every_shared_struct_has_one_layout() {
             $(assert_eq!(words_in_rust::<$kind>(), words_in_wgsl(&module, stringify!($kind)), stringify!($kind));)*
         };
     }
-    use render::{Ramp, View};
+    use render::{Ramp, View, sieve::Sifting};
     check!(Stage::Readouts.source().0 => Fixed, Place, Motion, Cold, SizeClass, Params, Op, PackedLaw, Readout);
     check!(Stage::Instances.source().0 => Instance);
-    check!(render::pipelines::SOURCE => View, Ramp);
+    check!(&render::sieve::SOURCE.concat() => View, Ramp, Sifting);
 
     let step = parse(Stage::Step.source().0);
     let (world, report) = (words_in_wgsl(&step, "World"), words_in_rust::<Report>());

@@ -140,7 +140,7 @@ fn every_stage_translates_to_msl_and_hlsl() {
 
 #[test]
 fn the_shaders_that_draw_and_copy_translate_too() {
-    for source in [render::pipelines::SOURCE, include_str!("../../shaders/query/copy.wgsl")] {
+    for source in [&render::sieve::SOURCE.concat(), include_str!("../../shaders/query/copy.wgsl")] {
         for entry_point in naga::front::wgsl::parse_str(source).unwrap().entry_points {
             check(source, (entry_point.stage, &entry_point.name), &BTreeSet::new());
         }

@@ -27,7 +27,12 @@ use crate::{
 #[derive(Clone, Copy, PartialEq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Engine {
+    /// With sleep off, as are all of Trundle's but the next.
     Cpu,
+    /// With no setting at all.
+    CpuSleep,
+    /// Under the `game` preset.
+    CpuGame,
     Gpu,
     Reference,
     Box2d,
@@ -44,10 +49,19 @@ impl Engine {
     /// Trundle's name for it, if it is one of Trundle's.
     pub fn backend(self) -> Option<&'static str> {
         match self {
-            Self::Cpu => Some("cpu"),
+            Self::Cpu | Self::CpuSleep | Self::CpuGame => Some("cpu"),
             Self::Gpu => Some("gpu"),
             Self::Reference => Some("reference"),
             _ => None,
+        }
+    }
+
+    /// What one of Trundle's changes in a scene's `[solver]` table.
+    fn settings(self) -> &'static [&'static str] {
+        match self {
+            Self::CpuSleep => &[],
+            Self::CpuGame => &["solver.sleep=false", "solver.preset=game"],
+            _ => &["solver.sleep=false"],
         }
     }
 
@@ -82,8 +96,10 @@ impl Engines {
     }
 
     pub fn run(&mut self, task: &Task, machine: &mut Machine) -> Result<Run> {
-        if task.part != Part::SideBySide {
-            return self.trundle.stress(task, machine);
+        match task.part {
+            Part::SideBySide => {}
+            Part::Rest => return self.trundle.rest(task, machine),
+            _ => return self.trundle.stress(task, machine),
         }
         let Length::Seconds(seconds) = task.length else { bail!("engines are compared over a time, not over steps") };
         let start = match self.starts.entry(task.scene) {

@@ -22,6 +22,7 @@ pub fn write(results: &Results, folder: &Path) -> Result<()> {
     let mut sections = vec!["# Benchmark\n".into(), tables::machine(&results.machine)];
     sections.extend(scenes(results).into_iter().map(|entries| tables::side_by_side(&entries, &results.machine)));
     sections.extend(tables::scaling(results));
+    sections.extend(tables::rest(results));
     sections.extend(tables::memory(results));
     sections.extend(ratios::section(results));
     if let Some(svg) = plot::draw(results).context("cannot draw the plot")? {
@@ -66,5 +67,5 @@ fn scenes(results: &Results) -> Vec<Vec<&Entry>> {
 
 /// A scaling part's entries, backend by backend. No group is empty.
 fn backends(results: &Results, part: Part) -> Vec<Vec<&Entry>> {
-    groups(results, part, |entry| entry.task.engine)
+    groups(results, part, |entry| entry.task.engine.backend())
 }

@@ -96,7 +96,7 @@ fn draw_lines(panel: &Panel, lines: &[Vec<&Entry>], machine: &Machine) -> Result
     let (Some(&fewest), Some(&most)) = (counts.first(), counts.last()) else { return Ok(()) };
     let fastest = all().map(|(_, rate)| rate.max).fold(0.0, f64::max);
     let mut chart = ChartBuilder::on(panel)
-        .caption("pile: speed against the number of balls", (FONT, 20))
+        .caption("A crowded pile: speed against the number of balls", (FONT, 20))
         .margin(14)
         .x_label_area_size(44)
         .y_label_area_size(64)
@@ -128,7 +128,7 @@ fn draw_lines(panel: &Panel, lines: &[Vec<&Entry>], machine: &Machine) -> Result
 
 fn colour(engine: Engine) -> RGBColor {
     match engine {
-        Engine::Cpu => RGBColor(0, 114, 178),
+        Engine::Cpu | Engine::CpuSleep | Engine::CpuGame => RGBColor(0, 114, 178),
         Engine::Gpu => RGBColor(230, 159, 0),
         Engine::Reference => RGBColor(0, 158, 115),
         _ => RGBColor(165, 165, 165),

@@ -16,7 +16,7 @@ const LOWER: &str = "lower";
 pub fn section(results: &Results) -> Option<String> {
     let machine = &results.machine;
     let mut rows: Vec<_> = scenes(results).iter().flat_map(|entries| against_peers(entries, machine)).collect();
-    for part in [Part::Counts, Part::Threads, Part::Sizes] {
+    for part in [Part::Counts, Part::Threads, Part::Sizes, Part::Bodies, Part::Rest] {
         rows.extend(backends(results, part).iter().filter_map(|entries| against_itself(entries, machine)));
     }
     let header = ["Scene", "Ratio", "Value", "Better for Trundle when"];
@@ -36,8 +36,10 @@ fn against_peers(entries: &[&Entry], machine: &Machine) -> Vec<Vec<String>> {
     };
     let mut rows = Vec::new();
     if let Some(game) = faster([Engine::Box2d, Engine::Rapier]) {
-        rows.extend(compare("Time per simulated second", Run::seconds_per_simulated_second, Engine::Cpu, game, LOWER));
-        rows.extend(compare("Mean overlap", Run::mean_overlap, Engine::Cpu, game, LOWER));
+        for ours in [Engine::Cpu, Engine::CpuGame] {
+            rows.extend(compare("Time per simulated second", Run::seconds_per_simulated_second, ours, game, LOWER));
+            rows.extend(compare("Mean overlap", Run::mean_overlap, ours, game, LOWER));
+        }
     }
     if let Some(lammps) = faster([Engine::Lammps, Engine::LammpsGranular]) {
         for ours in [Engine::Cpu, Engine::Gpu] {
@@ -57,6 +59,11 @@ fn against_itself(entries: &[&Entry], machine: &Machine) -> Option<Vec<String>> 
         Part::Counts => (format!("Time per ball-step: {engine}, {most} balls over {fewest}"), cost, LOWER),
         Part::Threads => (format!("Ball-steps a second: {engine}, two threads over one"), speed, HIGHER),
         Part::Sizes => (format!("Time per ball-step: {engine}, mix over a pile of as many balls"), cost, LOWER),
+        Part::Bodies => (format!("Ball-steps a second: {engine}, clumps over a pile of as many balls"), speed, HIGHER),
+        Part::Rest => {
+            let cost = quotient(last, first, Run::seconds_per_simulated_second);
+            ("Time per simulated second: a settled pile, asleep over awake".into(), cost, LOWER)
+        }
         Part::SideBySide => return None,
     };
     Some(row(last, what, value, better))

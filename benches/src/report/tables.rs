@@ -89,11 +89,31 @@ pub fn scaling(results: &Results) -> impl Iterator<Item = String> {
         row.extend(sound.map(|sound| if sound.min > 0.0 { "yes" } else { "NO" }.into()));
         row
     };
-    let parts = [(Part::Counts, "More balls"), (Part::Threads, "Two threads"), (Part::Sizes, "Mixed sizes")];
+    let parts = [
+        (Part::Counts, "More balls"),
+        (Part::Threads, "Two threads"),
+        (Part::Sizes, "Mixed sizes"),
+        (Part::Bodies, "Rigid bodies"),
+    ];
     parts.into_iter().filter_map(move |(part, title)| {
         let entries = backends(results, part).concat();
         (!entries.is_empty()).then(|| format!("## {title}\n\n{}", table(&header, entries.into_iter().map(row))))
     })
+}
+
+pub fn rest(results: &Results) -> Option<String> {
+    let entries = backends(results, Part::Rest).concat();
+    let header = ["Engine", "Seconds per simulated second", "Runs", "Balls asleep", "Weight on the walls"];
+    let rows = entries.iter().map(|entry| {
+        vec![
+            label(entry.task.engine, &results.machine).into(),
+            spread(entry, Run::seconds_per_simulated_second, number),
+            runs(entry),
+            median(entry, |run| Some(run.asleep? as f64), |balls| count(balls as u64)),
+            median(entry, |run| run.weight_borne, |share| format!("{:.2}%", 100.0 * share)),
+        ]
+    });
+    Some(format!("## A settled {}\n\n{}", text::scene_title(&entries.first()?.task), table(&header, rows)))
 }
 
 /// For the side-by-side runs that report any of it.

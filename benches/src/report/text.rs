@@ -9,7 +9,9 @@ use crate::{
 pub fn label(engine: Engine, machine: &Machine) -> &'static str {
     let is_software = machine.adapter.as_ref().is_some_and(|adapter| adapter.kind == "software");
     match engine {
-        Engine::Cpu => "Trundle cpu",
+        Engine::Cpu => "Trundle cpu, sleep off",
+        Engine::CpuSleep => "Trundle cpu, sleep on",
+        Engine::CpuGame => "Trundle cpu, game preset",
         Engine::Gpu if is_software => "Trundle gpu (software adapter)",
         Engine::Gpu => "Trundle gpu",
         Engine::Reference => "Trundle reference (one thread)",

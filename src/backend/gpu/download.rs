@@ -70,7 +70,9 @@ pub fn state(stepper: &GpuStepper) -> Result<State> {
     let motions: Vec<Motion> = gpu.read(&buffers.motions[cursor.banks.state])?;
     let cold: Vec<Cold> = gpu.read(&buffers.cold[cursor.banks.lists])?;
     let lists = &buffers.lists[cursor.banks.lists];
-    let read = |it: &Lists| Ok(ReadPage { words: gpu.read(&it.buffer)?, length: params.page_length, slots: it.slots, step: cursor.step });
+    let read = |it: &Lists| {
+        Ok(ReadPage { words: gpu.read(&it.buffer)?, length: params.page_length, slots: it.slots, step: cursor.step })
+    };
     let pages: Vec<ReadPage> = lists.iter().map(read).collect::<Result<_>>()?;
 
     let is_present = |index: &usize| places[*index].flags & GONE == 0;

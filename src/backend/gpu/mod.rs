@@ -233,12 +233,16 @@ impl GpuStepper {
             return Err(runaway(culprit, step));
         }
         if report.causes & abi::CROWDED != 0 {
-return Err(upload::crowded(culprit, step));
+            return Err(upload::crowded(culprit, step));
         }
         self.counters.halts += 1;
         self.in_flight.iter_mut().for_each(|sent| sent.is_void = true);
         let (page_length, limits) = (self.params.page_length, self.gpu.device.limits());
-        let needed = report.slots_listed.into_iter().zip(report.histories_listed).map(|(slots, kept)| page::room_for(slots, kept));
+        let needed = report
+            .slots_listed
+            .into_iter()
+            .zip(report.histories_listed)
+            .map(|(slots, kept)| page::room_for(slots, kept));
         for (wanted, used) in self.wanted_slots.iter_mut().zip(needed) {
             if report.causes & abi::OUT_OF_SLOTS != 0 && used > *wanted {
                 match capacity::slots_for(&limits, page_length, used) {

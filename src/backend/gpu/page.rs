@@ -59,7 +59,8 @@ impl NewPage {
         self.histories.extend(pairs.iter().skip_while(|&&(.., is_kept)| !is_kept).map(|&(_, history, _)| history));
         let (places, counts) = ([first_slot, self.counts()[1]], [pairs.len(), walls.len()]);
         for word in 0..2 {
-            self.words[rank * HEADER_WORDS + word] = (places[word] - self.words[starts + word]) << COUNT_BITS | counts[word] as u32;
+            self.words[rank * HEADER_WORDS + word] =
+                (places[word] - self.words[starts + word]) << COUNT_BITS | counts[word] as u32;
         }
         // The slots of the pieces, and those of both banks, are all given the normals.
         let normals = (0..SLOTS_PER_WALL).flat_map(|_| walls).map(|&(normal, _)| normal);
@@ -84,7 +85,8 @@ impl ReadPage {
     /// The slots of a ball's pairs, where their histories end, and its count of near walls.
     fn list(&self, rank: usize) -> (Range<usize>, usize, usize) {
         let [(first, pairs), (end_history, walls)] = [0, 1].map(|word| {
-            let (header, start) = (self.words[rank * HEADER_WORDS + word], self.words[starts_of(self.length, rank) + word]);
+            let (header, start) =
+                (self.words[rank * HEADER_WORDS + word], self.words[starts_of(self.length, rank) + word]);
             ((start + (header >> COUNT_BITS)) as usize, (header % (1 << COUNT_BITS)) as usize)
         });
         (first..first + pairs, end_history, walls)

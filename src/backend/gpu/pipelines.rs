@@ -92,11 +92,7 @@ fn compile(gpu: &Gpu, stage: Stage, constants: &Constants) -> ComputePipeline {
     let module = gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
     let kinds =
         (0..reads.len() + writes.len()).map(|at| (BufferBindingType::Storage { read_only: at < reads.len() }, false));
-    let layout = gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-        label,
-        bind_group_layouts: &[Some(&shared_layout(gpu)), Some(&gpu.buffer_layout(ShaderStages::COMPUTE, kinds))],
-        immediate_size: 0,
-    });
+    let layout = gpu.pipeline_layout(&[&shared_layout(gpu), &gpu.buffer_layout(ShaderStages::COMPUTE, kinds)]);
     let constants = &constants.map(|(name, value)| (name, f64::from(value)));
     gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
         label,

@@ -5,8 +5,8 @@ use std::{collections::VecDeque, ops::Range, sync::Arc};
 use glam::DVec2;
 
 use super::abi::Report;
-use super::speeds::Speeds;
 use super::buffers::{Banks, OPS};
+use super::speeds::Speeds;
 use crate::Result;
 use crate::backend::{Change, Query};
 use crate::dynamics::{Burst, IdAllocator, edit::Edits};
@@ -137,7 +137,7 @@ impl Schedule {
             wants_pages: None,
             changes: VecDeque::new(),
             speeds: Speeds::of(state),
-last_halt: state.step,
+            last_halt: state.step,
             last_tag: 0,
         }
     }
@@ -191,7 +191,7 @@ last_halt: state.step,
             }
             Task::Rebuild { skin } => {
                 (cursor.skin, cursor.listed_in, cursor.shared_drift) = (*skin, Some(cursor.step), DVec2::ZERO);
- cursor.disturbed_until = cursor.step + QUIET_STEPS;
+                cursor.disturbed_until = cursor.step + QUIET_STEPS;
                 cursor.banks.state ^= 1;
                 cursor.banks.lists ^= 1;
                 cursor.vacant = self.most_present().min(self.capacity.into()) as u32..self.capacity;

@@ -28,7 +28,10 @@ pub struct Spread {
 impl Speeds {
     pub fn of(state: &State) -> Self {
         let velocities = || state.balls.iter().map(|ball| ball.velocity);
-        let (towards, top) = (velocities().map(towards).fold(DVec4::ZERO, DVec4::max), velocities().map(DVec2::length).fold(0.0, f64::max));
+        let (towards, top) = (
+            velocities().map(towards).fold(DVec4::ZERO, DVec4::max),
+            velocities().map(DVec2::length).fold(0.0, f64::max),
+        );
         Self { towards, top, step: state.step, falling: 1.0 }
     }
 
@@ -48,7 +51,8 @@ impl Speeds {
     pub fn note_outrun(&mut self, least: f64, model: &Model, step: u64) {
         let lack = (SPEED_MARGIN * least - self.spread(model, step).radius / SPEED_MARGIN).max(0.0);
         let gain = self.falling * self.free_fall(model, step);
-        (self.towards, self.top, self.step) = (self.towards + towards(gain) + lack, self.top + gain.length() + lack, step);
+        (self.towards, self.top, self.step) =
+            (self.towards + towards(gain) + lack, self.top + gain.length() + lack, step);
     }
 
     pub fn spread(&self, model: &Model, step: u64) -> Spread {

@@ -68,8 +68,8 @@ impl Stage {
     pub const ALL: [Self; 18] = {
         use Stage::*;
         [
-            Step, MoveBodies, Count, Scan, Scatter, Link, FindParts, Survey, Rescale,
-            Instances, Carry, Edit, Pick, Watch, Block, Admit, Readouts, Measure,
+            Step, MoveBodies, Count, Scan, Scatter, Link, FindParts, Survey, Rescale, Instances, Carry, Edit, Pick,
+            Watch, Block, Admit, Readouts, Measure,
         ]
     };
 
@@ -115,8 +115,20 @@ impl Stage {
             Self::Count => (sources!(positions, "neighbours/grid", "neighbours/count"), "main"),
             Self::Scan => (sources!("shared/common", "neighbours/grid", "neighbours/scan"), "main"),
             Self::Scatter => (sources!(positions, "neighbours/grid", "neighbours/scatter"), "main"),
-            Self::Link => (sources!(positions, "neighbours/grid", "shared/walls", "shared/lists", "neighbours/carry", "neighbours/link"), "main"),
-            Self::Carry => (sources!("shared/common", "shared/lists", "neighbours/carry", "neighbours/carry_page"), "main"),
+            Self::Link => (
+                sources!(
+                    positions,
+                    "neighbours/grid",
+                    "shared/walls",
+                    "shared/lists",
+                    "neighbours/carry",
+                    "neighbours/link"
+                ),
+                "main",
+            ),
+            Self::Carry => {
+                (sources!("shared/common", "shared/lists", "neighbours/carry", "neighbours/carry_page"), "main")
+            }
             Self::FindParts => (sources!("shared/common", "neighbours/find_parts"), "main"),
             Self::Edit => (sources!(zones, "shared/body", "step/edit"), "main"),
             Self::Block => (sources!(zones, "step/arrive"), "block"),
@@ -126,8 +138,8 @@ impl Stage {
             Self::Measure => (sources!(contacts, "shared/body", "query/totals", "query/measure"), "main"),
             Self::Survey => (sources!(contacts, "query/totals", "query/survey"), "main"),
             Self::Rescale => (sources!(contacts, "step/rescale"), "main"),
-            Self::Instances => (sources!(positions, "query/instances"), "main"),
-            Self::Readouts => (sources!(contacts, "query/readouts"), "main"),
+            Self::Instances => (sources!(positions, "shared/drawn", "query/instances"), "main"),
+            Self::Readouts => (sources!(contacts, "shared/drawn", "query/readouts"), "main"),
         }
     }
 
@@ -145,7 +157,8 @@ impl Stage {
 impl Dispatch {
     pub fn buffer(self, binding: Binding, buffers: &Buffers) -> &wgpu::Buffer {
         let Self { stage, banks, page, old_page } = self;
-        let lists = &buffers.lists[banks.lists][if matches!(stage, Stage::Link | Stage::Carry) { old_page } else { page }];
+        let lists =
+            &buffers.lists[banks.lists][if matches!(stage, Stage::Link | Stage::Carry) { old_page } else { page }];
         let new_lists = &buffers.lists[banks.lists ^ 1][page];
         match binding {
             Binding::Places => &buffers.places[banks.state],

@@ -9,8 +9,7 @@ use super::stages::{Dispatch, Stage};
 use super::{GpuStepper, payload, readback::answer_rows, tables, timing};
 use crate::{Result, backend::Query, base::device::Download, contact::Law, model::Model, model::sleep::SleepLimits};
 
-const REBUILD: &[Stage] =
-    &[Stage::Count, Stage::Scan, Stage::Scatter, Stage::Link, Stage::Carry, Stage::FindParts];
+const REBUILD: &[Stage] = &[Stage::Count, Stage::Scan, Stage::Scatter, Stage::Link, Stage::Carry, Stage::FindParts];
 
 /// A submission whose report has not been read yet.
 pub struct Submission {
@@ -61,7 +60,8 @@ impl GpuStepper {
             ..Op::default()
         };
         if let Some(SleepLimits { speed, change, is_bedtime }) = model.sleep_limits(*step, dt) {
-            (op.calm_speed, op.most_change, op.is_bedtime) = (speed.powi(2) as f32, change.powi(2) as f32, is_bedtime.into());
+            (op.calm_speed, op.most_change, op.is_bedtime) =
+                (speed.powi(2) as f32, change.powi(2) as f32, is_bedtime.into());
         }
         op.count = payload::load(planned, payload) as u32;
         if !model.walls.live.is_empty() {

@@ -2,7 +2,9 @@
 
 use glam::DVec2;
 
-use super::abi::{CELLS_PER_THREAD, Fixed, IS_ABSENT, IS_CIRCLE, MOST_EVENTS, Params, Row, SPANS, WORKGROUP, Widths, bits};
+use super::abi::{
+    CELLS_PER_THREAD, Fixed, IS_ABSENT, IS_CIRCLE, MOST_EVENTS, Params, Row, SPANS, WORKGROUP, Widths, bits,
+};
 use crate::backend::grids::Census;
 use crate::contact::{Grip, HISTORY_WORDS, MaterialPair};
 use crate::model::zones::{NORMAL_UNIT, line_normal};

@@ -29,7 +29,9 @@ pub fn of(stage: Stage, params: &Params, report: &Report, widths: Widths, parts:
         Stage::Count => balls * (PLACE + COLD + WORD) + 3 * cells * WORD,
         Stage::Scan => 2 * cells * WORD,
         Stage::Scatter => 2 * balls * (PLACE + cold + WORD) + cells * WORD,
-        Stage::Link => balls * (2 * state - PLACE + cold + WORD) + 2 * headers + (cells + 2 * slots) * WORD + 2 * histories,
+        Stage::Link => {
+            balls * (2 * state - PLACE + cold + WORD) + 2 * headers + (cells + 2 * slots) * WORD + 2 * histories
+        }
         // The old lists are counted under the link stage, whichever page they are in.
         Stage::Carry => (params.pages() as u64 - 1) * (balls * WORD + headers),
         Stage::FindParts => balls * PLACE + parts * (COLD + 2 * ROW),

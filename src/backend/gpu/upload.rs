@@ -99,7 +99,7 @@ fn pack_contacts(state: &State, params: &Params, records: &mut Records) -> Resul
         let mut page = NewPage::new(params.page_length);
         for (rank, ball) in balls.iter().enumerate() {
             let index = number * length + rank;
- let own;
+            let own;
             (own, sides) = sides.split_at(sides.iter().take_while(|side| side.0 == index).count());
             pairs.clear();
             pairs.extend(own.iter().map(|&(_, link, history)| {

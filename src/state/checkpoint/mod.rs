@@ -7,7 +7,7 @@ use glam::DVec2;
 use serde::{Deserialize, Serialize};
 
 use super::{State, control::Control};
-use crate::model::{Ball, Body, BodyShape, Model, PopulationStats};
+use crate::model::{Ball, Body, BodyShape, Model, PopulationStats, Rest};
 use crate::{Result, contact::Law, formats::envelope::Envelope, scene::limits};
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
@@ -69,6 +69,7 @@ impl Checkpoint {
         let is_ball = |ball: &Ball| {
             is_radius(ball.radius)
                 && is_near(ball.position)
+                && !(ball.fixed && ball.rest != Rest::Stirring)
                 && stats.materials.contains(&ball.material)
                 && u64::from(ball.id) < state.ids.next_id
                 && (stats.has_extras || !ball.has_extras())
