@@ -4,7 +4,6 @@ use std::f64::consts::{PI, TAU};
 
 use glam::{DQuat, DVec2, DVec3};
 
-use super::Rest;
 use crate::contact::Side;
 
 /// Positions are measured from the world's lower left corner, so that moving a scene changes nothing.
@@ -90,4 +89,20 @@ pub fn wrap_angle(angle: f64) -> f64 {
     }
     let turned = angle.rem_euclid(TAU);
     if turned > PI { turned - TAU } else { turned }
+}
+
+/// How near a ball is to sleep. The parts of a body share one, and a fixed ball is always `Stirring`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Rest {
+    #[default]
+    Stirring = 0,
+    /// It has been slow ever since the last bedtime.
+    Calm = 1,
+    Asleep = 2,
+}
+
+impl Rest {
+    pub fn from_number(number: u32) -> Self {
+        [Self::Stirring, Self::Calm, Self::Asleep].get(number as usize).copied().unwrap_or_default()
+    }
 }

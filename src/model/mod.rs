@@ -12,11 +12,11 @@ pub mod zones;
 
 use std::{f64::consts::PI, sync::Arc};
 
-pub use ball::{Ball, wrap_angle};
+pub use ball::{Ball, Rest, wrap_angle};
 pub use body::{Body, BodyShape, ShapePart, at};
 use glam::DVec2;
 pub use piece::{Piece, Shape};
-pub use sleep::{Rest, Sleep};
+pub use sleep::Sleep;
 pub use space::{Scale, Space};
 pub use wall_grid::WallGrid;
 pub use walls::{DrivenWall, WallSet, Walls};

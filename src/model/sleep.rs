@@ -4,23 +4,7 @@
 //! were, and it wakes once they no longer balance. The rule is for one ball or body at a time: that a stepper skips whole
 //! tiles of sleepers changes no result.
 
-use super::{Ball, Model};
-
-/// How near a ball is to sleep. The parts of a body share one, and a fixed ball is always `Stirring`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Rest {
-    #[default]
-    Stirring = 0,
-    /// It has been slow ever since the last bedtime.
-    Calm = 1,
-    Asleep = 2,
-}
-
-impl Rest {
-    pub fn from_number(number: u32) -> Self {
-        [Self::Stirring, Self::Calm, Self::Asleep].get(number as usize).copied().unwrap_or_default()
-    }
-}
+use super::{Ball, Model, Rest};
 
 /// The rule's constants, in units of gravity g and the smallest radius R.
 #[derive(Clone, Copy, Debug)]

@@ -52,8 +52,11 @@ impl Scene {
         if has_balls && !names(&edited).starts_with(&names(self)) {
             return Err(place.error("a material cannot be taken away once the scene has balls"));
         }
-        if self.start.resumes.is_some() && (key.starts_with("solver") || inertias(self) != inertias(&edited)) {
-            return Err(place.error("the solver and each material's inertia are settled in a checkpoint"));
+        let is_settled = key.starts_with("solver") && key != "solver.sleep";
+        if self.start.resumes.is_some() && (is_settled || inertias(self) != inertias(&edited)) {
+            return Err(
+                place.error("the solver, but for `sleep`, and each material's inertia are settled in a checkpoint")
+            );
         }
         if let Some(checkpoint) = &self.start.resumes {
             edited.keep_walls_in_place(self, checkpoint.time)?;

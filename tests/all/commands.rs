@@ -178,7 +178,7 @@ fn stress_counts_what_the_gpu_does() {
     let json = &trundle_in(folder_with(scene).path(), arguments).expect(0).json()[0];
     let number = |key: &str| json[key].as_f64().unwrap_or_else(|| panic!("{key}: {json:#}"));
     // At this long a step, there is a survey after every 32.
-    assert_near!(number("dispatches_per_step"), 1.0 + (6.0 + 6.0 * number("rebuilds")) / 199.0, 1e-9, "dispatches");
+    assert_near!(number("dispatches_per_step"), 1.0 + (6.0 + 4.0 * number("rebuilds")) / 199.0, 1e-9, "dispatches");
     // A step reads a place, a motion, an own and a header, and writes the first two and an angle. A survey reads the same.
     assert_near!(
         number("traffic_per_ball_step"),

@@ -145,7 +145,7 @@ on_every_backend!(
     added_balls_and_moving_walls_are_drawn_where_they_are,
     a_host_draws_the_instances_with_its_own_shader,
     balls_smaller_than_a_pixel_do_not_shimmer,
-    a_crowd_out_of_view_changes_no_picture
+    a_sifted_crowd_looks_as_quads_do
 );
 
 fn the_marking_turns_as_the_ball_rolls(backend: Backend) {
@@ -280,8 +280,8 @@ fn balls_smaller_than_a_pixel_do_not_shimmer(backend: Backend) {
     }
 }
 
-/// With the crowd, the balls go through the compute pass. Without it, each is a quad.
-fn a_crowd_out_of_view_changes_no_picture(backend: Backend) {
+/// From 32,768 balls on, they go through the compute pass. With fewer, each is a quad.
+fn a_sifted_crowd_looks_as_quads_do(backend: Backend) {
     let (host, depth) = (Host::new(), Some(wgpu::TextureFormat::Depth32Float));
     let renderer = Renderer::for_pass(&host.device, &host.queue, FORMAT, 4, depth).unwrap();
     let pictures = |crowd: u32| {
@@ -291,7 +291,7 @@ fn a_crowd_out_of_view_changes_no_picture(backend: Backend) {
                 "world = {{ min = [-200, -200], max = [2000, 200], gravity = [0, 0] }}
                  material = {{ red.color = '#ff0000', blue.color = '#2040ff' }}
                  ball = [{{ position = [-70, 20], radius = 12, angle = 1, velocity = [3, 0] }}, {{ position = [3, -9], radius = 5 }}]
-                 fill = [{{ count = 300, radius = [0.2, 1.6], min = [0, 0], max = [70, 60], material = 'red', speed = 3 }},
+                 fill = [{{ count = 150, radius = [0.2, 1.6], min = [0, 0], max = [70, 60], material = 'red', speed = 3 }},
                          {{ count = 900, radius = 0.3, min = [-30, -40], max = [-10, -20], material = 'blue' }},
                          {{ count = {crowd}, radius = 0.5, min = [1000, -200] }}]"
             ),
@@ -301,6 +301,7 @@ fn a_crowd_out_of_view_changes_no_picture(backend: Backend) {
             let mut coloring = Coloring::new(mode);
             coloring.hold(Some(4.0)).unwrap();
             let prepared = renderer.prepare_still(&mut simulation, &mut coloring).unwrap();
+            // Where unlike balls share a pixel, the order of the quads would show; these lie too far apart for that.
             // Two views share the pass, side by side. A pixel is a metre in one, and half of that in the other.
             host.picture_with(4, depth, |pass| {
                 for (left, reach) in [(0.0, 0.5 * half), (half, 0.25 * half)] {
@@ -311,7 +312,7 @@ fn a_crowd_out_of_view_changes_no_picture(backend: Backend) {
             })
         })
     };
-    for (quads, sifted) in pictures(0).iter().zip(pictures(40_000)) {
+    for (quads, sifted) in pictures(31_700).iter().zip(pictures(31_800)) {
         assert!(quads.find(|pixel| pixel != [0, 255, 0]).1 > 2000);
         let channels = quads.pixels.as_flattened().iter().zip(sifted.pixels.as_flattened());
         // Blending rounds to 8 bits after each quad, and a pixel has up to 9 specks.

@@ -42,7 +42,8 @@ pub fn a_heap_has_the_same_slope() {
     // A triangle's centre of mass is at a third of its height, and that of its half at a third of its half-width.
     let slope =
         |simulation: &mut Simulation| mean_position(&state_at(simulation, 10.0), DVec2::abs).to_angle().to_degrees();
-    let [asleep, awake] = with_and_without(&scene, 32, 4.99, slope);
+    // So small a heap scatters by 2.5° from seed to seed.
+    let [asleep, awake] = with_and_without(&scene, 128, 4.99, slope);
     assert!(awake > 10.0);
     assert_near!(asleep, awake, 1.0, "degrees");
 }

@@ -9,10 +9,10 @@ use std::f32::consts::TAU;
 
 use fearless_simd::prelude::*;
 
-use super::lanes::{Floats, Mask, Row, Vectors, bounded};
+use super::lanes::{Floats, Mask, Vectors, bounded};
 use super::params::Params;
 use crate::contact::law::{FRICTION_DAMPING, LEAST_AGEING, LEAST_PARTING, LIFT_GRIP};
-use crate::contact::{HISTORY_WORDS, History, MaterialPair, PackedHistory, PackedLaw};
+use crate::contact::{HISTORY_WORDS, History, PackedHistory, PackedLaw};
 
 /// Two balls that did not touch in the last step have this in their history's `relaxed`.
 pub const APART: f32 = f32::MAX;
@@ -94,10 +94,6 @@ fn coefficients<S: Simd>(params: &Params, spring: Spring<S>, materials: [Floats<
     Coefficients { stiffness, impedance, damping_ratio, friction, rolling_friction }
 }
 
-pub fn pair_row(it: MaterialPair) -> Row {
-    [it.damping_ratio as f32, it.friction as f32, it.rolling_friction as f32, 0.0]
-}
-
 struct Touch<S: Simd> {
     normal_speed: Floats<S>,
     slide_speed: Floats<S>,
@@ -143,7 +139,7 @@ pub struct Contact<S: Simd> {
     /// The first ball's velocity less the other's, along the normal and across it.
     pub speeds: Vectors<S>,
     pub spring: Spring<S>,
-    /// The columns of a [`pair_row`].
+    /// The columns of a [`pair_row`](super::params::pair_row).
     pub materials: [Floats<S>; 4],
     pub before: History<Floats<S>>,
 }

@@ -19,6 +19,7 @@ mod params;
 mod passages;
 mod picks;
 mod rounding;
+mod scratch;
 mod search;
 mod skin;
 mod sleep;

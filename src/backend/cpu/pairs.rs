@@ -6,11 +6,11 @@ use super::balls::GONE;
 use super::ghosts::Bounds;
 use super::histories::{Histories, PairContact};
 use super::lanes::{Floats, Ints, LANES, Row, lanes_in};
-use super::law::{APART, Spring, pair_row, pair_spring_mass};
+use super::law::{APART, Spring, pair_spring_mass};
 use super::local::{Mark, Slots, low_words};
 use super::search::{Disc, Search};
 use super::skin::{Skin, Trade};
-use super::{picks::Picks, task::World};
+use super::{params::pair_row, picks::Picks, task::World};
 use crate::contact::{HISTORY_WORDS, History};
 
 /// [`NO_HISTORY`](super::law::NO_HISTORY) for a whole group.

@@ -2,7 +2,7 @@
 
 use glam::I64Vec2;
 
-use super::{lanes::Row, law::pair_row};
+use super::lanes::Row;
 use crate::{backend::units::in_quanta, contact::PackedLaw, model::Model};
 
 /// Forces are rounded to this share of the force of one quantum of overlap between the lightest balls, and summed in `f64`.
@@ -45,4 +45,8 @@ impl Params {
             has_floor: model.floor.is_some(),
         }
     }
+}
+
+pub fn pair_row(it: crate::contact::MaterialPair) -> Row {
+    [it.damping_ratio as f32, it.friction as f32, it.rolling_friction as f32, 0.0]
 }

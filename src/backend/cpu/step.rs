@@ -4,8 +4,9 @@
 
 use fearless_simd::dispatch;
 
+use super::scratch::{SCRATCH, Scratch};
 use super::task::{Outcome, Share, Step};
-use super::tile::{SCRATCH, Scratch, Tile};
+use super::tile::Tile;
 use super::{advance::advance, move_bodies::move_bodies, wall_contacts::touch_walls};
 
 impl Step<'_> {

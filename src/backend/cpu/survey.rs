@@ -9,8 +9,8 @@ use super::contacts::{Geometry, select};
 use super::lanes::{Floats, Ints, LANES, Mask, Vectors, columns, group, lanes_in};
 use super::law::{APART, pressed, rescaled};
 use super::surroundings::Surroundings;
-use super::tile::{SCRATCH, Tile};
 use super::{CpuStepper, local::Local, local::turning, pairs::Group, task::World};
+use super::{scratch::SCRATCH, tile::Tile};
 use crate::contact::History;
 use crate::state::survey::{PEAKS, RIM_SHARE, Survey, Surveyor};
 

@@ -1,15 +1,12 @@
 //! One tile, and all that it keeps from step to step.
 
-use std::cell::RefCell;
-
 use fearless_simd::dispatch;
 
 use super::bodies::BodyGroup;
-use super::contacts::Stages;
 use super::ghosts::{Bounds, Ghost};
 use super::local::{Local, Slots};
 use super::pairs::Pairs;
-use super::{histories::PairContact, sums::Sums, surroundings::Surroundings, task::World, wall_contacts::WallTouches};
+use super::{histories::PairContact, surroundings::Surroundings, task::World};
 use crate::{model::sleep::QUIET_STEPS, state::survey::Surveyor};
 
 #[derive(Default)]
@@ -27,20 +24,6 @@ pub struct Tile {
     pub asleep: usize,
     /// Its share of a survey, which holds for as long as it is skipped.
     pub survey: Option<Box<Surveyor>>,
-}
-
-/// What a thread needs while it works on a tile.
-#[derive(Default)]
-pub struct Scratch {
-    pub local: Local,
-    pub stages: Stages,
-    pub sums: Sums,
-    pub touches: WallTouches,
-    pub of_lists: super::pairs::Scratch,
-}
-
-thread_local! {
-    pub static SCRATCH: RefCell<Scratch> = RefCell::default();
 }
 
 impl Tile {

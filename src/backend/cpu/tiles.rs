@@ -11,8 +11,8 @@ use super::lanes::LANES;
 use super::local::Slots;
 use super::skin::{Skin, Trade};
 use super::task::{Setting, World};
-use super::tile::{SCRATCH, Tile};
 use super::tiling;
+use super::{scratch::SCRATCH, tile::Tile};
 use crate::dynamics::walls::WallContact;
 use crate::model::Body;
 

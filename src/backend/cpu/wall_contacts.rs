@@ -4,7 +4,8 @@ use fearless_simd::prelude::*;
 
 use super::balls::ASLEEP;
 use super::lanes::{Floats, LANES, Row, Vectors, columns, first_lanes};
-use super::law::{Contact, NO_HISTORY, Side, Spring, against_wall, pair_row, wall_spring_mass};
+use super::law::{Contact, NO_HISTORY, Side, Spring, against_wall, wall_spring_mass};
+use super::params::pair_row;
 use super::{local::Local, picks::Picks, sums::Pushes, sums::Sums, surroundings::Surroundings, task::Step, tile::Tile};
 use crate::contact::{HISTORY_WORDS, History, PackedHistory};
 use crate::dynamics::walls::{self, WallContact, WallOverlap};
