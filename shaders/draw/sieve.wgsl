@@ -6,7 +6,7 @@ const ROW = 32768u * WORKGROUP;
 // A pixel's sums are whole numbers, so that they do not depend on the order of the balls. This many make 1.
 const PIXEL_UNIT = 4096.0;
 // A speck lets this much through at least, which keeps its depth finite.
-const LEAST_CLEARNESS = 0.01;
+const LEAST_CLEARNESS = 0.001;
 
 struct Sifting {
     count: u32,

@@ -283,7 +283,7 @@ fn balls_smaller_than_a_pixel_do_not_shimmer(backend: Backend) {
 /// From 32,768 balls on, they go through the compute pass. With fewer, each is a quad.
 fn a_sifted_crowd_looks_as_quads_do(backend: Backend) {
     let (host, depth) = (Host::new(), Some(wgpu::TextureFormat::Depth32Float));
-    let renderer = Renderer::for_pass(&host.device, &host.queue, FORMAT, 4, depth).unwrap();
+    let renderer = Renderer::for_pass(&host.device, &host.queue, FORMAT, 1, depth).unwrap();
     let pictures = |crowd: u32| {
         let mut simulation = host.start(
             backend,
@@ -303,7 +303,7 @@ fn a_sifted_crowd_looks_as_quads_do(backend: Backend) {
             let prepared = renderer.prepare_still(&mut simulation, &mut coloring).unwrap();
             // Where unlike balls share a pixel, the order of the quads would show; these lie too far apart for that.
             // Two views share the pass, side by side. A pixel is a metre in one, and half of that in the other.
-            host.picture_with(4, depth, |pass| {
+            host.picture_with(1, depth, |pass| {
                 for (left, reach) in [(0.0, 0.5 * half), (half, 0.25 * half)] {
                     let camera = Camera::fitting(DVec2::splat(-reach), DVec2::splat(reach), UVec2::splat(SIDE / 2));
                     pass.set_viewport(left as f32, 64.0, half as f32, half as f32, 0.0, 1.0);

@@ -167,7 +167,7 @@ fn every_shared_struct_has_one_layout() {
 }
 
 #[test]
-fn every_stage_binds_what_it_declares_and_leaves_a_binding_free() {
+fn every_stage_binds_what_it_declares_within_the_default_limit() {
     let model = setup::build(&Scene::built_in("kick", None).unwrap()).unwrap().model;
     for stage in Stage::ALL {
         let (module, [reads, writes]) = (parse(stage.source().0), stage.bindings());
