@@ -6,6 +6,7 @@ use super::lanes::{Floats, LANES, Mask, Register, Row, Vectors, columns, lanes_i
 use super::law::{APART, Contact, NO_HISTORY, Side, are_odd, between_balls};
 use super::local::{Local, Slots};
 use super::pairs::{Group, NO_HISTORIES};
+use super::prefetch::Prefetch;
 use super::sums::{Pushes, Sums};
 use super::{params::Params, rounding::exact_square_gap, task::Step, tile::Tile};
 use crate::contact::History;
@@ -13,7 +14,7 @@ use crate::dynamics::RawEvent;
 
 /// How many groups go through each stage before the next begins. Short loops keep more of the processor busy than one long
 /// one, in which each stage waits for the last and there are too few registers.
-const BATCH: usize = u32::BITS as usize;
+pub const BATCH: usize = u32::BITS as usize;
 
 /// How the balls of a group's pairs lie and move.
 #[derive(Clone, Copy, Default)]
@@ -33,7 +34,8 @@ pub struct Stages {
 }
 
 /// Some of a tile's groups, and what the law needs beside them.
-struct Batch<'a> {
+struct Batch<'a, 'b> {
+    prefetch: &'a mut Prefetch<'b>,
     params: &'a Params,
     local: &'a Local,
     has_sleepers: bool,
@@ -81,14 +83,20 @@ impl Stages {
         step: &Step,
         Tile { pairs, slots, .. }: &mut Tile,
         (local, has_sleepers): (&Local, bool),
-        sums: &mut Sums,
+        (sums, prefetch): (&mut Sums, &mut Prefetch),
         impacts: &mut Vec<RawEvent>,
     ) {
         let (level, params, mut materials) =
             (step.world.level, step.world.params, pairs.pair_table.as_chunks().0.chunks(BATCH));
         for groups in pairs.groups.chunks_mut(BATCH) {
-            let batch =
-                &mut Batch { params, local, has_sleepers, groups, materials: materials.next().unwrap_or_default() };
+            let batch = &mut Batch {
+                prefetch,
+                params,
+                local,
+                has_sleepers,
+                groups,
+                materials: materials.next().unwrap_or_default(),
+            };
             let [touching, odd] = dispatch!(level, simd => self.measure(simd, batch));
             let plain = if has_sleepers { 0 } else { touching & !odd };
             for rank in members(!touching & (u32::MAX >> (BATCH - batch.groups.len()))) {
@@ -103,22 +111,33 @@ impl Stages {
             if touching != plain {
                 dispatch!(level, simd => self.respond::<_, RICH, false>(simd, batch, touching & !plain));
             }
-            dispatch!(level, simd => for rank in members(touching) {
-                sums.add::<_, RICH>(simd, &batch.groups[rank].slots, &self.pushes[rank]);
-            });
+            dispatch!(level, simd => self.add_up::<_, RICH>(simd, batch, touching, sums));
         }
+    }
+
+    #[inline(always)]
+    fn add_up<S: Simd, const RICH: bool>(&self, simd: S, batch: &mut Batch, ranks: u32, sums: &mut Sums) {
+        let mut prefetch = batch.prefetch.clone();
+        for rank in members(ranks) {
+            prefetch.some();
+            sums.add::<_, RICH>(simd, &batch.groups[rank].slots, &self.pushes[rank]);
+        }
+        *batch.prefetch = prefetch;
     }
 
     /// Returns the groups in which some pair touches, and those in which such a pair is odd.
     #[inline(always)]
-    fn measure<S: Simd>(&mut self, simd: S, batch: &Batch) -> [u32; 2] {
+    fn measure<S: Simd>(&mut self, simd: S, batch: &mut Batch) -> [u32; 2] {
+        let mut prefetch = batch.prefetch.clone();
         let (local, quantum, mut touching, mut odd) = (batch.local, batch.params.quantum, 0, 0);
         for (rank, (group, geometry)) in batch.groups.iter().zip(&mut self.geometries).enumerate() {
+            prefetch.some();
             let (found, [touches, are_odd]) = Geometry::of(simd, group, local, quantum);
             *geometry = found;
             touching |= u32::from(touches.any_true()) << rank;
             odd |= u32::from((touches & are_odd).any_true()) << rank;
         }
+        *batch.prefetch = prefetch;
         [touching, odd]
     }
 
@@ -132,7 +151,9 @@ impl Stages {
         for (lanes, word) in apart.iter_mut().zip(NO_HISTORY) {
             *lanes = Floats::splat(simd, word);
         }
+        let mut prefetch = batch.prefetch.clone();
         for rank in members(ranks) {
+            prefetch.some();
             let (group, geometry) = (&mut groups[rank], &self.geometries[rank]);
             let [normal, velocity] = [Vectors::of(simd, &geometry.normal), Vectors::of(simd, &geometry.velocity)];
             let (overlap, before) = (geometry.overlap(simd), group.history(simd));
@@ -167,6 +188,7 @@ impl Stages {
             group.set_history(select(contact.counts, after, History::from_words(apart)));
             self.pushes[rank].set::<S, RICH>(push, contact.counts);
         }
+        *batch.prefetch = prefetch;
     }
 
     #[inline(always)]

@@ -18,6 +18,7 @@ mod pairs;
 mod params;
 mod passages;
 mod picks;
+mod prefetch;
 mod rounding;
 mod scratch;
 mod search;

@@ -1,5 +1,5 @@
 //! An index for each lane, checked against a list's length all at once. Checking and scaling each
-//! by itself takes a fifth of a step, which is why this file alone has `unsafe` code.
+//! by itself takes a fifth of a step, which is why this file has `unsafe` code.
 #![allow(unsafe_code)]
 
 use super::lanes::LANES;

@@ -2,12 +2,15 @@
 //!
 //! Each stage is a function of its own, so that a profile tells them apart.
 
+use std::ops::Range;
+
 use fearless_simd::dispatch;
 
+use super::prefetch::{Prefetch, addresses};
 use super::scratch::{SCRATCH, Scratch};
 use super::task::{Outcome, Share, Step};
 use super::tile::Tile;
-use super::{advance::advance, move_bodies::move_bodies, wall_contacts::touch_walls};
+use super::{advance::advance, contacts::BATCH, lanes::LANES, move_bodies::move_bodies, wall_contacts::touch_walls};
 
 impl Step<'_> {
     pub fn take(&self, tile: &mut Tile, mut share: Share) -> Outcome {
@@ -26,6 +29,23 @@ impl Step<'_> {
         })
     }
 
+    /// The memory that the rest of a tile's step will use, and then the next tile's balls. The first batch of pairs is needed
+    /// too soon to ask for.
+    fn needs(&self, tile: &Tile, share: &Share) -> [Range<usize>; 8] {
+        let (world, own) = (&self.world, &tile.slots.own);
+        let next = own.end..(own.end + own.len()).min(LANES * world.bank.blocks.len());
+        [
+            addresses(tile.pairs.groups.get(BATCH..).unwrap_or_default()),
+            addresses(&world.constants[tile.slots.own_blocks()]),
+            addresses(&tile.surroundings.marks),
+            addresses(share.blocks),
+            addresses(share.seconds),
+            addresses(&tile.bodies),
+            addresses(&world.bank.blocks[next.start / LANES..next.end / LANES]),
+            addresses(world.bank.seconds.get(next).unwrap_or_default()),
+        ]
+    }
+
     fn in_lanes<const RICH: bool>(&self, tile: &mut Tile, share: &mut Share, scratch: &mut Scratch) -> Outcome {
         let (world, Scratch { local, stages, sums, touches, of_lists }) = (&self.world, scratch);
         let (level, radius, mut outcome) = (world.level, world.params.smallest_radius, Outcome::default());
@@ -39,7 +59,14 @@ impl Step<'_> {
 
         sums.begin([tile.slots.own.len(), tile.slots.len()], world.params.force_grain, world.params.has_floor);
         let events = &mut outcome.events;
-        stages.touch_balls::<RICH>(self, tile, (local, overview.has_sleepers), sums, events);
+        let needs = self.needs(tile, share);
+        stages.touch_balls::<RICH>(
+            self,
+            tile,
+            (local, overview.has_sleepers),
+            (sums, &mut Prefetch::new(&needs)),
+            events,
+        );
         touches.find(self, &tile.surroundings, events);
         dispatch!(level, simd => touch_walls::<_, RICH>(simd, self, tile, local, touches, sums));
         let mut moved = dispatch!(level, simd => advance::<_, RICH>(simd, self, tile, sums, share, &mut outcome));
