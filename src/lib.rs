@@ -26,7 +26,7 @@ mod setup;
 mod solver;
 mod state;
 
-pub use api::{BallState, BodyState, Simulation, Snapshot};
+pub use api::{BallState, BodyState, Checkpoint, Simulation, Snapshot};
 pub use backend::Backend;
 pub use base::error::{Error, ErrorKind, Result};
 pub use compare::{Check, Comparison};

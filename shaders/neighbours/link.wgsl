@@ -80,7 +80,7 @@ fn search_row(grid: SizeClass, row: u32, columns: vec2<u32>, position: Fixed, im
         // The factor is well above the rounding error, so no pair within the skin is missed.
         if dot(offset, offset) < 1.00001 * reach * reach && other != search.index {
             let id = cold[other * COLD_ROWS].id;
-            var is_near = !is_of_same_body(other, place);
+            var is_near = !is_of_same_body(other, place) && collide(search.place.flags, place.flags & MATERIAL_MASK);
             // The low words match by chance in a far cell that was folded on to this one, or a period away.
             if HAS_PERIODIC_EDGE || grid.key_mask != 0xffffffffu {
                 let there = Fixed(place.low, cold[other * COLD_ROWS].high);
@@ -137,7 +137,7 @@ fn search_grid(grid: SizeClass) {
 fn try_piece(index: u32) {
     let piece = load_piece(index);
     let offset = fixed_to_float(fixed_sub(search.position, piece.anchor));
-    if rough_distance(piece, offset) < f32(search.place.radius) + op.skin {
+    if rough_distance(piece, offset) < f32(search.place.radius) + op.skin && collide(search.place.flags, piece.column) {
         note(index, 0u);
     }
 }

@@ -14,7 +14,10 @@ override IS_ARCADE: bool;
 override HAS_BODIES: bool;
 override HAS_LISTENER: bool;
 override HAS_SLEEP: bool;
+override HAS_FILTERS: bool;
+override HAS_BUMPERS: bool;
 // No uniform may bound a short loop: Mesa 22's lavapipe would compile the shader anew for each dispatch.
+override FIELDS: u32;
 override SINKS: u32;
 override SENSORS: u32;
 // How many `Motion` records a ball has: one, or two with a floor or bodies. The second holds its roll and its lever. It
@@ -73,6 +76,7 @@ struct MaterialPair {
     friction: f32,
     rolling_friction: f32,
     restitution: f32,
+    kick: f32,
 }
 
 // The grid for balls of up to `radius` quanta. Its cells are measured in coarse units.
@@ -127,13 +131,14 @@ struct Params {
     pieces_at: u32,
     wall_starts_at: u32,
     wall_lists_at: u32,
+    fields_at: u32,
     sinks_at: u32,
     sensors_at: u32,
     shapes_at: u32,
     grips_at: u32,
     patches_at: u32,
     events_at: u32,
-    payload_at: u32,
+    @size(16) payload_at: u32,
     classes: array<SizeClass, 11>,
 }
 
@@ -277,7 +282,11 @@ fn material_pair(flags: u32, column: u32) -> MaterialPair {
     if !ONE_MATERIAL {
         row = table(params.pair_table_at + (flags & MATERIAL_MASK) * params.pair_columns + column);
     }
-    return MaterialPair(row.x, row.y, row.z, row.w);
+    return MaterialPair(row.x, row.y, row.z, row.w, 0.0);
+}
+
+fn collide(flags: u32, column: u32) -> bool {
+    return !HAS_FILTERS || material_pair(flags, column).restitution >= 0.0;
 }
 
 fn wall_contact_count(place: Place) -> u32 {

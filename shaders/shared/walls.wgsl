@@ -9,7 +9,7 @@ const GUARD = 0.015625;
 
 const IS_CIRCLE = 0x80000000u;
 const IS_ABSENT = 0x40000000u;
-const PIECE_ROWS = 5u;
+const PIECE_ROWS = 6u;
 
 struct Piece {
     // A segment's start, or a circle's centre.
@@ -25,7 +25,7 @@ struct Piece {
     is_absent: bool,
     column: u32,
     // The piece's first row in the tables. Its fourth holds its anchor's velocity, its spin and its surface speed. Its
-    // fifth holds the arm from its pivot to its anchor in metres, its wall id and its layer.
+    // fifth holds the arm from its pivot to its anchor in metres, its wall id and its layer. Its sixth holds its kick.
     row: u32,
 }
 
@@ -61,6 +61,14 @@ fn wall_id_of(piece: Piece) -> u32 {
 
 fn layer_of(piece: Piece) -> u32 {
     return world.tables[piece.row + 4u].w;
+}
+
+fn material_against(flags: u32, piece: Piece) -> MaterialPair {
+    var materials = material_pair(flags, piece.column);
+    if HAS_BUMPERS {
+        materials.kick = table(piece.row + 5u).x;
+    }
+    return materials;
 }
 
 // The velocity and spin of a piece's surface, where it pushes a ball that lies at `offset` from its anchor.
@@ -202,29 +210,31 @@ struct Hit {
     when: f32,
     piece: u32,
     layer: u32,
+    kick: f32,
 }
 
-fn earlier_hit(hit: Hit, index: u32, position: Fixed, travel: vec2<f32>, radius: f32) -> Hit {
+fn earlier_hit(hit: Hit, index: u32, position: Fixed, travel: vec2<f32>, ball: Place) -> Hit {
     let piece = load_piece(index);
+    let radius = f32(ball.radius);
     let offset = fixed_to_float(fixed_sub(position, piece.anchor));
     let velocity = outline_velocity(piece, offset);
     let found = crossing(piece, offset, travel - velocity * params.time_step * params.quanta_per_meter, GUARD * radius);
-    if piece.is_absent || found.z == NO_CROSSING {
+    if piece.is_absent || found.z == NO_CROSSING || !collide(ball.flags, piece.column) {
         return hit;
     }
     let layer = layer_of(piece);
     let coincide = abs(found.z - hit.when) * length(travel) <= GUARD * radius && dot(found.xy, hit.normal) > PARALLEL;
     let is_earlier = found.z < hit.when || (found.z == hit.when && index < hit.piece);
     if select(is_earlier, layer > hit.layer, coincide && layer != hit.layer) {
-        return Hit(found.xy, velocity, found.z, index, layer);
+        return Hit(found.xy, velocity, found.z, index, layer, 0.0);
     }
     return hit;
 }
 
-const NO_HIT = Hit(vec2(0.0), vec2(0.0), NO_CROSSING, 0u, 0u);
+const NO_HIT = Hit(vec2(0.0), vec2(0.0), NO_CROSSING, 0u, 0u, 0.0);
 
 // The first still wall in a ball's way. It searches the grid and not the ball's list, since `travel` may be long.
-fn first_still_hit(position: Fixed, travel: vec2<f32>, radius: f32) -> Hit {
+fn first_still_hit(position: Fixed, travel: vec2<f32>, ball: Place) -> Hit {
     var hit = NO_HIT;
     let start = fixed_to_float(position);
     let first = wall_cell(min(start, start + travel));
@@ -232,22 +242,22 @@ fn first_still_hit(position: Fixed, travel: vec2<f32>, radius: f32) -> Hit {
     for (var row = first.y; row <= last.y; row++) {
         let entries = wall_entries(vec2(first.x, row), last.x);
         for (var entry = entries.x; entry < entries.y; entry++) {
-            hit = earlier_hit(hit, wall_entry(entry), position, travel, radius);
+            hit = earlier_hit(hit, wall_entry(entry), position, travel, ball);
         }
     }
     return hit;
 }
 
 // The still wall that a ball would be pushed through, if a wall with this velocity carried it along for a step.
-fn crush(position: Fixed, velocity: vec2<f32>, radius: f32) -> Hit {
+fn crush(position: Fixed, velocity: vec2<f32>, ball: Place) -> Hit {
     if !HAS_LIVE_WALLS || all(velocity == vec2(0.0)) {
         return NO_HIT;
     }
     let travel = velocity * params.time_step * params.quanta_per_meter;
-    var hit = first_still_hit(position, travel, radius);
+    var hit = first_still_hit(position, travel, ball);
     // A gate, or a belt that starts later, is a live piece that stands still.
     for (var live = 0u; live < live_pieces(); live++) {
-        let earlier = earlier_hit(hit, params.still_pieces + live, position, travel, radius);
+        let earlier = earlier_hit(hit, params.still_pieces + live, position, travel, ball);
         if length(earlier.velocity) <= NEARLY_STILL * length(velocity) {
             hit = earlier;
         }
@@ -256,17 +266,21 @@ fn crush(position: Fixed, velocity: vec2<f32>, radius: f32) -> Hit {
 }
 
 // The swept test: the first wall that a ball's centre would cross. No wall is nearer to it than `clearance`.
-fn sweep(position: Fixed, travel: vec2<f32>, radius: f32, clearance: f32) -> Hit {
-    if length(travel) + op.wall_travel + 4.0 * GUARD * radius <= clearance {
+fn sweep(position: Fixed, travel: vec2<f32>, ball: Place, clearance: f32) -> Hit {
+    if length(travel) + op.wall_travel + 4.0 * GUARD * f32(ball.radius) <= clearance {
         return NO_HIT;
     }
-    var hit = first_still_hit(position, travel, radius);
+    var hit = first_still_hit(position, travel, ball);
     for (var live = 0u; live < live_pieces(); live++) {
-        hit = earlier_hit(hit, params.still_pieces + live, position, travel, radius);
+        hit = earlier_hit(hit, params.still_pieces + live, position, travel, ball);
     }
-    let crushed = crush(position, hit.velocity, radius);
+    let crushed = crush(position, hit.velocity, ball);
     if crushed.when < NO_CROSSING {
         return crushed;
+    }
+    // A ball that already touches a bumper gets its kick from that contact.
+    if HAS_BUMPERS && hit.when < NO_CROSSING && clearance >= (1.0 - COPLANAR) * f32(ball.radius) {
+        hit.kick = material_against(ball.flags, load_piece(hit.piece)).kick;
     }
     return hit;
 }

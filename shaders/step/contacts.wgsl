@@ -179,7 +179,7 @@ fn visit_walls(ball: Ball, list: List) -> WallSummary {
             let piece = load_piece(owner);
             let offset = fixed_to_float(fixed_sub(position, piece.anchor));
             let surface = surface_motion(piece, offset, touch.normal, f32(place.radius));
-            let materials = material_pair(place.flags, piece.column);
+            let materials = material_against(place.flags, piece);
             let is_new = likeness == SAME_CONTACT;
             let is_frozen = is_asleep(place) && !is_new && all(surface == vec3(0.0));
             let contact = Contact(touch.normal, touch.overlap * params.quantum, materials, history, is_new, is_frozen);

@@ -1,6 +1,7 @@
 // The contact law. `src/contact/law.rs` is the twin, and says what each part is for.
 
 const FRICTION_DAMPING = 0.2;
+const KICK_MARGIN = 0.1;
 const LEAST_AGEING = 0.025;
 const LIFT_GRIP = 0.3;
 const LEAST_PARTING = 1.0 / 4194304.0;
@@ -198,7 +199,7 @@ fn respond(touch: Touch) -> Response {
     let damping = 2.0 * materials.damping_ratio * impedance;
 
     let approach = abs(touch.normal_speed) * dt;
-    let is_young = !is_deep(touch) && (touch.contact.is_new || history.relaxed < 0.0);
+    let is_young = is_young(touch);
     let tangential_stiffness = touch.coefficients.tangential_stiffness * select(law.resting_share, 1.0, is_young);
     let relaxed = select(max(history.relaxed, 0.0), overlap, is_deep(touch));
     let change = (law.creep_goal * overlap - relaxed) * law.creep_share;
@@ -243,6 +244,18 @@ fn is_deep(touch: Touch) -> bool {
     return touch.contact.is_new && touch.contact.overlap > law.deep_overlap + 2.0 * abs(touch.normal_speed) * law.time_step;
 }
 
+fn is_young(touch: Touch) -> bool {
+    return !is_deep(touch) && (touch.contact.is_new || touch.contact.before.relaxed < 0.0);
+}
+
+fn kicks(touch: Touch, response: Response) -> bool {
+    let kick = touch.coefficients.materials.kick;
+    let leaving = touch.normal_speed + response.normal * law.time_step * touch.mobility;
+    let is_last_step = touch.contact.overlap < (leaving + KICK_MARGIN * kick) * law.time_step;
+    let is_over = (leaving > 0.0 && (response.normal == 0.0 || is_last_step)) || response.history.relaxed >= 0.0;
+    return kick > 0.0 && is_young(touch) && is_over;
+}
+
 fn ageing(damping_ratio: f32) -> f32 {
     return select(1.0, min(max(damping_ratio, LEAST_AGEING) / FRICTION_DAMPING, 1.0), law.creep_goal > 0.0);
 }
@@ -261,7 +274,11 @@ fn between_balls(touch: Touch) -> Outcome {
 }
 
 fn against_wall(touch: Touch) -> Outcome {
-    let response = respond(touch);
+    var response = respond(touch);
+    if HAS_BUMPERS && kicks(touch, response) {
+        response.normal += touch.coefficients.materials.kick / (touch.mobility * law.time_step);
+        response.history.relaxed = 0.0;
+    }
     let force = response.normal * touch.contact.normal + response.slide * perp(touch.contact.normal);
     let torque = touch.rolling_radius * (response.roll - response.slide);
     return Outcome(Load(vec3(force, torque), response.lift * touch.contact.normal), response.history);

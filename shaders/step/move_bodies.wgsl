@@ -43,14 +43,18 @@ fn accelerate(body: Body) -> vec3<f32> {
         let load = motions[part.index * MOTION_ROWS];
         var force = load.velocity;
         if HAS_AIR {
-            let velocity = velocity_at(body, part.arm);
+            let velocity = velocity_at(body, part.arm) - influence_at(part.position).wind;
             let drag = material_of(part.place.flags).y * part.radius * part.radius * length(velocity);
             let mobility = f32(body.parts) * (1.0 / body.masses.x + dot(part.arm, part.arm) / body.masses.z);
             force -= velocity * drag / (1.0 + drag * params.time_step * mobility);
         }
         sum += at(part.arm, force) + vec3(0.0, 0.0, load.spin);
     }
-    return (sum / body.masses + vec3(params.gravity, 0.0)) * params.time_step;
+    var pull = params.gravity;
+    if FIELDS > 0u {
+        pull += influence_at(fixed_sub(load_part(body, 0u).position, fixed_from_whole(arm_in_quanta(body, 0u)))).acceleration;
+    }
+    return (sum / body.masses + vec3(pull, 0.0)) * params.time_step;
 }
 
 // What the first half of the step found under a part: its friction and its spin friction, or
@@ -126,12 +130,12 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
     for (var index = 0u; HAS_WALLS && index < body.parts && !is_stopped; index++) {
         var part = load_part(body, index);
         let travel = whole.xy + (new_arm_in_quanta(body, index, facing) - arm_in_quanta(body, index));
-        var hit = sweep(wrapped(part.position), travel, f32(part.place.radius), motions[part.index * MOTION_ROWS].inverse_mass);
+        var hit = sweep(wrapped(part.position), travel, part.place, motions[part.index * MOTION_ROWS].inverse_mass);
         if hit.when < NO_CROSSING {
             // A moving wall takes the whole body along, so any of its balls may be crushed.
             for (var other = 0u; HAS_LIVE_WALLS && any(hit.velocity != vec2(0.0)) && other < body.parts; other++) {
                 let carried = load_part(body, other);
-                let crushed = crush(wrapped(carried.position), hit.velocity, f32(carried.place.radius));
+                let crushed = crush(wrapped(carried.position), hit.velocity, carried.place);
                 if crushed.when < NO_CROSSING {
                     part = carried;
                     hit = crushed;
@@ -140,7 +144,7 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
             let approach = dot(hit.velocity - velocity_at(body, part.arm), hit.normal);
             let per_impulse = at(part.arm, hit.normal) / body.masses;
             let restitution = material_pair(part.place.flags, load_piece(hit.piece).column).restitution;
-            let change = per_impulse * (1.0 + restitution) * approach / dot(per_impulse, at(part.arm, hit.normal));
+            let change = per_impulse * ((1.0 + restitution) * approach + hit.kick) / dot(per_impulse, at(part.arm, hit.normal));
             body.rates = select(-restitution * body.rates, body.rates + change, approach > 0.0);
             whole = whole_travel(vec3(hit.velocity * params.time_step * params.quanta_per_meter, 0.0));
             is_stopped = true;

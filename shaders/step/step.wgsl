@@ -42,15 +42,21 @@ fn on_wall(ball: Ball, touch: Touch, histories: vec2<u32>, piece: Piece) {
     }
 }
 
-fn accelerate(place: Place, side: Side, grip: Grip) -> Rates {
+fn accelerate(place: Place, side: Side, grip: Grip, influence: Influence) -> Rates {
     let dt = params.time_step;
     let material = material_of(place.flags);
     let square = side.radius * side.radius;
     let per_mass = load.main * side.inverse_mass;
-    var change = vec3(params.gravity + per_mass.xy, per_mass.z / (material.x * square)) * dt;
+    var pull = params.gravity;
+    var airspeed = side.velocity;
+    if FIELDS > 0u {
+        pull += influence.acceleration;
+        airspeed -= influence.wind;
+    }
+    var change = vec3(pull + per_mass.xy, per_mass.z / (material.x * square)) * dt;
     if HAS_AIR {
-        let drag = material.y * square * side.inverse_mass * length(side.velocity) * dt;
-        change = vec3((change.xy - drag * side.velocity) / (1.0 + drag), change.z);
+        let drag = material.y * square * side.inverse_mass * length(airspeed) * dt;
+        change = vec3((change.xy - drag * airspeed) / (1.0 + drag), change.z);
     }
     let before = vec3(side.velocity, side.spin);
     if HAS_FLOOR && !IS_ARCADE {
@@ -81,7 +87,7 @@ fn renew_neighbours_leases(index: u32) {
 // Moves a free ball. Returns its new rates, and changes its `place`.
 fn advance(index: u32, place: ptr<function, Place>, own: Cold, side: Side, grip: Grip, clearance: f32) -> Rates {
     let position = Fixed((*place).low, own.high);
-    var rates = accelerate(*place, side, grip);
+    var rates = accelerate(*place, side, grip, influence_at(position));
     var rest = STIRRING;
     if HAS_SLEEP {
         let before = Rates(vec3(side.velocity, side.spin), side.roll);
@@ -92,7 +98,7 @@ fn advance(index: u32, place: ptr<function, Place>, own: Cold, side: Side, grip:
     }
     var travel = checked_travel(rates.main, own.id);
     if HAS_WALLS {
-        let hit = sweep(wrapped(position), travel.xy, f32((*place).radius), clearance);
+        let hit = sweep(wrapped(position), travel.xy, *place, clearance);
         if hit.when < NO_CROSSING {
             let piece = load_piece(hit.piece);
             let velocity = rates.main.xy - hit.velocity;
@@ -100,7 +106,7 @@ fn advance(index: u32, place: ptr<function, Place>, own: Cold, side: Side, grip:
                 note_impact(own, *place, WALL_IMPACT, wall_id_of(piece), hit.normal, 0.0, -dot(velocity, hit.normal));
             }
             let restitution = material_pair((*place).flags, piece.column).restitution;
-            rates.main -= vec3((1.0 + restitution) * dot(velocity, hit.normal) * hit.normal, 0.0);
+            rates.main -= vec3(((1.0 + restitution) * dot(velocity, hit.normal) - hit.kick) * hit.normal, 0.0);
             travel = vec3(hit.velocity * params.time_step * params.quanta_per_meter, travel.z);
             rest = STIRRING;
         }

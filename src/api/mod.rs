@@ -3,5 +3,5 @@
 mod simulation;
 mod snapshot;
 
-pub use simulation::Simulation;
+pub use simulation::{Checkpoint, Simulation};
 pub use snapshot::{BallState, BodyState, Snapshot};

@@ -51,7 +51,7 @@ impl Reference {
         let id = |index: u32| state.balls[index as usize].id;
         let pairs = close_pairs(&state.balls, &model.space, skin)
             .into_iter()
-            .filter(|&[a, b]| state.balls[a as usize].can_touch(&state.balls[b as usize]))
+            .filter(|&[a, b]| model.can_touch(&state.balls[a as usize], &state.balls[b as usize]))
             .map(|pair| (pair, state.pair_history(pair.map(id))));
         let surroundings = state.balls.iter().map(|ball| Surroundings {
             listed_at: ball.position,

@@ -113,7 +113,10 @@ fn allowances(model: &Model, states: &[State]) -> Vec<f64> {
     let (law, first) = (&model.law, &states[0]);
     let mut allowed = vec![0.0; first.balls.len()];
     let speed = |ball: &Ball| ball.velocity.length() + ball.radius * ball.spin.abs() + ball.roll.length();
-    let pull = model.gravity.length() + model.floor.as_ref().map_or(0.0, |floor| floor.pressing);
+    let pull =
+        model.gravity.length() + 4.0 * model.field_pull() + model.floor.as_ref().map_or(0.0, |floor| floor.pressing);
+    let own_pull =
+        |ball: &Ball| ball.force.length() * ball.inverse_mass + 4.0 * model.wind_pull(ball.radius, ball.inverse_mass);
     for (taken, two) in states.windows(2).enumerate() {
         let (from, to) = (&two[0], &two[1]);
         let mut add = |id: u32, amount: f64| first.index_of(id).into_iter().for_each(|index| allowed[index] += amount);
@@ -125,7 +128,8 @@ fn allowances(model: &Model, states: &[State]) -> Vec<f64> {
             let onset =
                 if before.is_none() { 2.0 * damping_ratio * (stiffness * ball.inverse_mass).sqrt() } else { 0.0 };
             let dashpot = (spring * law.time_step).sqrt() * (1.0 + damping_ratio) + f64::from(model.floor.is_some());
-            (spring + onset) * slack + ROUNDINGS * (spring * overlap + dashpot * (speed(ball) + other_speed))
+            (spring + onset) * slack
+                + ROUNDINGS * (spring * overlap + dashpot * (speed(ball) + other_speed) + coefficients.materials.kick)
         };
         let ball = |id: u32| &from.balls[from.index_of(id).expect("a contact's ball was there before the step")];
         for &(ids, _) in &to.pairs {
@@ -141,12 +145,7 @@ fn allowances(model: &Model, states: &[State]) -> Vec<f64> {
             }
         }
         for ball in &to.balls {
-            add(
-                ball.id,
-                0.25 * ROUNDINGS
-                    * (speed(ball) + 4.0 * (pull + ball.force.length() * ball.inverse_mass) * law.time_step)
-                    + 1e-30,
-            );
+            add(ball.id, 0.25 * ROUNDINGS * (speed(ball) + 4.0 * (pull + own_pull(ball)) * law.time_step) + 1e-30);
         }
     }
     // A body's parts share their errors, and those at its rim have the most leverage.
@@ -222,13 +221,19 @@ fn errors(model: &Model, before: &State, expected: &State, tested: &State, allow
 }
 
 /// The ids of the balls that have felt a contact that was within rounding of
-/// beginning, ending or growing old, or was as near to a patch's edge or the arcade rule's stop; and those that were
+/// beginning, ending or growing old, or was as near to a bumper's kick, the edge of a patch or a field, or the arcade rule's stop; and those that were
 /// within their `allowed` error of falling asleep or waking. There the law jumps, and either side of the jump is right.
 pub fn on_a_threshold(model: &Model, states: &[State], allowed: &[f64]) -> Result<HashSet<u32>> {
     let (first, mut marked) = (&states[0], HashSet::new());
     let is_ageing = |touch: &Touch| {
         touch.before.is_some_and(|it| it.age().is_some()) && (model.law.maturity(touch) - 1.0).abs() < ROUNDINGS
     };
+    let may_kick = |touch: &Touch, slack: f64| {
+        let doubt = slack + ROUNDINGS * (touch.overlap + touch.normal_speed.abs() * model.law.time_step);
+        let [early, late] = [-doubt, doubt].map(|it| model.law.kicks(&Touch { overlap: touch.overlap + it, ..*touch }));
+        early != late
+    };
+    let is_at_a_field_edge = |point, slack: f64| model.fields.iter().any(|it| it.distance_from_edge(point) < slack);
     for (taken, state) in states[..states.len() - 1].iter().enumerate() {
         let slack = overlap_slack(model, taken as u64);
         let walls = model.walls_at(state.step);
@@ -239,14 +244,17 @@ pub fn on_a_threshold(model: &Model, states: &[State], allowed: &[f64]) -> Resul
                 model.pair_touch([a, b], state.pair_history([a.id, b.id])),
                 earlier.contains(&a.id) || earlier.contains(&b.id),
             );
-            if a.can_touch(b) && (touch.overlap < slack || is_ageing(&touch) || meets_marked) {
+            if model.can_touch(a, b) && (touch.overlap < slack || is_ageing(&touch) || meets_marked) {
                 marked.extend([a.id, b.id]);
             }
         }
         for ball in &state.balls {
             let grazes = |piece: usize| (walls[piece].shape.distance(ball.position) - ball.radius).abs() < slack;
             let mut is_marked = walls.near(ball.position).any(grazes)
-                || state.wall_touches(model, ball, &walls).any(|(_, touch)| is_ageing(&touch));
+                || state
+                    .wall_touches(model, ball, &walls)
+                    .any(|(_, touch)| is_ageing(&touch) || may_kick(&touch, slack))
+                || is_at_a_field_edge(ball.position, slack);
             if let Some(floor) = &model.floor {
                 let is_on_edge = |patch: &Patch| {
                     let (distance, size) = distance_and_size(&patch.outline, ball.position);
@@ -270,6 +278,8 @@ pub fn on_a_threshold(model: &Model, states: &[State], allowed: &[f64]) -> Resul
                 marked.extend((least != most).then_some(id));
             }
         }
+        let at_edges = state.bodies.iter().filter(|body| is_at_a_field_edge(body.position, slack + arm_slack(model)));
+        marked.extend(at_edges.map(|body| body.first_id));
         for body in &first.bodies {
             let ids = || first.balls[first.parts_of(body)].iter().map(|ball| ball.id);
             if ids().any(|id| marked.contains(&id)) {

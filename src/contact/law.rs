@@ -15,6 +15,8 @@ use super::MaterialPair;
 pub const FRICTION_DAMPING: f64 = 0.2;
 /// A weakly damped contact waits longer before it creeps. Damping ratios below this count as this, so that the wait ends.
 pub const LEAST_AGEING: f64 = 0.025;
+/// A bumper takes a ball to be faster by this share of its kick, so that none leaves unkicked.
+pub const KICK_MARGIN: f64 = 0.1;
 /// The share of the vertical slip between two balls on a floor that a step removes, if friction
 /// allows. It is no spring, which would give the spin back; six such contacts are still stable.
 pub const LIFT_GRIP: f64 = 0.3;
@@ -378,7 +380,7 @@ impl Law {
         let is_deep = self.is_deep(touch);
         // A contact is young for at least a period of its spring, which covers any collision. Until then it does not
         // creep, and friction is damped no more than the normal force is, so that restitution comes out right.
-        let is_young = !is_deep && (before.is_none() || history.relaxed < 0.0);
+        let is_young = self.is_young(touch);
         let tangential_stiffness = tangential_stiffness * if is_young { 1.0 } else { self.resting_share };
         let relaxed = if is_deep { touch.overlap } else { history.relaxed_overlap() };
         let (next_relaxed, friction_damping) = if is_young {
@@ -439,6 +441,22 @@ impl Law {
         touch.before.is_none() && touch.overlap > self.deep_overlap + 2.0 * touch.normal_speed.abs() * self.time_step
     }
 
+    fn is_young(&self, touch: &Touch) -> bool {
+        !self.is_deep(touch) && touch.before.is_none_or(|history| history.relaxed < 0.0)
+    }
+
+    /// Whether a bumper kicks in this step. It does so once, when the rebound is complete or the ball has lain on it all through
+    /// the contact's youth.
+    pub fn kicks(&self, touch: &Touch) -> bool {
+        let (kick, dt) = (touch.coefficients.materials.kick, self.time_step);
+        kick > 0.0 && self.is_young(touch) && {
+            let Response { normal, history, .. } = self.respond(touch);
+            let leaving = touch.normal_speed + normal * dt / touch.mass;
+            let is_last_step = touch.overlap < (leaving + KICK_MARGIN * kick) * dt;
+            (leaving > 0.0 && (normal == 0.0 || is_last_step)) || history.relaxed >= 0.0
+        }
+    }
+
     /// The share of the overlap that is to relax, and the share of the way there that a step goes.
     fn creep(&self) -> [f64; 2] {
         if self.creep_rate > 0.0 { [0.5, (self.creep_rate * self.time_step).min(1.0)] } else { [0.0, 1.0] }
@@ -478,7 +496,11 @@ impl Law {
 
     /// The load on a ball that overlaps a wall, and the contact's next history.
     pub fn against_wall(&self, touch: &Touch) -> (Load, History) {
-        let response = self.respond(touch);
+        let mut response = self.respond(touch);
+        if self.kicks(touch) {
+            response.normal += touch.mass * touch.coefficients.materials.kick / self.time_step;
+            response.history.relaxed = 0.0;
+        }
         let force = response.normal * touch.normal + response.slide * touch.normal.perp();
         let torque = touch.rolling_radius * (response.roll - response.slide);
         (Load { force, torque, tumble: response.lift * touch.normal }, response.history)

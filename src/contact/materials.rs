@@ -14,6 +14,10 @@ pub struct MaterialPair {
     pub friction: f64,
     pub rolling_friction: f64,
     pub restitution: f64,
+    /// If not, they pass through each other.
+    pub collide: bool,
+    /// The speed that a bumper adds to a rebound. It is a wall's own, and so zero in the table.
+    pub kick: f64,
 }
 
 /// What a surface does to a ball of some material.
@@ -36,19 +40,27 @@ pub struct Surfaces<'a> {
     materials: &'a [Material],
     /// The values of the `[[pair]]` tables, keyed by the lower material and the higher. A later table wins.
     overrides: HashMap<(usize, usize), [Option<f64>; 4]>,
+    collide: HashMap<(usize, usize), bool>,
 }
 
 impl<'a> Surfaces<'a> {
     pub fn new(materials: &'a [Material], pairs: &[Pair]) -> Self {
-        let mut overrides = HashMap::<_, [Option<f64>; 4]>::new();
-        for &Pair { materials: [a, b], restitution, friction, rolling_friction, spin_friction } in pairs {
+        let (mut overrides, mut collide) = (HashMap::<_, [Option<f64>; 4]>::new(), HashMap::new());
+        for &Pair { materials: [a, b], restitution, friction, rolling_friction, spin_friction, collide: does } in pairs
+        {
+            collide.extend(does.map(|it| ((a.min(b), a.max(b)), it)));
             let (given, values) = (
                 [restitution, friction, rolling_friction, spin_friction],
                 overrides.entry((a.min(b), a.max(b))).or_default(),
             );
             *values = std::array::from_fn(|index| given[index].or(values[index]));
         }
-        Self { materials, overrides }
+        Self { materials, overrides, collide }
+    }
+
+    /// A wall that names no material stops every ball.
+    fn collide(&self, ball: usize, other: Option<usize>) -> bool {
+        other.and_then(|it| self.collide.get(&(ball.min(it), ball.max(it)))) != Some(&false)
     }
 
     fn overridden(&self, values: [f64; 4], [a, b]: [usize; 2]) -> [f64; 4] {
@@ -80,6 +92,8 @@ impl<'a> Surfaces<'a> {
 pub struct PairTable {
     materials: usize,
     pub table: Vec<MaterialPair>,
+    /// Whether any two do not collide.
+    pub has_filters: bool,
 }
 
 impl PairTable {
@@ -87,18 +101,29 @@ impl PairTable {
     pub fn new(surfaces: &Surfaces, has_friction: bool) -> Self {
         let (materials, mut rows) = (surfaces.materials, Vec::new());
         for ball in 0..materials.len() {
-            rows.extend((0..materials.len()).map(|other| surfaces.mixed([ball, other])));
-            rows.extend((0..materials.len()).map(Some).chain([None]).map(|wall| surfaces.imposed(ball, wall)));
+            rows.extend((0..materials.len()).map(|it| (surfaces.mixed([ball, it]), surfaces.collide(ball, Some(it)))));
+            rows.extend(
+                (0..materials.len())
+                    .map(Some)
+                    .chain([None])
+                    .map(|it| (surfaces.imposed(ball, it), surfaces.collide(ball, it))),
+            );
         }
         // Finding a damping ratio takes a search, and most pairs share a few restitutions.
         let mut ratios = HashMap::new();
-        let table = rows.into_iter().map(|[restitution, friction, rolling_friction, _]| MaterialPair {
+        let table = rows.into_iter().map(|([restitution, friction, rolling_friction, _], collide)| MaterialPair {
             damping_ratio: *ratios.entry(restitution.to_bits()).or_insert_with(|| damping_ratio(restitution)),
             friction: friction * f64::from(has_friction),
             rolling_friction: rolling_friction * f64::from(has_friction),
             restitution,
+            collide,
+            kick: 0.0,
         });
-        Self { materials: materials.len(), table: table.collect() }
+        Self {
+            materials: materials.len(),
+            table: table.collect(),
+            has_filters: surfaces.collide.values().any(|it| !it),
+        }
     }
 
     pub fn columns(&self) -> usize {

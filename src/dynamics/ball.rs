@@ -4,7 +4,7 @@ use glam::DQuat;
 
 use super::walls;
 use crate::contact::Load;
-use crate::model::{Ball, Model, Walls, floor::turned, wrap_angle};
+use crate::model::{Ball, Influence, Model, Walls, floor::turned, wrap_angle};
 
 impl Ball {
     pub fn moment_of_inertia(&self, model: &Model) -> f64 {
@@ -19,12 +19,13 @@ impl Ball {
     pub fn accelerate(&mut self, load: Load, model: &Model, dt: f64) {
         let material = model.material(self);
         let slip_before = self.velocity - self.roll;
-        let mut change = (model.gravity + load.force * self.inverse_mass) * dt;
+        let Influence { acceleration, wind } = model.influence_at(self.position);
+        let mut change = (model.gravity + acceleration + load.force * self.inverse_mass) * dt;
         if model.air_density > 0.0 {
             // Drag is taken at the new velocity, which is stable however light the ball is.
-            let drag =
-                model.drag(material) * self.radius * self.radius * self.inverse_mass * self.velocity.length() * dt;
-            change = (change - drag * self.velocity) / (1.0 + drag);
+            let airspeed = self.velocity - wind;
+            let drag = model.drag(material) * self.radius * self.radius * self.inverse_mass * airspeed.length() * dt;
+            change = (change - drag * airspeed) / (1.0 + drag);
         }
         self.velocity += change;
         self.spin += load.torque / self.moment_of_inertia(model) * dt;

@@ -15,13 +15,15 @@ impl Body {
     pub fn accelerate(&mut self, balls: &[Ball], loads: &[Load], model: &Model, dt: f64) {
         let shape = model.shape(self);
         let facing = DVec2::from_angle(self.angle);
-        let force = shape.mass * model.gravity + shape.world_force + facing.rotate(shape.body_force);
+        let pull = model.gravity + model.influence_at(self.position).acceleration;
+        let force = shape.mass * pull + shape.world_force + facing.rotate(shape.body_force);
         let mut sum = force.extend(shape.torque.dot(DVec3::new(1.0, facing.x, facing.y)));
         for ((ball, load), arm) in balls.iter().zip(loads).zip(self.arms(shape)) {
-            let drag = model.drag(model.material(ball)) * ball.radius * ball.radius * ball.velocity.length();
+            let airspeed = ball.velocity - model.influence_at(ball.position).wind;
+            let drag = model.drag(model.material(ball)) * ball.radius * ball.radius * airspeed.length();
             // As for a lone ball, drag is eased so that it can never reverse the motion.
             let mobility = balls.len() as f64 * (1.0 / shape.mass + arm.length_squared() / shape.inertia);
-            sum += at(arm, load.force - ball.velocity * drag / (1.0 + drag * dt * mobility)) + DVec3::Z * load.torque;
+            sum += at(arm, load.force - airspeed * drag / (1.0 + drag * dt * mobility)) + DVec3::Z * load.torque;
         }
         self.take(sum * dt, shape);
         if let Some(floor) = model.floor.as_ref().filter(|floor| floor.arcade.is_none()) {
@@ -76,13 +78,13 @@ impl Body {
                 // A moving wall takes the whole body along, so any of its balls may be crushed.
                 let crush = |(ball, arm)| Some((walls::crush(ball, (bounce.velocity * dt, dt), walls, model)?, arm));
                 let (bounce, arm) = balls.iter().zip(self.arms(shape)).find_map(crush).unwrap_or((bounce, arm));
-                let walls::Bounce { normal, restitution, .. } = bounce;
+                let walls::Bounce { normal, restitution, kick, .. } = bounce;
                 let approach = bounce.approach(self.velocity_at(arm));
                 let mobility = 1.0 / shape.mass + arm.perp_dot(normal).powi(2) / shape.inertia;
                 self.position = model.space.wrap(self.position + bounce.velocity * dt);
                 // A ball can also swing into a wall that it is not yet moving towards.
                 if approach > 0.0 {
-                    self.take(at(arm, normal * (1.0 + restitution) * approach / mobility), shape);
+                    self.take(at(arm, normal * ((1.0 + restitution) * approach + kick) / mobility), shape);
                 } else {
                     self.slow(-restitution);
                 }

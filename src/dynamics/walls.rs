@@ -2,7 +2,7 @@
 
 use glam::DVec2;
 
-use crate::contact::{History, SurfaceMotion, Touch};
+use crate::contact::{History, MaterialPair, SurfaceMotion, Touch};
 use crate::model::{Ball, Model, Shape, Walls};
 
 /// A touch within this many radii of a deeper one's tangent counts as lying on it.
@@ -20,6 +20,7 @@ pub const GUARD: f64 = 1.0 / 64.0;
 pub struct Bounce {
     pub normal: DVec2,
     pub restitution: f64,
+    pub kick: f64,
     /// The wall's velocity. The wall takes the ball along for this step.
     pub velocity: DVec2,
     pub wall_id: u32,
@@ -88,7 +89,13 @@ pub fn contacts<'a>(
     old: impl Iterator<Item = &'a WallContact> + Clone,
 ) -> impl Iterator<Item = (WallOverlap, Touch)> {
     let mut found = Vec::new();
-    find_overlaps(ball.position, ball.radius, walls, near, &mut found);
+    find_overlaps(
+        ball.position,
+        ball.radius,
+        walls,
+        near.filter(|&it| model.against(ball, &walls[it]).collide),
+        &mut found,
+    );
     found.into_iter().map(move |it| {
         let (materials, before) = (model.against(ball, &walls[it.piece]), continued(it.normal, old.clone()));
         (it, model.law.wall_touch(ball.side(), (it.normal, it.overlap, it.surface), materials, before))
@@ -155,14 +162,17 @@ pub fn sweep(ball: &Ball, (step, dt): (DVec2, f64), clearance: f64, walls: &Wall
         return None;
     }
     let bounce = first_hit(ball, (step, dt), walls, model, f64::INFINITY)?;
-    crush(ball, (bounce.velocity * dt, dt), walls, model).or(Some(bounce))
+    // A ball that already touches a bumper gets its kick from that contact.
+    let kick = if clearance < (1.0 - COPLANAR) * ball.radius { 0.0 } else { bounce.kick };
+    crush(ball, (bounce.velocity * dt, dt), walls, model).or(Some(Bounce { kick, ..bounce }))
 }
 
 /// The still wall that a ball would be pushed through, if a moving wall `carried` it along for a step.
 /// Such a ball goes through the moving wall instead, and so never out of a closed box.
 pub fn crush(ball: &Ball, (carried, dt): (DVec2, f64), walls: &Walls, model: &Model) -> Option<Bounce> {
     let fastest = NEARLY_STILL * carried.length() / dt;
-    (carried != DVec2::ZERO).then(|| first_hit(ball, (carried, dt), walls, model, fastest)).flatten()
+    let bounce = (carried != DVec2::ZERO).then(|| first_hit(ball, (carried, dt), walls, model, fastest))??;
+    Some(Bounce { kick: 0.0, ..bounce })
 }
 
 /// The first piece in a ball's way, among those whose outlines are no faster than `fastest`.
@@ -172,8 +182,8 @@ fn first_hit(ball: &Ball, (step, dt): (DVec2, f64), walls: &Walls, model: &Model
     let hits = pieces.into_iter().map(|piece| &walls[piece]).filter(|piece| !piece.is_absent).filter_map(|piece| {
         let velocity = Some(piece.outline_velocity(ball.position)).filter(|it| it.length() <= fastest)?;
         let (when, normal) = piece.shape.crossing(ball.position, step - velocity * dt, GUARD * ball.radius)?;
-        let restitution = model.against(ball, piece).restitution;
-        Some((when, piece.layer, Bounce { normal, restitution, velocity, wall_id: piece.wall_id }))
+        let MaterialPair { restitution, kick, collide, .. } = model.against(ball, piece);
+        collide.then_some((when, piece.layer, Bounce { normal, restitution, kick, velocity, wall_id: piece.wall_id }))
     });
     let first = hits.reduce(|best, next| {
         let coincide = (next.0 - best.0).abs() * step.length() <= GUARD * ball.radius
@@ -191,6 +201,6 @@ impl Bounce {
     }
 
     pub fn rebound(&self, velocity: DVec2) -> DVec2 {
-        velocity + (1.0 + self.restitution) * self.approach(velocity) * self.normal
+        velocity + ((1.0 + self.restitution) * self.approach(velocity) + self.kick) * self.normal
     }
 }

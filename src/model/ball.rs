@@ -62,11 +62,6 @@ impl Ball {
         !self.fixed && self.body.is_none()
     }
 
-    /// Fixed balls never push each other, nor do the parts of one body.
-    pub fn can_touch(&self, other: &Self) -> bool {
-        !(self.fixed && other.fixed) && (self.body.is_none() || self.body != other.body)
-    }
-
     pub fn side(&self) -> Side {
         let Self { radius, velocity, spin, inverse_mass, roll, lever, inverse_roll_mass, .. } = *self;
         Side { radius, velocity, spin, inverse_mass, roll, lever, inverse_roll_mass }

@@ -2,6 +2,7 @@
 
 mod ball;
 mod body;
+mod fields;
 pub mod floor;
 mod piece;
 pub mod sleep;
@@ -14,6 +15,7 @@ use std::{f64::consts::PI, sync::Arc};
 
 pub use ball::{Ball, Rest, wrap_angle};
 pub use body::{Body, BodyShape, ShapePart, at};
+pub use fields::Influence;
 use glam::DVec2;
 pub use piece::{Piece, Shape};
 pub use sleep::Sleep;
@@ -23,7 +25,7 @@ pub use walls::{DrivenWall, WallSet, Walls};
 
 use crate::contact::{History, Law, MaterialPair, PairTable, Touch};
 use crate::model::{floor::Floor, zones::Zones};
-use crate::scene::{Arcade, Emitter, Material};
+use crate::scene::{Arcade, Emitter, ForceField, Material};
 
 /// What is known of the balls that have been in a run, and of those that may yet come.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -72,6 +74,8 @@ pub struct Model {
     pub pair_table: Arc<PairTable>,
     pub walls: WallSet,
     pub zones: Zones,
+    /// The fields, measured from the world's corner.
+    pub fields: Vec<ForceField>,
     /// The emitters, measured from the world's corner.
     pub emitters: Vec<Emitter>,
     /// The most seconds between two bursts.
@@ -159,7 +163,27 @@ impl Model {
     }
 
     pub fn against(&self, ball: &Ball, piece: &Piece) -> MaterialPair {
-        self.pair_table.get(ball.material.into(), self.pair_table.wall_column(piece.material))
+        self.material_against(ball.material, piece)
+    }
+
+    #[inline]
+    pub fn material_against(&self, material: u8, piece: &Piece) -> MaterialPair {
+        MaterialPair {
+            kick: piece.kick,
+            ..self.pair_table.get(material.into(), self.pair_table.wall_column(piece.material))
+        }
+    }
+
+    /// Why a ball of some material could never come free from where it is, if it could not.
+    pub fn trap(&self, walls: &Walls, center: DVec2, radius: f64, material: u8) -> Option<&'static str> {
+        walls.trap(center, radius, |piece| self.material_against(material, piece).collide)
+    }
+
+    /// Fixed balls never push each other, nor do the parts of one body, nor materials that do not collide.
+    pub fn can_touch(&self, a: &Ball, b: &Ball) -> bool {
+        !(a.fixed && b.fixed)
+            && (a.body.is_none() || a.body != b.body)
+            && self.pair_table.get(a.material.into(), b.material.into()).collide
     }
 
     pub fn shape(&self, body: &Body) -> &BodyShape {

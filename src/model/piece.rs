@@ -26,6 +26,8 @@ pub struct Piece {
     pub velocity: DVec2,
     pub spin: f64,
     pub surface_speed: f64,
+    /// The speed that it adds to a rebound.
+    pub kick: f64,
 }
 
 impl Piece {

@@ -17,7 +17,7 @@ pub struct WallSet {
     pub names: Arc<[Arc<str>]>,
     /// The materials that walls name.
     pub materials: Arc<BTreeSet<usize>>,
-    /// The fastest that the surface of a still piece moves.
+    /// The fastest that the surface of a still piece moves, or kicks.
     pub top_belt_speed: f64,
 }
 
@@ -29,6 +29,7 @@ pub struct DrivenWall {
     pub wall_id: u32,
     pub layer: u32,
     pub drive: Drive,
+    pub kick: f64,
 }
 
 /// The pieces at one moment. They are numbered through the still ones and then the live ones.
@@ -67,16 +68,21 @@ impl DrivenWall {
         self.shapes.iter().map(of_shape).fold(0.0, f64::max)
     }
 
-    /// The most that any point of its surface ever moves in a second.
+    /// The most that any point of its surface ever moves in a second. A bumper's kick counts as such a motion.
     pub fn top_surface_speed(&self) -> f64 {
         let Drive { velocity, amplitude, frequency, spin, surface_speed, .. } = self.drive;
-        velocity.length() + TAU * frequency * amplitude.length() + spin.abs() * self.reach(1.0) + surface_speed.abs()
+        velocity.length()
+            + TAU * frequency * amplitude.length()
+            + spin.abs() * self.reach(1.0)
+            + surface_speed.abs()
+            + self.kick
     }
 
     /// The same, but zero if it stands still all through some span of time.
     pub fn surface_speed_within(&self, [from, to]: [f64; 2]) -> f64 {
         let meets = |span: [f64; 2]| span[0] <= to && from < span[1];
-        let moving = if meets(self.drive.moves) { self.top_surface_speed() } else { self.drive.surface_speed.abs() };
+        let moving =
+            if meets(self.drive.moves) { self.top_surface_speed() } else { self.drive.surface_speed.abs() + self.kick };
         if meets(self.drive.exists) { moving } else { 0.0 }
     }
 
@@ -122,6 +128,7 @@ impl DrivenWall {
                 velocity,
                 spin,
                 surface_speed,
+                kick: self.kick,
             }));
         }
     }
@@ -205,20 +212,17 @@ impl Walls {
             .any(|piece| self[piece].shape.distance(point) < distance)
     }
 
-    /// Why a ball could never come free from where it is, if it could not.
-    pub fn trap(&self, center: DVec2, radius: f64) -> Option<&'static str> {
-        let is_cage = |piece: &Piece| match piece.shape {
-            Shape::Circle { center: middle, radius: room } => {
-                !piece.is_absent && room < radius && middle.distance(center) < room
-            }
+    /// Why a ball could never come free from where it is, if it could not. Only the pieces that `stop` it count.
+    pub fn trap(&self, center: DVec2, radius: f64, stop: impl Fn(&Piece) -> bool) -> Option<&'static str> {
+        let shapes = || self.near(center).map(|it| &self[it]).filter(|it| !it.is_absent && stop(it)).map(|it| it.shape);
+        let is_cage = |shape: Shape| match shape {
+            Shape::Circle { center: middle, radius: room } => room < radius && middle.distance(center) < room,
             Shape::Segment { .. } => false,
         };
-        if self.is_within(center, 1e-3 * radius) {
+        if shapes().any(|shape| shape.distance(center) < 1e-3 * radius) {
             return Some("lies on a wall or an edge, so it is on neither side");
         }
-        self.near(center)
-            .any(|piece| is_cage(&self[piece]))
-            .then_some("lies inside a circle that is smaller than the ball")
+        shapes().any(is_cage).then_some("lies inside a circle that is smaller than the ball")
     }
 
     /// Whether a ball somewhere in a rectangle might be within `reach` of a piece.

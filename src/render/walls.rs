@@ -6,12 +6,13 @@ use glam::DVec2;
 
 use super::Camera;
 use crate::model::{Model, Shape};
-use crate::scene::{Region, Scope};
+use crate::scene::{ForceField, Region, Scope};
 
 const PLAIN_WALL: [u8; 3] = [0xb8, 0xc0, 0xcc];
 const OPEN_OR_PERIODIC_EDGE: [u8; 3] = [0x38, 0x3f, 0x4c];
 const EMITTER: [u8; 3] = [0x3f, 0x8f, 0x62];
 const SINK: [u8; 3] = [0x8f, 0x45, 0x45];
+const FIELD: [u8; 3] = [0x74, 0x5c, 0xa8];
 const SENSOR: [u8; 3] = [0x3f, 0x7f, 0xa8];
 /// A circle that spins shows it by so many notches.
 const NOTCHES: u32 = 12;
@@ -42,6 +43,7 @@ pub fn lines(model: &Model, step: u64, camera: &Camera) -> Vec<Line> {
     let zones = model.zones.sensors.iter().map(|sensor| (sensor.scope, SENSOR));
     let zones = zones.chain(model.zones.sinks.iter().map(|&region| (Scope::Region(region), SINK)));
     let zones = zones.chain(model.emitters.iter().map(|emitter| (Scope::Region(emitter.region), EMITTER)));
+    let zones = zones.chain(model.fields.iter().flat_map(|field| marks_of(field, space.size)).map(|it| (it, FIELD)));
     let edges = (Scope::Region(Region { min: DVec2::ZERO, max: space.size }), OPEN_OR_PERIODIC_EDGE);
     for (scope, color) in zones.chain([edges]) {
         let points = match scope {
@@ -77,6 +79,20 @@ pub fn lines(model: &Model, step: u64, camera: &Camera) -> Vec<Line> {
         }
     }
     lines
+}
+
+/// A field's outline; an arrow along its push or its wind; and a cross at the centre of its pull.
+fn marks_of(field: &ForceField, world_size: DVec2) -> Vec<Scope> {
+    let region = Region { min: field.region.min.max(DVec2::ZERO), max: field.region.max.min(world_size) };
+    let (middle, length) = (region.min.midpoint(region.max), 0.12 * region.size().min_element());
+    let mut marks = vec![Scope::Region(region)];
+    for way in [field.acceleration, field.wind].into_iter().filter_map(DVec2::try_normalize) {
+        let tails = [-2.0 * way, 0.3 * way.perp() - 0.5 * way, -0.3 * way.perp() - 0.5 * way];
+        marks.extend(tails.map(|tail| Scope::Line([way, way + tail].map(|end| middle + length * end))));
+    }
+    let arms = DVec2::AXES.into_iter().filter(|_| field.pull != 0.0).map(|axis| 0.2 * length * axis);
+    marks.extend(arms.map(|arm| Scope::Line([field.center - arm, field.center + arm])));
+    marks
 }
 
 /// The part of a segment that lies within a box.

@@ -103,6 +103,7 @@ pub struct WallKeys {
     velocity: Option<DVec2>,
     spin: Option<f64>,
     surface_speed: Option<f64>,
+    kick: Option<f64>,
     shake: Option<InlineTable>,
 }
 
@@ -135,6 +136,8 @@ impl Wall {
         spin: f64,
         /// Makes it a conveyor, which runs in the order of its points, or counter-clockwise round a circle.
         surface_speed: f64,
+        /// Makes it a bumper, which adds this speed to each rebound.
+        kick: f64,
         /// One of the scene's materials, by name. With none, it takes each ball's.
         material: &str,
     }

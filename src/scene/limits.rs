@@ -38,7 +38,7 @@ pub const PATCHES: usize = 250;
 pub const PATCH_CORNERS: usize = 1000;
 /// The segments and circles that move, come or go: every ball tests each in every rebuild.
 pub const LIVE_PIECES: usize = 2000;
-/// The emitters, the sinks and the sensors, each by themselves: every ball tests each sink and sensor in every step.
+/// The emitters, the fields, the sinks and the sensors, each by themselves: every ball tests each of the last three in every step.
 pub const ZONES: usize = 64;
 /// An id has 32 bits, and the last stands for no ball.
 pub const IDS: u64 = u32::MAX as u64;

@@ -51,6 +51,7 @@ pub struct Scene {
     /// The index of each wall that has a name.
     pub(crate) wall_indices: HashMap<Arc<str>, usize>,
     pub(crate) emitters: Vec<Emitter>,
+    pub(crate) fields: Vec<ForceField>,
     pub(crate) sinks: Vec<Region>,
     pub(crate) sensors: Vec<Sensor>,
     /// The document, less the entries that make balls.

@@ -103,6 +103,18 @@ pub struct Pair {
     pub friction: Option<f64>,
     pub rolling_friction: Option<f64>,
     pub spin_friction: Option<f64>,
+    pub collide: Option<bool>,
+}
+
+/// A `[[field]]`. It acts on what has its centre in the region.
+#[derive(Clone, Copy, Debug)]
+pub struct ForceField {
+    pub region: Region,
+    pub acceleration: DVec2,
+    /// The acceleration towards the `center`.
+    pub pull: f64,
+    pub center: DVec2,
+    pub wind: DVec2,
 }
 
 #[derive(Clone, Debug)]
@@ -169,6 +181,8 @@ pub struct Wall {
     pub outline: Outline,
     pub material: Option<usize>,
     pub drive: Drive,
+    /// The speed that it adds to a rebound.
+    pub kick: f64,
     pub place: Place,
 }
 

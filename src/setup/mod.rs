@@ -50,7 +50,7 @@ fn begin(scene: &Scene) -> Result<Setup> {
     }
     let listed = population.balls.len();
     for ball in population.balls.iter().filter(|ball| !ball.fixed) {
-        if let Some(cause) = walls.trap(ball.position, ball.radius) {
+        if let Some(cause) = model.trap(&walls, ball.position, ball.radius, ball.material) {
             return Err(place_of(scene, ball).error(format!("a ball's centre {cause}")));
         }
     }
@@ -141,7 +141,7 @@ fn overlap_warnings(scene: &Scene, model: &Model, balls: &[Ball]) -> Result<Vec<
         let [a, b] = pair.map(|index| &balls[index as usize]);
         // A large ball may well cover that many small ones.
         last = pair[usize::from(b.radius < a.radius)] as usize;
-        if a.can_touch(b) {
+        if model.can_touch(a, b) {
             pairs.extend((pairs.len() <= NAMED).then_some(pair));
             let overlap = a.radius + b.radius - model.space.offset(a.position, b.position).length();
             let speed = overlap * (model.law.stiffness * (a.inverse_mass + b.inverse_mass)).sqrt();

@@ -7,7 +7,7 @@ use glam::DVec2;
 use super::walls;
 use crate::contact::{Law, PairTable, Surfaces};
 use crate::model::{Model, PopulationStats, Sleep, Space, floor::Floor, zones::Zones};
-use crate::scene::{Emitter, Outline, Region, Scope, Sensor};
+use crate::scene::{Emitter, ForceField, Outline, Region, Scope, Sensor};
 use crate::{Result, Scene, dynamics::emission::burst_seconds, solver::stability::whole_grains};
 
 /// A model that has no balls yet, and so no law.
@@ -48,6 +48,11 @@ fn model_beside(scene: &Scene, space: Space, old: Option<&Model>) -> Result<Mode
             sinks: scene.sinks.iter().copied().map(region).filter(is_in_world).map(cut_to_world).collect(),
             sensors: scene.sensors.iter().map(sensor).collect(),
         },
+        fields: scene
+            .fields
+            .iter()
+            .map(|&it| ForceField { region: region(it.region), center: snap(it.center), ..it })
+            .collect(),
         burst_seconds: burst_seconds(&emitters),
         emitters,
         seed: scene.world.seed,

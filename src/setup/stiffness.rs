@@ -89,7 +89,11 @@ pub fn choose(scene: &Scene, mut model: Model, state: &State, expected: usize) -
 pub fn pile(model: &Model, moving: &[Mover], to_come: u64) -> (f64, f64) {
     // Those still to come are taken to make a heap as high as it is wide.
     let heap = (to_come as f64).sqrt().min(0.5 * model.space.size.max_element() / model.space.smallest_radius);
-    let depth = depth(moving, model.gravity).max(if model.gravity == DVec2::ZERO { 1.0 } else { heap });
+    let depth = depth(moving, model.gravity).max(if model.gravity == DVec2::ZERO && model.fields.is_empty() {
+        1.0
+    } else {
+        heap
+    });
     let masses = || moving.iter().map(|mover| mover.mass);
     (depth, masses().fold(depth * masses().sum::<f64>() / moving.len() as f64, f64::max))
 }
@@ -104,7 +108,7 @@ pub fn needed_stiffness(
 ) -> (f64, f64) {
     let radius = model.space.smallest_radius;
     let (top_speed, top_energy) = fastest(scene, model, moving, wall_speed);
-    let for_weight = column_mass * model.gravity.length() / (scene.solver.overlap * radius);
+    let for_weight = column_mass * (model.gravity.length() + model.field_pull()) / (scene.solver.overlap * radius);
     let for_impact = 2.0 * top_energy / (Fineness::of(&scene.solver, model).impact_overlap * radius).powi(2);
     (for_weight.max(for_impact), top_speed)
 }
@@ -175,9 +179,9 @@ fn depth(balls: &[Mover], gravity: DVec2) -> f64 {
 
 /// The square of a ball's speed at the bottom of the world, if it sets off at some speed at least.
 pub fn final_square_speed(model: &Model, ball: &Mover, least_speed: f64) -> f64 {
-    let gained =
-        model.gravity.dot(model.lowest_corner() - ball.position) + ball.thrust / ball.mass * model.space.size.length();
-    ball.square_speed.max(least_speed * least_speed) + 2.0 * gained
+    let gained = model.gravity.dot(model.lowest_corner() - ball.position)
+        + (ball.thrust / ball.mass + model.field_pull()) * model.space.size.length();
+    ball.square_speed.max(least_speed.max(model.top_wind()).powi(2)) + 2.0 * gained
 }
 
 /// The most speed and the most kinetic energy that any ball can be expected to reach.

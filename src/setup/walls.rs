@@ -64,6 +64,7 @@ fn edges(scene: &Scene, space: &Space) -> Vec<Wall> {
         outline: Outline::Polyline(ends),
         material: None,
         drive: at_rest,
+        kick: 0.0,
         place: scene.world.place.clone(),
     };
     ends.map(wall).collect()
@@ -103,5 +104,5 @@ pub fn driven(wall: &Wall, space: &Space) -> Result<DrivenWall> {
         }
     }
     let drive = Drive { pivot: wall.drive.pivot - space.origin, ..wall.drive };
-    Ok(DrivenWall { shapes, material: wall.material, wall_id: 0, layer: 0, drive })
+    Ok(DrivenWall { shapes, material: wall.material, kick: wall.kick, wall_id: 0, layer: 0, drive })
 }

@@ -180,7 +180,9 @@ impl Control {
 
     /// Creep is there to calm piles, so by default only gravity turns it on.
     pub fn creeps(&self, Rules { solver, model }: Rules) -> bool {
-        solver.creep.unwrap_or(self.unit_mass.is_none() && model.gravity != glam::DVec2::ZERO)
+        solver
+            .creep
+            .unwrap_or(self.unit_mass.is_none() && (model.gravity != glam::DVec2::ZERO || model.field_pull() > 0.0))
     }
 
     /// Sets the next tick, and returns the law for the steps until then. Under the arcade rule, those end on its frames.

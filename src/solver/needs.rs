@@ -105,8 +105,10 @@ impl Needs {
         let radius = if has_movers { 1.0 / outlook.inverse_radius } else { model.space.smallest_radius };
         let lightest = 1.0 / control.law.inverse_spring_mass(outlook.inverse_mass);
         let softest_mass = control.unit_mass.unwrap_or(if has_movers { lightest } else { model.stats.lightest[0] });
-        let pull_with =
-            |gravity: DVec2| if has_movers { gravity.length() + outlook.thrust.max(control.body_thrust) } else { 0.0 };
+        let of_fields = model.field_pull() + model.wind_pull(radius, outlook.inverse_mass);
+        let pull_with = |gravity: DVec2| {
+            if has_movers { gravity.length() + of_fields + outlook.thrust.max(control.body_thrust) } else { 0.0 }
+        };
         let is_endless = BVec2::from(model.space.edges.map(|edge| edge == Edge::Periodic || !looks_far));
         let (pull, gain) = (pull_with(model.gravity), pull_with(DVec2::select(is_endless, model.gravity, DVec2::ZERO)));
 

@@ -102,7 +102,7 @@ fn visit_contacts(model: &Model, state: &State, mut visit: impl FnMut(Share)) {
     };
     for pair in close_pairs(&state.balls, &model.space, 0.0) {
         let [a, b] = pair.map(|index| &state.balls[index as usize]);
-        if a.can_touch(b) {
+        if model.can_touch(a, b) {
             let touch = model.pair_touch([a, b], state.pair_history([a.id, b.id]));
             let ([load, _], _) = law.between_balls(&touch);
             let contact = Contact { other: Some(b.id), ..contact(a, &touch, 0.5 * touch.overlap, load.force) };

@@ -71,7 +71,7 @@ fn every_shared_constant_has_one_value() {
         law::LEAST_AGEING, law::LIFT_GRIP, law::LEAST_PARTING, walls::COPLANAR, walls::SAME_CONTACT, walls::PARALLEL, walls::NEARLY_STILL, walls::GUARD,
         body::FRICTION_ROUNDS, body::LEAST_SLIP, readout::NO_VALUE, readout::DIRECTION_MASK, readout::SLIPPING_SHARE,
         EMITTED, ESCAPED, REMOVED, BALLS, MASS, KINETIC, ROTATIONAL, ELASTIC, MOMENTUM, MOMENT, tables::SENSOR_ROWS,
-        tables::SHAPE_ROWS, survey::PEAKS, survey::RIM_SHARE, std::f64::consts::TAU
+        tables::SHAPE_ROWS, tables::FIELD_ROWS, law::KICK_MARGIN, survey::PEAKS, survey::RIM_SHARE, std::f64::consts::TAU
     };
     // On this side, these are other constants or the places of fields.
     expected.extend([
@@ -158,9 +158,11 @@ fn every_shared_struct_has_one_layout() {
     let at =
         |kind, field: &str| words_in_wgsl(&step, kind).iter().flatten().position(|it| it.0 == field).unwrap() as f64;
     macro_rules! numbered {
-        ($kind:ident: $($field:ident),*) => { &$kind { $($field: at(stringify!($kind), stringify!($field))),* } };
+        ($kind:ident: $($field:ident),* $(; $other:ident: $value:expr)?) => { &$kind { $($field: at(stringify!($kind), stringify!($field)),)* $($other: $value)? } };
     }
-    let pair = tables::pair_row(numbered!(MaterialPair: damping_ratio, friction, rolling_friction, restitution));
+    let pair = tables::pair_row(
+        numbered!(MaterialPair: damping_ratio, friction, rolling_friction, restitution, kick; collide: true),
+    );
     let grip = tables::grip_row(numbered!(Grip: friction, rolling_friction, spin_friction, resistance));
     assert_eq!([pair, grip], [[0.0, 1.0, 2.0, 3.0].map(bits); 2]);
     assert!(render::pipelines::SOURCE.contains(&format!("edges: array<vec4<f32>, {}>", render::floor::EDGES)));

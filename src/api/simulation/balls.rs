@@ -53,7 +53,7 @@ impl Simulation {
         let (model, balls) = newcomers::admit(&self.scene, &self.model, self.steps, &listed, self.control.is_some())?;
         let walls = model.walls_at(self.steps);
         for (ball, listed) in balls.iter().zip(&listed).filter(|(ball, _)| !ball.fixed) {
-            if let Some(cause) = walls.trap(ball.position, ball.radius) {
+            if let Some(cause) = model.trap(&walls, ball.position, ball.radius, ball.material) {
                 return Err(listed.place.error(format!("its centre {cause}")));
             }
         }
@@ -116,10 +116,10 @@ impl Simulation {
             Some(reach) => {
                 space.is_outside(point - reach) || space.is_outside(point + reach) || walls.has_any_within(point, reach)
             }
-            None => walls.trap(point, space.largest_radius).is_some(),
+            None => walls.trap(point, space.largest_radius, |_| true).is_some(),
         };
         if is_in_doubt && let Some(ball) = self.wait_for_ball(id)?.filter(|ball| !ball.fixed) {
-            if let Some(cause) = walls.trap(point, ball.radius) {
+            if let Some(cause) = self.model.trap(&walls, point, ball.radius, ball.material) {
                 return refuse(cause);
             }
             if let Some((body, shape)) = body.map(|body| (body, self.model.shape(&body))) {
@@ -127,7 +127,7 @@ impl Simulation {
                 for (part, other) in shape.parts.iter().zip(body.first_id..) {
                     let center = space.wrap(point + DVec2::from_angle(ball.angle).rotate(part.offset - own_offset));
                     let outside = space.is_outside(center).then_some("lies outside the world");
-                    if let Some(cause) = outside.or(walls.trap(center, part.radius)) {
+                    if let Some(cause) = outside.or(self.model.trap(&walls, center, part.radius, ball.material)) {
                         return refuse(&format!("would put the body's ball {other} where it {cause}"));
                     }
                 }

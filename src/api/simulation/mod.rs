@@ -1,12 +1,16 @@
 //! The one handle that users hold.
 
 mod balls;
+mod budget;
 mod readback;
+mod rollback;
 mod setting;
 mod stepping;
 mod walls;
 
 use std::{path::Path, sync::Arc};
+
+pub use rollback::Checkpoint;
 
 use crate::backend::{Backend, OpenBackend, Pace, Stepper, gpu, reference::Reference};
 use crate::base::device::{self, AdapterChoice, Gpu};
@@ -14,7 +18,7 @@ use crate::formats::{envelope, staged_file::StagedFile};
 use crate::model::{Body, Model};
 use crate::scene::to_toml;
 use crate::setup::{self, Setup};
-use crate::state::{State, checkpoint::Checkpoint, control::Control};
+use crate::state::{State, checkpoint, control::Control};
 use crate::{Error, ErrorKind, Result, Scene, Snapshot, dynamics::IdAllocator};
 
 /// A time within this share of a step of a whole step counts as that step, to allow for rounding.
@@ -172,8 +176,10 @@ impl Simulation {
     pub fn save(&mut self, path: impl AsRef<Path>) -> Result<()> {
         let file = StagedFile::create(path.as_ref())?;
         let state = self.state()?;
-        let (balls, contents) =
-            (state.balls.len(), Checkpoint::of(&self.model, state, self.time, self.control.clone()).to_bytes());
+        let (balls, contents) = (
+            state.balls.len(),
+            checkpoint::Checkpoint::of(&self.model, state, self.time, self.control.clone()).to_bytes(),
+        );
         envelope::write(file, &to_toml(&self.scene.setting)?, (balls, self.model.time_at(self.steps)), &contents)
     }
 

@@ -123,6 +123,15 @@ impl Simulation {
         Ok(())
     }
 
+    /// Ends what [`Simulation::listen`] began, and its cost. Events of the steps asked for so far still arrive.
+    pub fn stop_listening(&mut self) -> Result<()> {
+        if self.model.least_impact.is_none() {
+            return Ok(());
+        }
+        self.flush()?;
+        self.adopt(Model { least_impact: None, ..Model::clone(&self.model) })
+    }
+
     /// Asks which ball covers a point. The answer is an [`Event::Picked`], whether or not you listen.
     pub fn pick(&mut self, point: impl Into<DVec2>) -> Result<()> {
         let point = point.into();

@@ -13,7 +13,7 @@ use super::{sleep, sums::Sums, tile::Tile};
 use crate::backend::is_sound;
 use crate::dynamics::RawEvent;
 use crate::dynamics::walls::{self, GUARD};
-use crate::model::{Ball, floor::Floor};
+use crate::model::{Ball, Influence, floor::Floor};
 
 /// What has become of some of a tile's balls.
 #[derive(Clone, Copy, Default)]
@@ -71,7 +71,7 @@ pub fn advance<S: Simd, const RICH: bool>(
         };
         let mut rates = accelerate::<S, RICH>(
             step,
-            first,
+            (first, tile.surroundings.one_influence),
             before,
             &load,
             [radius, inverse_mass, turning.inverse_roll_mass, inertia],
@@ -138,7 +138,7 @@ pub fn advance<S: Simd, const RICH: bool>(
 #[inline(always)]
 fn accelerate<S: Simd, const RICH: bool>(
     step: &Step,
-    first: usize,
+    (first, one_influence): (usize, Option<Influence>),
     before: Rates<S>,
     load: &Load<S>,
     [radius, inverse_mass, inverse_roll_mass, inertia]: [Floats<S>; 4],
@@ -146,16 +146,22 @@ fn accelerate<S: Simd, const RICH: bool>(
 ) -> Rates<S> {
     let (World { model, params, tags, .. }, dither) = (step.world, step.dither);
     let (simd, dt) = (inertia.token(), params.law.time_step);
+    let (mut pull, mut airspeed) = (Vectors::splat(simd, params.gravity), before.velocity);
+    if !model.fields.is_empty() {
+        let rows = influences(&step.world, first, one_influence);
+        let [x, y, wind_x, wind_y] = columns(simd, |lane| rows[lane]);
+        (pull, airspeed) = (pull + Vectors::new(x, y), airspeed - Vectors::new(wind_x, wind_y));
+    }
     let mut change = Rates {
-        velocity: (Vectors::splat(simd, params.gravity) + load.force * inverse_mass) * dt,
+        velocity: (pull + load.force * inverse_mass) * dt,
         spin: load.twist * inverse_mass / (inertia * radius) * dt,
         roll: load.tumble * inverse_roll_mass * dt,
     };
     if model.air_density > 0.0 {
         let material = |lane: usize| &model.materials[usize::from(tags[first + lane].material)];
         let drag = Floats::from_fn(simd, |lane| model.drag(material(lane)) as f32);
-        let drag = drag * radius * radius * inverse_mass * before.velocity.length() * dt;
-        change.velocity = (change.velocity - before.velocity * drag) * (drag + 1.0).recip();
+        let drag = drag * radius * radius * inverse_mass * airspeed.length() * dt;
+        change.velocity = (change.velocity - airspeed * drag) * (drag + 1.0).recip();
     }
     let floor = model.floor.as_ref().filter(|_| RICH);
     if let Some(floor) = floor.filter(|floor| floor.arcade.is_none()) {
@@ -166,6 +172,13 @@ fn accelerate<S: Simd, const RICH: bool>(
         Some(_) => Rates { velocity, spin: Floats::splat(simd, 0.0), roll: velocity },
         None => Rates { velocity, spin: dither.add(before.spin, change.spin), roll: before.roll },
     }
+}
+
+/// The acceleration and the wind that fields give each of the balls from `first` on.
+fn influences(world: &World, first: usize, of_all: Option<Influence>) -> [Row; LANES] {
+    let row = |Influence { acceleration, wind }| [acceleration.x, acceleration.y, wind.x, wind.y].map(|it| it as f32);
+    let at = |lane: usize| row(world.model.influence_at(world.model.space.wrap(world.position(first + lane))));
+    of_all.map_or_else(|| std::array::from_fn(at), |it| [row(it); LANES])
 }
 
 /// What the floor does to each of the balls from `first` on.

@@ -11,7 +11,7 @@ use fearless_simd::prelude::*;
 
 use super::lanes::{Floats, Mask, Vectors, bounded};
 use super::params::Params;
-use crate::contact::law::{FRICTION_DAMPING, LEAST_AGEING, LEAST_PARTING, LIFT_GRIP};
+use crate::contact::law::{FRICTION_DAMPING, KICK_MARGIN, LEAST_AGEING, LEAST_PARTING, LIFT_GRIP};
 use crate::contact::{HISTORY_WORDS, History, PackedHistory, PackedLaw};
 
 /// Two balls that did not touch in the last step have this in their history's `relaxed`.
@@ -110,6 +110,7 @@ struct Response<S: Simd> {
     roll: Floats<S>,
     lift: Floats<S>,
     history: History<Floats<S>>,
+    was_young: Mask<S>,
 }
 
 /// What only a floor or a body gives a ball.
@@ -237,7 +238,14 @@ fn respond<S: Simd, const RICH: bool, const PLAIN: bool>(
             Vectors::new(bounded(onset * rub.x, cap.x), zero)
         };
     }
-    Response { normal, slide: rub.x * -ratio, roll: force.y * -ratio, lift: rub.y * -ratio, history }
+    Response {
+        normal,
+        slide: rub.x * -ratio,
+        roll: force.y * -ratio,
+        lift: rub.y * -ratio,
+        history,
+        was_young: is_young,
+    }
 }
 
 #[inline(always)]
@@ -319,7 +327,19 @@ pub fn against_wall<S: Simd, const RICH: bool>(
         lift_mobility: ball.turning.inverse_roll_mass,
         coefficients: coefficients(params, contact.spring.eased::<RICH>(ball.mobility(normal)), contact.materials),
     };
-    let response = respond::<S, RICH, false>(simd, params, &touch, contact);
+    let mut response = respond::<S, RICH, false>(simd, params, &touch, contact);
+    let (kick, dt) = (contact.materials[3], params.law.time_step);
+    if kick.simd_gt(0.0).any_true() {
+        // The overlap whose force would change the speed by 1 m/s in this step.
+        let per_speed = touch.coefficients.impedance * touch.coefficients.impedance / dt;
+        let leaving = touch.normal_speed + response.normal / per_speed;
+        let is_last_step = contact.overlap.simd_lt((leaving + kick * KICK_MARGIN as f32) * dt);
+        let is_over = (leaving.simd_gt(0.0) & (response.normal.simd_eq(0.0) | is_last_step))
+            | response.history.relaxed.simd_ge(0.0);
+        let kicks = kick.simd_gt(0.0) & response.was_young & is_over;
+        response.normal = kicks.select(response.normal + kick * per_speed, response.normal);
+        response.history.relaxed = kicks.select(Floats::splat(simd, 0.0), response.history.relaxed);
+    }
     let stiffness = touch.coefficients.stiffness * params.force_grain.recip();
     let force = normal.rotate(Vectors::new(response.normal, response.slide) * stiffness);
     let twist = (response.roll - response.slide) * stiffness;

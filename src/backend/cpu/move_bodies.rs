@@ -1,6 +1,6 @@
 //! Moves a tile's rigid bodies. `shaders/step/move_bodies.wgsl` is the twin.
 //!
-//! The floor, the air and the swept test take one body at a time, through the reference's own functions.
+//! The floor, the air, fields and the swept test take one body at a time, through the reference's own functions.
 
 use fearless_simd::prelude::*;
 use glam::DVec2;
@@ -62,7 +62,7 @@ pub fn move_bodies<S: Simd>(
 }
 
 /// Takes the `loads` on the parts from the totals, from some block on. Returns the change in the bodies' motion from all but
-/// the floor and the air, and how far each part can go with no swept test.
+/// the floor, the air and fields, and how far each part can go with no swept test.
 #[inline(always)]
 fn accelerate<S: Simd>(
     simd: S,
@@ -119,7 +119,10 @@ fn advance<S: Simd>(
     let (none, extent) = (Vectors::new(zero, zero), Floats::load_array_ref(simd, &group.extent));
     let mut flags = Ints::load_array_ref(simd, &bank.blocks[group.first / LANES].flags);
     let is_present = (flags & GONE).simd_eq(0);
-    if model.air_density > 0.0 || model.floor.as_ref().is_some_and(|floor| floor.arcade.is_none()) {
+    if model.air_density > 0.0
+        || !model.fields.is_empty()
+        || model.floor.as_ref().is_some_and(|floor| floor.arcade.is_none())
+    {
         let mut changes = [[0.0; 4]; LANES];
         lanes_in(is_present.to_bitmask())
             .for_each(|lane| changes[lane] = accelerate_one(&step.world, group, lane, loads));

@@ -120,7 +120,12 @@ impl Pairs {
             self.marks.push(Mark([x.to_array(), y.to_array()]));
         }
         self.gone = scratch.search(simd, world, slots, self.skin.width * params.smallest_radius);
-        let (pressed, Scratch { histories, listed, members, sizes, .. }) = (scratch.sort_pairs(), scratch);
+        let material = |index: u32| tags[index as usize].material.into();
+        let pressed = match model.pair_table.has_filters {
+            true => scratch.sort_pairs(|a, b| model.pair_table.get(material(a), material(b)).collide),
+            false => scratch.sort_pairs(|_, _| true),
+        };
+        let Scratch { histories, listed, members, sizes, .. } = scratch;
         let [balls, pairs, near] = [slots.own.len(), listed.len(), listed.len() - pressed].map(|count| count as f64);
         // The skin of pairs ends where their squares would overflow.
         let widest = (1.6 * params.largest_radius / params.smallest_radius).min(3.0);
@@ -153,7 +158,7 @@ impl Pairs {
         }
         self.pair_table.clear();
         if params.one_pair.is_none() {
-            let material = |slot: u32| tags[members[slot as usize][2] as usize].material.into();
+            let material = |slot: u32| material(members[slot as usize][2]);
             self.pair_table
                 .extend(listed.iter().map(|&[a, b, _]| pair_row(model.pair_table.get(material(a), material(b)))));
             self.pair_table.resize(self.groups.len() * LANES, Row::default());
@@ -216,13 +221,13 @@ impl Scratch {
 
     /// Puts the pairs that are pressed together for good before all others, and returns how many they are. Most groups then need only the plainest law, or none.
     #[inline(always)]
-    fn sort_pairs(&mut self) -> usize {
+    fn sort_pairs(&mut self, collide: impl Fn(u32, u32) -> bool) -> usize {
         let Self { histories, members, search, listed, .. } = self;
         listed.resize(search.pairs().len(), [0; 3]);
         let (mut front, mut back) = (0, listed.len());
         for [a, b] in search.pairs() {
             let ([id, kin, index], [other_id, other_kin, other_index]) = (members[a], members[b]);
-            if kin != other_kin {
+            if kin != other_kin && collide(index, other_index) {
                 let in_order =
                     |a: u32, b: u32| (u64::from(b) << 32 | u64::from(a)).rotate_left(32 * u32::from(other_id < id));
                 let (slots, indices) = (in_order(a as u32, b as u32), in_order(index, other_index));

@@ -48,5 +48,5 @@ impl Params {
 }
 
 pub fn pair_row(it: crate::contact::MaterialPair) -> Row {
-    [it.damping_ratio as f32, it.friction as f32, it.rolling_friction as f32, 0.0]
+    [it.damping_ratio as f32, it.friction as f32, it.rolling_friction as f32, it.kick as f32]
 }

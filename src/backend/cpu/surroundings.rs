@@ -1,4 +1,4 @@
-//! What a tile's balls are near, other than each other: walls, open edges, zones and patches of the floor.
+//! What a tile's balls are near, other than each other: walls, open edges, zones, fields and patches of the floor.
 
 use std::ops::Range;
 
@@ -11,7 +11,8 @@ use super::local::Mark;
 use super::task::{Share, World};
 use crate::dynamics::walls::{self, WallContact, WallOverlap};
 use crate::model::zones::{Nearby, Path};
-use crate::model::{Model, Piece, Shape, floor::distance_and_size};
+use crate::model::{Influence, Model, Piece, Shape, floor::distance_and_size};
+use crate::scene::Region;
 
 /// A ball, and a piece of wall that it may touch.
 #[derive(Clone, Copy)]
@@ -42,6 +43,8 @@ pub struct Surroundings {
     near_zones: Vec<(u32, Nearby)>,
     /// The floor's surface under all of them, unless one may come to a patch's edge.
     pub one_surface: Option<usize>,
+    /// What fields do to all of them, if that is the same.
+    pub one_influence: Option<Influence>,
 }
 
 impl Surroundings {
@@ -94,15 +97,14 @@ impl Surroundings {
             for index in blocks.clone().filter(is_near).flat_map(moving) {
                 let (point, reach) = (world.position(index), world.radius(index) + wall_leeway);
 
-                for number in walls.near(point).filter(|&piece| walls[piece].shape.is_within(point, reach)) {
+                let (material, near) = (
+                    world.tags[index].material,
+                    walls.near(point).filter(|&piece| walls[piece].shape.is_within(point, reach)),
+                );
+                for number in near.filter(|&piece| model.material_against(material, &walls[piece]).collide) {
                     let is_driven = walls.is_live(number) || walls[number].top_speed() > 0.0;
                     let flat = if is_driven { None } else { flat(&walls[number], point, leeway) };
-                    self.near_walls.push(NearWall {
-                        ball: index as u32,
-                        material: world.tags[index].material,
-                        piece: number as u32,
-                        flat,
-                    });
+                    self.near_walls.push(NearWall { ball: index as u32, material, piece: number as u32, flat });
                     self.is_near_driven_wall |= is_driven;
                 }
             }
@@ -118,6 +120,7 @@ impl Surroundings {
 
         let (middle, radius) = (0.5 * (low + high), 0.5 * low.distance(high));
         let may_wrap = space.wrap(low) != low || space.wrap(high) != high;
+        self.one_influence = model.even_influence(Region { min: low, max: high }).filter(|_| !may_wrap);
         self.one_surface = model.floor.as_ref().and_then(|floor| {
             let mut patches = floor.patches.iter();
             let is_even = patches.all(|patch| !may_wrap && distance_and_size(&patch.outline, middle).0 > radius);

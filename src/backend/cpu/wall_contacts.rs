@@ -57,9 +57,7 @@ impl WallTouches {
                 self.touches.push(WallTouch {
                     rows: [
                         [normal.x as f32, normal.y as f32, overlap as f32, 0.0],
-                        pair_row(
-                            model.pair_table.get(near[0].material.into(), model.pair_table.wall_column(piece.material)),
-                        ),
+                        pair_row(model.material_against(near[0].material, piece)),
                         [surface.velocity.x as f32, surface.velocity.y as f32, surface.spin as f32, 0.0],
                     ],
                     before: before.map_or(NO_HISTORY, History::packed),

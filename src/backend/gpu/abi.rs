@@ -180,6 +180,7 @@ pub struct Params {
     pub pieces_at: u32,
     pub wall_starts_at: u32,
     pub wall_lists_at: u32,
+    pub fields_at: u32,
     pub sinks_at: u32,
     pub sensors_at: u32,
     pub shapes_at: u32,
@@ -187,6 +188,8 @@ pub struct Params {
     pub patches_at: u32,
     pub events_at: u32,
     pub payload_at: u32,
+    #[serde(skip)]
+    pub padding: [u32; 3],
     pub classes: [SizeClass; SIZE_CLASSES],
 }
 

@@ -40,7 +40,7 @@ pub struct Dispatch {
 macro_rules! sources {
     (positions, $($more:tt)*) => { sources!("shared/common", "shared/fixed", $($more)*) };
     (zones, $($more:tt)*) => { sources!(positions, "shared/sums", "shared/events", "shared/zones", $($more)*) };
-    (motion, $($more:tt)*) => { sources!(zones, "shared/walls", "step/floor", "step/travel", "step/sleep", $($more)*) };
+    (motion, $($more:tt)*) => { sources!(zones, "shared/walls", "step/fields", "step/floor", "step/travel", "step/sleep", $($more)*) };
     (contacts, $($more:tt)*) => { sources!(motion, "shared/lists", "step/law", "step/contacts", $($more)*) };
     ($($file:literal),*) => { concat!($(include_str!(concat!("../../../shaders/", $file, ".wgsl")),)*) };
 }

@@ -11,6 +11,7 @@ use crate::model::zones::{NORMAL_UNIT, line_normal};
 use crate::model::{BodyShape, Model, Piece, Shape, Space};
 use crate::scene::{Edge, Outline, Scope};
 
+pub const FIELD_ROWS: usize = 5;
 pub const SENSOR_ROWS: usize = 3;
 /// The rows of a body's shape that come before those of its parts.
 pub const SHAPE_ROWS: usize = 3;
@@ -24,7 +25,7 @@ pub struct Tables {
 }
 
 /// The values of the shaders' overrides. They follow from the model alone, so a restart compiles the same code.
-pub type Constants = [(&'static str, u32); 18];
+pub type Constants = [(&'static str, u32); 21];
 
 /// Builds the tables for a run with so many `bodies`, and so many balls in a page.
 pub fn build(model: &Model, census: &Census, [bodies, page_length]: [u32; 2]) -> Tables {
@@ -49,6 +50,12 @@ pub fn build(model: &Model, census: &Census, [bodies, page_length]: [u32; 2]) ->
     let wall_lists_at = append(words(&grid.pieces));
 
     let corners = |region: &crate::scene::Region| [region.min, region.max].map(|it| Fixed::row(it, space.quantum));
+    let fields = model.fields.iter().flat_map::<[Row; FIELD_ROWS], _>(|it| {
+        let ([min, max], center) = (corners(&it.region), Fixed::row(it.center, space.quantum));
+        let pull = [it.pull, model.field_core() / space.quantum, 0.0, 0.0];
+        [min, max, center, [it.acceleration.x, it.acceleration.y, it.wind.x, it.wind.y].map(bits), pull.map(bits)]
+    });
+    let fields_at = append(fields.collect());
     let sinks_at = append(model.zones.sinks.iter().flat_map(corners).collect());
     let sensors = model.zones.sensors.iter().flat_map::<[Row; SENSOR_ROWS], _>(|sensor| match sensor.scope {
         Scope::Region(region) => [corners(&region)[0], corners(&region)[1], [0; 4]],
@@ -102,6 +109,7 @@ pub fn build(model: &Model, census: &Census, [bodies, page_length]: [u32; 2]) ->
         events_at: rows.len() as u32,
         payload_at: (rows.len() + model.least_impact.map_or(0, |_| 2 * MOST_EVENTS)) as u32,
         shapes_at,
+        fields_at,
         sinks_at,
         sensors_at,
         sensor_count: model.zones.sensors.len() as u32,
@@ -132,6 +140,9 @@ pub fn constants(model: &Model) -> Constants {
         ("HAS_FLOOR", model.floor.is_some().into()),
         ("IS_ARCADE", model.floor.as_ref().is_some_and(|floor| floor.arcade.is_some()).into()),
         ("HAS_BODIES", (!model.shapes.is_empty()).into()),
+        ("HAS_FILTERS", model.pair_table.has_filters.into()),
+        ("HAS_BUMPERS", walls.iter().any(|piece| piece.kick > 0.0).into()),
+        ("FIELDS", model.fields.len() as u32),
         ("SINKS", model.zones.sinks.len() as u32),
         ("SENSORS", model.zones.sensors.len() as u32),
         ("HAS_LISTENER", model.least_impact.is_some().into()),
@@ -142,8 +153,9 @@ pub fn constants(model: &Model) -> Constants {
     ]
 }
 
+/// Two that do not collide have a negative restitution.
 pub fn pair_row(it: &MaterialPair) -> Row {
-    [it.damping_ratio, it.friction, it.rolling_friction, it.restitution].map(bits)
+    [it.damping_ratio, it.friction, it.rolling_friction, if it.collide { it.restitution } else { -1.0 }].map(bits)
 }
 
 pub fn grip_row(it: &Grip) -> Row {
@@ -178,7 +190,7 @@ fn patch_rows(outline: &Outline, space: &Space, append: &mut impl FnMut(Vec<Row>
 }
 
 /// `load_piece` in `shaders/shared/walls.wgsl` reads these.
-pub fn piece_rows(piece: &Piece, model: &Model) -> [Row; 5] {
+pub fn piece_rows(piece: &Piece, model: &Model) -> [Row; 6] {
     let quantum = model.space.quantum;
     let (anchor, normal, far, extent, kind) = match piece.shape {
         Shape::Segment { start, end } => (start, (end - start).normalize().perp(), end, start.distance(end), 0),
@@ -195,6 +207,7 @@ pub fn piece_rows(piece: &Piece, model: &Model) -> [Row; 5] {
         [far_x, far_y, ((extent / quantum) as f32).to_bits(), column | kind],
         [velocity.x, velocity.y, piece.spin, piece.surface_speed].map(bits),
         [bits(arm.x), bits(arm.y), piece.wall_id, piece.layer],
+        [bits(piece.kick), 0, 0, 0],
     ]
 }
 

@@ -21,7 +21,7 @@ const MOST_FRICTION: f64 = 1000.0;
 
 /// The lists that make balls. What is left of a document without them is its setting.
 pub const POPULATION: [&str; 4] = ["ball", "body", "import", "fill"];
-const SETTING: &str = "format world view solver material pair wall floor emitter sink sensor";
+const SETTING: &str = "format world view solver material pair wall floor field emitter sink sensor";
 const WORLD_KEYS: &str = "min max edges gravity air_density seed units_per_meter";
 pub const BALL_KEYS: &str = "position radius velocity spin angle mass material fixed force color";
 
@@ -41,7 +41,7 @@ pub fn scene(document: &Node, folder: &Path) -> Result<Scene> {
     let materials = materials(root.get("material"), has_floor, meter)?;
     let floor = root.maybe("floor", |field| floor::floor(field, &materials, meter))?;
     let world = world(world_table, floor.as_ref(), meter)?;
-    let pair_keys = "materials restitution friction rolling_friction spin_friction";
+    let pair_keys = "materials restitution friction rolling_friction spin_friction collide";
     let import = |table: Table| import::read(table, folder, &world, &materials, has_floor);
     let mut start = Start::default();
     for mut import in root.entries("import", import::KEYS, import)? {
@@ -68,6 +68,7 @@ pub fn scene(document: &Node, folder: &Path) -> Result<Scene> {
         wall_indices: indices_by_name(&walls),
         walls,
         emitters: zones::emitters(root, &world, &materials)?,
+        fields: zones::fields(root, &world)?,
         sinks: zones::sinks(root, &world)?,
         sensors: zones::sensors(root, &world)?,
         setting: document.without(&POPULATION),
@@ -195,6 +196,7 @@ fn pair(table: Table, materials: &Materials) -> Result<Pair> {
         friction: table.maybe("friction", friction)?,
         rolling_friction: table.maybe("rolling_friction", friction)?,
         spin_friction: table.maybe("spin_friction", friction)?,
+        collide: table.maybe("collide", Field::flag)?,
     })
 }
 

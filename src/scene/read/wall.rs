@@ -8,7 +8,7 @@ use crate::scene::field::{Field, Table};
 use crate::scene::types::*;
 
 pub const KEYS: &str = "points closed circle material pivot offset angle velocity spin surface_speed shake start \
-    stop surface_start surface_stop from until";
+    stop surface_start surface_stop from until kick";
 
 pub fn wall(table: Table, materials: &Materials) -> Result<Wall> {
     let outline = outline(table, table.or("closed", false, Field::flag)?)?;
@@ -40,6 +40,7 @@ pub fn wall(table: Table, materials: &Materials) -> Result<Wall> {
         outline,
         material: table.maybe("material", |field| material_index(field, materials))?,
         drive,
+        kick: table.or("kick", 0.0, Field::not_negative)?,
         place: table.place(),
     })
 }

@@ -1,4 +1,4 @@
-//! Reads `[[emitter]]`, `[[sink]]` and `[[sensor]]`.
+//! Reads `[[emitter]]`, `[[field]]`, `[[sink]]` and `[[sensor]]`.
 
 use glam::DVec2;
 
@@ -37,23 +37,49 @@ pub fn emitters(root: Table, world: &World, materials: &Materials) -> Result<Vec
 }
 
 /// Reads a region that may reach out of the world, but not lie all outside it.
-fn region_meeting(table: Table, world: &World) -> Result<Region> {
-    let (region, Region { min, max }) = (region(table, None)?, world.region);
+fn region_meeting(table: Table, world: &World, default: Option<Region>) -> Result<Region> {
+    let (region, Region { min, max }) = (region(table, default)?, world.region);
     if region.min.cmpgt(max).any() || region.max.cmplt(min).any() {
-        return Err(table.need("min")?.error(format!("and `max` lie outside the world, {min} to {max}")));
+        return Err(table.place().error(format!("`min` and `max` lie outside the world, {min} to {max}")));
     }
     Ok(region)
 }
 
+pub fn fields(root: Table, world: &World) -> Result<Vec<ForceField>> {
+    let everywhere = Region { min: DVec2::splat(-limits::MAGNITUDE), max: DVec2::splat(limits::MAGNITUDE) };
+    zones(root, "field", "min max acceleration center pull wind", |table| {
+        let (mut pull, mut center) = (0.0, world.region.min);
+        if table.get("center").or(table.get("pull")).is_some() {
+            (pull, center) = (table.need("pull")?.number()?, table.need("center")?.vector()?);
+        } else if table.get("acceleration").or(table.get("wind")).is_none() {
+            return Err(table.place().error("a field needs an `acceleration`, a `center` and a `pull`, or a `wind`"));
+        }
+        if !world.region.contains(center) {
+            let Region { min, max } = world.region;
+            return Err(table.need("center")?.error(format!("{center} lies outside the world, {min} to {max}")));
+        }
+        if let Some(wind) = table.get("wind").filter(|_| world.air_density == 0.0) {
+            return Err(wind.error("needs air to blow: set `world.air_density`, which is 1.2 on Earth"));
+        }
+        Ok(ForceField {
+            region: region_meeting(table, world, Some(everywhere))?,
+            acceleration: table.or("acceleration", DVec2::ZERO, Field::vector)?,
+            wind: table.or("wind", DVec2::ZERO, Field::vector)?,
+            pull,
+            center,
+        })
+    })
+}
+
 pub fn sinks(root: Table, world: &World) -> Result<Vec<Region>> {
-    zones(root, "sink", "min max", |table| region_meeting(table, world))
+    zones(root, "sink", "min max", |table| region_meeting(table, world, None))
 }
 
 pub fn sensors(root: Table, world: &World) -> Result<Vec<Sensor>> {
     let sensors = zones(root, "sensor", "min max line", |table| {
         let scope = match (table.get("line"), table.get("min").or(table.get("max"))) {
             (Some(field), None) => line(field, world)?,
-            (None, Some(_)) => Scope::Region(region_meeting(table, world)?),
+            (None, Some(_)) => Scope::Region(region_meeting(table, world, None)?),
             _ => return Err(table.place().error("a sensor needs either a `line`, or `min` and `max`")),
         };
         Ok((table.maybe("name", Field::text)?, scope))

@@ -1,0 +1,71 @@
+//! Checkpoints in memory, and going back to them.
+
+use std::sync::Arc;
+
+use super::Simulation;
+use crate::model::{Body, Model};
+use crate::state::{State, control::Control};
+use crate::{Result, Scene, dynamics::IdAllocator};
+
+/// One moment of a [`Simulation`], kept in memory to go back to: its balls and contacts, and its walls, materials and gravity.
+///
+/// ```
+/// let mut simulation = trundle::Simulation::new(&trundle::Scene::built_in("pile", Some(100))?)?;
+/// let before = simulation.checkpoint()?;
+/// simulation.advance(0.1)?;
+/// simulation.restore(&before)?;
+/// assert_eq!(simulation.time(), 0.0);
+/// # Ok::<(), trundle::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Checkpoint {
+    scene: Scene,
+    model: Arc<Model>,
+    state: State,
+    control: Option<Control>,
+    bodies: Vec<Body>,
+    ids: IdAllocator,
+    time: f64,
+}
+
+impl Checkpoint {
+    /// The simulated seconds at which it was taken.
+    pub fn time(&self) -> f64 {
+        self.time
+    }
+}
+
+impl Simulation {
+    /// Waits for the steps asked for so far, and keeps this moment for [`Simulation::restore`].
+    pub fn checkpoint(&mut self) -> Result<Checkpoint> {
+        let state = self.state()?;
+        Ok(Checkpoint {
+            scene: self.scene.clone(),
+            model: self.model.clone(),
+            control: self.control.clone(),
+            bodies: self.bodies.clone(),
+            ids: self.ids,
+            time: self.time,
+            state,
+        })
+    }
+
+    /// Goes back, or forward, to a checkpoint. The same calls then give the same bits as they did from there, and the same ids.
+    /// This waits for the GPU, and also revives a simulation that has failed.
+    ///
+    /// Events that have not been taken are kept, though their time may now be undone. [`Simulation::latest`] starts afresh.
+    pub fn restore(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+        // A failure belongs to the steps that are being undone. A lost device fails again below.
+        _ = self.stepper.finish();
+        self.stepper.cancel();
+        self.stepper.restart(checkpoint.model.clone(), &checkpoint.state)?;
+        let readback = self.stepper.readback();
+        (readback.surveys, readback.watched) = Default::default();
+        (self.outbox, self.wall_changes, self.watched) = Default::default();
+
+        let Checkpoint { scene, model, state, control, bodies, ids, time } = checkpoint;
+        (self.scene, self.model, self.control) = (scene.clone(), model.clone(), control.clone());
+        (self.bodies, self.ids, self.steps, self.time) = (bodies.clone(), *ids, state.step, *time);
+        Ok(())
+    }
+}
