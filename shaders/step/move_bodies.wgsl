@@ -119,7 +119,12 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
     if HAS_SLEEP {
         let at_rim = body.rates * vec3(1.0, 1.0, body.extent);
         let change = (body.rates - before) * vec3(1.0, 1.0, body.extent);
-        rest = next_rest(rest_of(first.place.flags), dot(at_rim, at_rim), dot(change, change));
+        // One part that is struck wakes them all.
+        rest = rest_of(first.place.flags);
+        for (var index = 1u; rest == ASLEEP && index < body.parts; index++) {
+            rest = rest_of(places[index_of_part(body, index)].flags);
+        }
+        rest = next_rest(rest, dot(at_rim, at_rim), dot(change, change));
         body.rates = select(body.rates, vec3(0.0), rest == ASLEEP);
     }
 

@@ -10,6 +10,8 @@
 @group(1) @binding(5) var<storage, read_write> lists: array<u32>;
 
 var<private> load: Load;
+// Whether another ball has just met this one.
+var<private> is_struck: bool;
 
 fn take(outcome: Outcome, contact: Contact, history: u32) {
     var next = outcome.history;
@@ -24,6 +26,7 @@ fn take(outcome: Outcome, contact: Contact, history: u32) {
 
 fn on_pair(ball: Ball, touch: Touch, histories: vec2<u32>, other: u32, counts_it: bool) {
     take(between_balls(touch), touch.contact, histories.y);
+    is_struck |= HAS_SLEEP && touch.contact.is_new && !touch.contact.is_frozen;
     if HAS_LISTENER && touch.contact.is_new && !touch.contact.is_frozen && counts_it {
         // The point lies on the ball with the lower id. That is the other one only if it is fixed.
         let is_other_first = cold[other * COLD_ROWS].id < cold[ball.index * COLD_ROWS].id;
@@ -163,6 +166,9 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
         place.flags = (place.flags & ~WALL_CONTACTS_MASK) | (walls.contacts << WALL_CONTACTS_SHIFT);
 
         let was_asleep = is_asleep(place);
+        if was_asleep && is_struck {
+            place.flags = with_rest(place.flags, STIRRING);
+        }
         var grip = Grip();
         if HAS_FLOOR {
             grip = grip_at(place.flags, wrapped(Fixed(place.low, own.high)));

@@ -123,7 +123,10 @@ impl Reference {
             self.relist(&self.current());
         }
         let (step, walls, mut events) = (self.step, self.model.walls_at(self.step), Vec::new());
-        let (loads, clearances) = self.contacts(Law { time_step: dt, ..self.model.law }, &walls, &mut events);
+        let mut struck = Vec::new();
+        let (loads, clearances) =
+            self.contacts(Law { time_step: dt, ..self.model.law }, &walls, &mut events, &mut struck);
+        self.wake(&struck);
         let before = Vec::from_iter(self.balls.iter().map(|ball| ball.position));
 
         let model = &*self.model;
@@ -231,12 +234,29 @@ impl Reference {
         self.readback.note(&self.model, jumps.collect());
     }
 
+    fn wake(&mut self, indices: &[u32]) {
+        for &index in indices {
+            let index = index as usize;
+            let body = self.bodies.get(self.bodies.partition_point(|(_, parts)| parts.end <= index));
+            let whole =
+                body.map(|(_, parts)| parts.clone()).filter(|it| it.contains(&index)).unwrap_or(index..index + 1);
+            self.balls[whole].iter_mut().filter(|ball| ball.is_asleep()).for_each(|ball| ball.rest = Rest::Stirring);
+        }
+    }
+
     fn index_of(&self, id: u32) -> Option<usize> {
         self.balls.binary_search_by_key(&id, |ball| ball.id).ok()
     }
 
     /// Moves every history on. Returns the load on each ball, and how near a wall may be to its centre.
-    fn contacts(&mut self, law: Law, walls: &Walls, events: &mut Vec<RawEvent>) -> (Vec<Load>, Vec<f64>) {
+    /// The indices of the balls that others have just met go to `struck`.
+    fn contacts(
+        &mut self,
+        law: Law,
+        walls: &Walls,
+        events: &mut Vec<RawEvent>,
+        struck: &mut Vec<u32>,
+    ) -> (Vec<Load>, Vec<f64>) {
         let (model, step) = (&*self.model, self.step);
         let mut loads = Vec::from_iter(self.balls.iter().map(|ball| Load { force: ball.force, ..Load::default() }));
         for (pair, history) in &mut self.pairs {
@@ -251,6 +271,7 @@ impl Reference {
                 *history = if is_frozen { before } else { Some(after) };
                 if before.is_none() && !is_frozen {
                     events.extend(RawEvent::between(model, step, [first, second]));
+                    struck.extend(*pair);
                 }
             }
         }

@@ -139,7 +139,7 @@ fn allowances(model: &Model, states: &[State]) -> Vec<f64> {
             add(b.id, through_contact(b, speed(a), &touch));
         }
         let walls = model.walls_at(from.step);
-        for ball in &from.balls {
+        for ball in from.balls.iter().filter(|ball| !ball.fixed) {
             for (found, touch) in from.wall_touches(model, ball, &walls) {
                 add(ball.id, through_contact(ball, walls[found.piece].top_speed(), &touch));
             }

@@ -1,8 +1,8 @@
 //! When a ball falls asleep, and when it wakes. `src/backend/cpu/sleep.rs` and `shaders/step/sleep.wgsl` are the twins.
 //!
 //! A sleeper stands still, and its contacts with other still things keep their histories. So its forces stay as they
-//! were, and it wakes once they no longer balance. The rule is for one ball or body at a time: that a stepper skips whole
-//! tiles of sleepers changes no result.
+//! were, and it wakes once they no longer balance, or when a ball strikes it however lightly. The rule is for one ball or
+//! body at a time: that a stepper skips whole tiles of sleepers changes no result.
 
 use super::{Ball, Model, Rest};
 
@@ -20,7 +20,7 @@ pub struct Sleep {
 }
 
 impl Sleep {
-    pub const USUAL: Self = Self { speed: 1e-3, imbalance: 0.008, period: 2.0 };
+    pub const USUAL: Self = Self { speed: 2e-5, imbalance: 0.008, period: 2.0 };
 }
 
 /// The rule for one step. Its limits are speeds, of a ball's centre and its rim together.

@@ -55,7 +55,7 @@ impl Scene {
         let is_settled = key.starts_with("solver") && key != "solver.sleep";
         if self.start.resumes.is_some() && (is_settled || inertias(self) != inertias(&edited)) {
             return Err(
-                place.error("the solver, but for `sleep`, and each material's inertia are settled in a checkpoint")
+                place.error("each material's inertia, and every solver key but `sleep`, is settled in a checkpoint")
             );
         }
         if let Some(checkpoint) = &self.start.resumes {

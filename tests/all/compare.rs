@@ -173,7 +173,9 @@ fn balls_that_start_just_touching_agree(backend: &str) {
     let row = String::from_iter([0.8, 0.9, 1.0, 1.1].map(|x| format!(", {{ position = [{x}, 0.5], radius = 0.05 }}")));
     let cradle =
         format!("world.gravity = [0, 0]\nball = [{{ position = [0.69, 0.5], radius = 0.05, velocity = [1, 0] }}{row}]");
-    for balls in [&cradle, "fill = [{ count = 25, radius = 0.05, pattern = 'hex' }]"] {
+    let sunk =
+        "ball = [{ position = [0.5, 0.05], radius = 0.05 }, { position = [1, 0.03], radius = 0.05, fixed = true }]";
+    for balls in [&cradle, sunk, "fill = [{ count = 25, radius = 0.05, pattern = 'hex' }]"] {
         let folder = folder_with(format!("world.min = [0, 0]\nworld.max = [2, 1]\n{balls}"));
         trundle_in(folder.path(), &format!("compare scene.toml --time 0.03 --backend {backend}")).expect(0);
     }

@@ -17,6 +17,9 @@ on_every_backend!(
     a_slight_tilt_sets_a_sleeper_rolling,
     a_load_that_grows_slowly_reaches_the_floor,
     a_slow_ball_coasts_on,
+    a_light_blow_is_not_lost_on_a_sleeper,
+    a_slight_force_goes_on_pushing,
+    a_sleeper_falls_when_a_sink_takes_its_support,
     a_sleeping_ball_on_a_table_is_struck_as_one_that_is_awake,
     batching_and_restarts_change_no_bit_of_a_waking_pile,
 );
@@ -158,6 +161,52 @@ fn a_load_that_grows_slowly_reaches_the_floor(backend: Backend) {
 fn a_slow_ball_coasts_on(backend: Backend) {
     let mut simulation = start(backend, &LONE_BALL.replace("radius", "velocity = [0.002, 0], radius"));
     assert_near!(ball_at(&mut simulation, 3.0).velocity.x, 0.002, 1e-8, "its speed");
+}
+
+fn a_light_blow_is_not_lost_on_a_sleeper(backend: Backend) {
+    let body = "body = [{ position = [2, 1], parts = [{ at = [0.2, 0], radius = 0.15 }, { radius = 0.2 }] }]";
+    for target in ["", body] {
+        let large = if target.is_empty() { ", { position = [2, 1], radius = 0.2 }" } else { "" };
+        let scene = format!(
+            "world = {{ min = [0, 0], max = [4, 2] }}
+             solver.expected_balls = 100
+             floor = {{ model = 'arcade', resistance = 1, stop_speed = 0 }}
+             ball = [{{ position = [1.75, 1], radius = 0.02, velocity = [0.1, 0] }}{large}]\n{target}"
+        );
+        let mut simulation = start(backend, &scene);
+        let [before, after] = [0.28, 0.8].map(|time| state_at(&mut simulation, time));
+        assert_eq!(before.asleep(), before.balls().len() - 1);
+        assert_near!(after.measure().momentum.x / before.measure().momentum.x, 1.0, 1e-4, "the momentum");
+    }
+}
+
+fn a_slight_force_goes_on_pushing(backend: Backend) {
+    let mut simulation = start(backend, &LONE_BALL.replace("radius", "mass = 1, force = [0.002, 0], radius"));
+    assert_near!(ball_at(&mut simulation, 2.0).velocity.x, 0.004, 1e-6, "its speed");
+}
+
+/// The fixed balls put a border between the CPU stepper's tiles between the two. The lower wakes and goes in one step.
+fn a_sleeper_falls_when_a_sink_takes_its_support(backend: Backend) {
+    let scene = "world = { min = [0, 0], max = [2, 30] }
+         solver.stiffness = 1e5
+         solver.sleep = true
+         material.default = { restitution = 0.1, rolling_friction = 0.2 }
+         wall = [{ points = [[0, 15], [2, 15]], until = 0.5 }]
+         ball = [{ position = [1, 15.05], radius = 0.05 }, { position = [1, 15.15], radius = 0.05 }]
+         fill = [{ count = 1023, radius = 0.05, fixed = true, max = [2, 14] }, { count = 1023, radius = 0.05, fixed = true, min = [0, 16] }]";
+    let (mut simulation, folder) = (start(backend, scene), tempfile::tempdir().unwrap());
+    let resting = state_at(&mut simulation, 0.49);
+    assert_eq!(resting.asleep(), 2);
+    simulation.save(folder.path().join("rest")).unwrap();
+    let mut scene = Scene::from_path(folder.path().join("rest")).unwrap();
+    // The change wakes them, so the wall stays until they sleep again.
+    scene.set("wall.0.until=1").unwrap();
+    scene
+        .set(&format!("sink=[{{ min = [0, 14.99], max = [2, {}] }}]", resting.ball(0).unwrap().position.y - 2e-8))
+        .unwrap();
+    let mut simulation = Simulation::with_backend(&scene, backend).unwrap();
+    assert_eq!(state_at(&mut simulation, 0.99).asleep(), 2);
+    assert_eq!(state_at(&mut simulation, 1.3).removed(), 2);
 }
 
 fn a_sleeping_ball_on_a_table_is_struck_as_one_that_is_awake(backend: Backend) {

@@ -82,7 +82,7 @@ pub fn advance<S: Simd, const RICH: bool>(
         if let Some(limits) = has_rest {
             let still = Rates { velocity: none, spin: zero, roll: none };
             let squares = [rates.square_from(&still, radius), rates.square_from(&before, radius)];
-            flags = is_free.select(sleep::next(limits, flags, squares), flags);
+            flags = is_free.select(sleep::next(limits, sleep::woken(flags, totals.struck[number]), squares), flags);
             rates = Rates::select(is_free & flags.simd_lt(0), still, rates);
         }
         let mut travel = Vectors::select(is_free, rates.velocity * dt, none);

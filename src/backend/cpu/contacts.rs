@@ -4,7 +4,7 @@ use fearless_simd::{dispatch, prelude::*};
 
 use super::lanes::{Floats, LANES, Mask, Register, Row, Vectors, columns, lanes_in, members};
 use super::law::{APART, Contact, NO_HISTORY, Side, are_odd, between_balls};
-use super::local::{Local, Slots};
+use super::local::Local;
 use super::pairs::{Group, NO_HISTORIES};
 use super::prefetch::Prefetch;
 use super::sums::{Pushes, Sums};
@@ -102,8 +102,15 @@ impl Stages {
             for rank in members(!touching & (u32::MAX >> (BATCH - batch.groups.len()))) {
                 batch.groups[rank].histories = NO_HISTORIES;
             }
-            if step.world.model.least_impact.is_some() {
-                dispatch!(level, simd => self.note_impacts(simd, step, slots, batch, touching & !plain, impacts));
+            if has_sleepers || step.world.model.least_impact.is_some() {
+                dispatch!(level, simd => self.visit_new_contacts(simd, batch, touching & !plain, |pair| {
+                    pair.into_iter().for_each(|slot| sums.note_blow(slot));
+                    // A pair across a border is in both tiles.
+                    if step.world.model.least_impact.is_some() && pair[0] < slots.own.len() {
+                        let [a, b] = pair.map(|slot| step.world.ball(slots.index(slot)));
+                        impacts.extend(RawEvent::between(step.world.model, step.number, [&a, &b]));
+                    }
+                }));
             }
             if plain != 0 {
                 dispatch!(level, simd => self.respond::<_, RICH, true>(simd, batch, plain));
@@ -192,25 +199,13 @@ impl Stages {
     }
 
     #[inline(always)]
-    fn note_impacts<S: Simd>(
-        &self,
-        simd: S,
-        step: &Step,
-        slots: &Slots,
-        batch: &Batch,
-        ranks: u32,
-        impacts: &mut Vec<RawEvent>,
-    ) {
+    fn visit_new_contacts<S: Simd>(&self, simd: S, batch: &Batch, ranks: u32, mut visit: impl FnMut([usize; 2])) {
         for rank in members(ranks) {
             let (group, overlap) = (&batch.groups[rank], self.geometries[rank].overlap(simd));
-            let are_new = overlap.simd_gt(0.0)
-                & group.history(simd).relaxed.simd_eq(APART)
-                & !are_frozen(simd, group, batch.local);
-            let pairs = lanes_in(are_new.to_bitmask()).map(|lane| group.slots.map(|side| side.index(lane)));
-            // A pair across a border is in both tiles.
-            for pair in pairs.filter(|&[first, _]| first < slots.own.len()) {
-                let [a, b] = pair.map(|slot| step.world.ball(slots.index(slot)));
-                impacts.extend(RawEvent::between(step.world.model, step.number, [&a, &b]));
+            let are_new = overlap.simd_gt(0.0) & group.history(simd).relaxed.simd_eq(APART);
+            if are_new.any_true() {
+                let lanes = lanes_in((are_new & !are_frozen(simd, group, batch.local)).to_bitmask());
+                lanes.for_each(|lane| visit(group.slots.map(|side| side.index(lane))));
             }
         }
     }

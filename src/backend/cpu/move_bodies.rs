@@ -37,7 +37,8 @@ pub fn move_bodies<S: Simd>(
     for group in &mut tile.bodies {
         let (first, first_own) = (group.first / LANES, (group.first - share.first) / LANES);
         let pushed = accelerate(simd, world, group, (&mut totals, first_own), &mut loads);
-        let (flags, travel) = advance(simd, step, group, pushed, &loads, outcome);
+        let struck = totals.struck[first_own..][..group.parts.len()].iter().fold(0, |all, bits| all | bits);
+        let (flags, travel) = advance(simd, step, group, pushed, (&loads, struck), outcome);
         asleep += group.parts.len() * (flags & ASLEEP).simd_gt(0).to_bitmask().count_ones() as usize;
 
         // Each part moves by its body's travel and by the change in its arm.
@@ -111,7 +112,7 @@ fn advance<S: Simd>(
     step: &Step,
     group: &mut BodyGroup,
     (mut change, room): (Rates<S>, Floats<S>),
-    loads: &[PartLoads],
+    (loads, struck): (&[PartLoads], u8),
     outcome: &mut Outcome,
 ) -> (Ints<S>, [Ints<S>; 2]) {
     let (World { model, params, walls, bank, .. }, dither) = (step.world, step.dither);
@@ -138,7 +139,7 @@ fn advance<S: Simd>(
     let mut rates = Rates { velocity, spin: dither.add(before.spin, change.spin), ..still };
     if let Some(limits) = step.sleep.as_ref().filter(|limits| sleep::is_at_stake(limits, flags)) {
         let squares = [rates.square_from(&still, extent), rates.square_from(&before, extent)];
-        flags = is_present.select(sleep::next(limits, flags, squares), flags);
+        flags = is_present.select(sleep::next(limits, sleep::woken(flags, struck), squares), flags);
     }
     rates = Rates::select(flags.simd_ge(0), rates, still);
     (group.velocity, group.spin) = (rates.velocity.to_arrays(), rates.spin.to_array());

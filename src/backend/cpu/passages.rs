@@ -1,6 +1,7 @@
 //! The end of a step on the CPU: what the tiles have left undone. That is the balls and bodies that jump, and those that
 //! sensors, sinks and open edges act on.
 
+use super::balls::{ASLEEP, record_at};
 use super::{CpuStepper, task::Outcome};
 use crate::backend::units::in_quanta;
 use crate::dynamics::RawEvent;
@@ -39,6 +40,10 @@ impl CpuStepper {
             let path = Path::new(&model.space, from, ball.position);
             self.tally.follow(&model, self.step, &ball, (&path, near.sensors), events);
             losses.extend(model.zones.loss(&model.space, &path, near.sinks).map(|loss| (index, loss)));
+        }
+        // No other tile has seen such a ball awake, so one that it bears would sleep on in the air.
+        if losses.iter().any(|&(index, _)| record_at(&self.spare.blocks, index).flags & ASLEEP != 0) {
+            self.tiles.disturb_all();
         }
         for (index, loss) in losses {
             for ball in self.lose(index, loss) {

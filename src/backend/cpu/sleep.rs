@@ -3,13 +3,20 @@
 use fearless_simd::prelude::*;
 
 use super::balls::{ASLEEP, CALM, STILL};
-use super::lanes::{Floats, Ints};
+use super::lanes::{Floats, Ints, Mask};
 use crate::model::sleep::{DROWSY_SHARE, SleepLimits};
 
 /// Whether any of some balls' flags can change in this step. Among balls that move, none can.
 #[inline(always)]
 pub fn is_at_stake<S: Simd>(limits: &SleepLimits, flags: Ints<S>) -> bool {
     limits.is_bedtime || (flags & (CALM | ASLEEP)).simd_gt(0).any_true()
+}
+
+/// Wakes the sleepers among the lanes whose bits are set in `struck`.
+#[inline(always)]
+pub fn woken<S: Simd>(flags: Ints<S>, struck: u8) -> Ints<S> {
+    let simd = flags.token();
+    (Mask::from_bitmask(simd, struck.into()) & (flags & ASLEEP).simd_gt(0)).select(Ints::splat(simd, 0), flags)
 }
 
 /// The next flags of some balls that can move, from the squares of their speeds and of the changes in their motion.

@@ -26,6 +26,8 @@ pub struct Sums {
     tumbles: Vec<Sum>,
     /// The deepest overlap with a wall, in metres.
     deepest: Vec<Register>,
+    /// For each of the tile's own blocks, a bit for each ball that another has just met. It is kept only among sleepers.
+    struck: Vec<u8>,
 }
 
 /// A [`Push`] in grains, which is zero in the lanes that do not count.
@@ -53,6 +55,7 @@ pub struct Totals<'a> {
     main: &'a mut [[Sum; LANES]],
     tumbles: &'a mut [[Sum; LANES]],
     deepest: &'a mut [Register],
+    pub struck: &'a [u8],
 }
 
 impl Totals<'_> {
@@ -81,6 +84,8 @@ impl Sums {
         self.tumbles.get_mut(used.clone()).unwrap_or_default().fill(Sum::default());
         self.deepest[used.start / LANES..own / LANES].fill(Register::default());
         self.main[used].fill(Sum::default());
+        self.struck.clear();
+        self.struck.resize(own / LANES, 0);
         (self.grain, self.cleared) = (grain, own);
     }
 
@@ -94,6 +99,10 @@ impl Sums {
         }
     }
 
+    pub fn note_blow(&mut self, slot: usize) {
+        self.struck.get_mut(slot / LANES).into_iter().for_each(|bits| *bits |= 1 << (slot % LANES));
+    }
+
     /// Notes that a ball overlaps a wall.
     pub fn note_overlap(&mut self, slot: usize, overlap: f32) {
         let deepest = &mut self.deepest[slot / LANES].0[slot % LANES];
@@ -102,7 +111,7 @@ impl Sums {
 
     pub fn totals(&mut self) -> Totals<'_> {
         let (main, tumbles) = (self.main.as_chunks_mut().0, self.tumbles.as_chunks_mut().0);
-        Totals { grain: self.grain, main, tumbles, deepest: &mut self.deepest }
+        Totals { grain: self.grain, main, tumbles, deepest: &mut self.deepest, struck: &self.struck }
     }
 }
 

@@ -65,13 +65,12 @@ pub fn summarise(simulation: &Simulation, end: &Snapshot, progress: &Progress) -
     let meter = simulation.scene().units_per_meter();
     let energies = [totals.kinetic_energy, totals.rotational_energy, totals.potential_energy, totals.elastic_energy];
     let [kinetic, rotational, potential, elastic] = energies.map(|energy| brief(energy / (meter * meter)));
-    let comings = [(end.emitted(), "emitted"), (end.removed(), "removed"), (end.asleep(), "asleep")]
-        .into_iter()
-        .filter(|&(count, _)| count > 0);
+    let comings = [(end.emitted(), "emitted"), (end.removed(), "removed")].into_iter().filter(|&(count, _)| count > 0);
     let comings: String = comings.map(|(count, what)| format!(", {count} {what}")).collect();
+    let asleep = if end.asleep() > 0 { format!(" ({} asleep)", end.asleep()) } else { String::new() };
     let lines = [
         ("backend", backend_text(simulation.backend(), simulation.adapter())),
-        ("balls", format!("{balls}, and {} escaped{comings}", end.escaped())),
+        ("balls", format!("{balls}{asleep}, and {} escaped{comings}", end.escaped())),
         ("time", format!("{} s, in {} steps of {} s", brief(end.time()), end.steps(), brief(simulation.time_step()))),
         ("stiffness", format!("{} N/m", brief(simulation.stiffness()))),
         (
