@@ -44,8 +44,11 @@ fn carry(index: u32, list: List) {
             if sort[params.sources_at + (link & INDEX_MASK)] != (old_link & INDEX_MASK) {
                 continue;
             }
-            lists[slot_word(slot)] = link | TOUCHING;
             let other = places[link & INDEX_MASK];
+            if ((other.flags | places[index].flags) & IS_RECAST) != 0u {
+                break;
+            }
+            lists[slot_word(slot)] = link | TOUCHING;
             if keeps_history(link, other, op.page) {
                 var old_history = history_of(old_list, old);
                 if !keeps_history(old_link, other, op.old_page) {

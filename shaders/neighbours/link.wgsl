@@ -136,10 +136,21 @@ fn search_grid(grid: SizeClass) {
 
 fn try_piece(index: u32) {
     let piece = load_piece(index);
-    let offset = fixed_to_float(fixed_sub(search.position, piece.anchor));
-    if rough_distance(piece, offset) < f32(search.place.radius) + op.skin && collide(search.place.flags, piece.column) {
-        note(index, 0u);
+    let offset = fixed_to_float(fixed_sub(seen_by(piece, search.position), piece.anchor));
+    if rough_distance(piece, offset) < f32(search.place.radius + piece.thickness) + op.skin && collide(search.place.flags, piece.column) {
+        var can_meet = !(HAS_BARS && is_fixed(search.place));
+        if piece.is_bar {
+            can_meet = !piece.is_absent && !are_joined(member_of(search.index), wall_id_of(piece) - BAR_ID);
+        }
+        if can_meet {
+            note(index, 0u);
+        }
     }
+}
+
+// The count comes from the tables, since a uniform may not bound a loop.
+fn moving_pieces() -> u32 {
+    return live_pieces() + select(0u, world.tables[params.segments_at].x, HAS_BARS);
 }
 
 fn search_walls() {
@@ -148,7 +159,7 @@ fn search_walls() {
     for (var entry = entries.x; entry < entries.y; entry++) {
         try_piece(wall_entry(entry));
     }
-    for (var live = 0u; live < live_pieces(); live++) {
+    for (var live = 0u; live < moving_pieces(); live++) {
         try_piece(params.still_pieces + live);
     }
 }
@@ -231,11 +242,13 @@ fn count_neighbours(index: u32) -> Counts {
     if MOTION_ROWS > 1u {
         motions[index * MOTION_ROWS + 1u] = old_motions[source * MOTION_ROWS + 1u];
     }
-    if is_fixed(place) || is_gone(place) {
+    if (is_fixed(place) && !HAS_BARS) || is_gone(place) {
         return Counts();
     }
     note_speeds(motion.velocity);
-    search_grids();
+    if !(HAS_BARS && is_fixed(place)) {
+        search_grids();
+    }
     let pairs = search.found;
     if HAS_WALLS {
         search_walls();
@@ -260,9 +273,9 @@ fn write_links(first_slot: u32, counts: Counts) {
     if HAS_WALLS && counts.wall_room > 0u {
         search.found = counts.pairs;
         search_walls();
-        // Room kept only for old contacts lists the first piece again. If it is touched, it hides its copy.
+        // Some room may be kept only for old contacts.
         for (var spare = counts.walls; spare < counts.wall_room; spare++) {
-            note(0u, 0u);
+            note(NO_PIECE, 0u);
         }
     }
 }

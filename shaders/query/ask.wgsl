@@ -12,6 +12,9 @@ fn answer_row(row: u32, words: vec4<u32>) {
     atomicStore(&answers[4u * row + 3u], words.w);
 }
 
+// In place of a count of ids, this asks for all balls.
+const EVERY_BALL = 0xffffffffu;
+
 // Copies out all the records of each ball whose id the payload lists.
 @compute @workgroup_size(WORKGROUP)
 fn watch(@builtin(global_invocation_id) id: vec3<u32>) {
@@ -20,8 +23,11 @@ fn watch(@builtin(global_invocation_id) id: vec3<u32>) {
         return;
     }
     let ball = cold[index * COLD_ROWS].w;
-    let rank = first_listed(ball, 1u);
-    if rank < op.count && world.tables[op.payload_at + rank].x == ball {
+    var rank = index;
+    if op.count != EVERY_BALL {
+        rank = first_listed(ball, 1u);
+    }
+    if op.count == EVERY_BALL || (rank < op.count && world.tables[op.payload_at + rank].x == ball) {
         let first = rank * (1u + MOTION_ROWS + COLD_ROWS);
         let place = places[index];
         answer_row(first, vec4(place.low, place.radius, place.flags));

@@ -26,13 +26,13 @@ fn on_pair(ball: Ball, touch: Touch, histories: vec2<u32>, other: u32, counts_it
 
 fn on_wall(ball: Ball, touch: Touch, histories: vec2<u32>, piece: Piece) {
     elastic += stored_energy(touch);
-    let from_anchor = fixed_to_float(fixed_sub(Fixed(ball.place.low, cold[ball.index * COLD_ROWS].high), piece.anchor)) * params.quantum;
-    let load = against_wall(touch).load.main;
-    let reaction = -at(table(piece.row + 4u).xy + from_anchor, load.xy) - vec3(0.0, 0.0, load.z);
-    let first = TOTALS + 2u * SENSORS + 3u * wall_id_of(piece);
-    add_term(first, term_of(reaction.x));
-    add_term(first + 1u, term_of(reaction.y));
-    add_term(first + 2u, term_of(reaction.z));
+    if !piece.is_bar {
+        let load = reaction(ball, piece, against_wall(touch).load.main);
+        let first = TOTALS + 2u * SENSORS + 3u * wall_id_of(piece);
+        add_term(first, term_of(load.x));
+        add_term(first + 1u, term_of(load.y));
+        add_term(first + 2u, term_of(load.z));
+    }
 }
 
 // The `position` is in quanta.
@@ -51,11 +51,13 @@ fn measure_ball(index: u32, place: Place) {
     add_total(BALLS, 1.0);
     let own = cold[index * COLD_ROWS];
     let side = side_of(index, place);
+    if HAS_BARS || side.inverse_mass != 0.0 {
+        _ = visit_contacts(Ball(index, place, side), false);
+        add_total(ELASTIC, elastic);
+    }
     if side.inverse_mass == 0.0 {
         return;
     }
-    _ = visit_contacts(Ball(index, place, side), false);
-    add_total(ELASTIC, elastic);
     let position = wrapped(Fixed(place.low, own.high));
     var mass = 1.0 / side.inverse_mass;
     if is_part(place) {
@@ -63,8 +65,7 @@ fn measure_ball(index: u32, place: Place) {
         let body = load_body(rows.x);
         mass = mass_of_part(body, rows.y - body.first_part);
         if rows.y == body.first_part {
-            let center = wrapped(fixed_sub(position, fixed_from_whole(arm_in_quanta(body, 0u))));
-            measure_motion(body.masses.x, fixed_to_float(center), body.rates.xy, 0.5 * body.masses.z * body.rates.z * body.rates.z);
+            measure_motion(body.masses.x, fixed_to_float(center_of(body)), body.rates.xy, 0.5 * body.masses.z * body.rates.z * body.rates.z);
         }
     } else {
         let rim = vec3(side.roll, side.radius * side.spin);

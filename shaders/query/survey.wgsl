@@ -68,6 +68,9 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(local_invocation_
         let side = side_of(index, places[index]);
         if side.inverse_mass != 0.0 {
             survey_ball(index, places[index], side);
+        } else if HAS_BARS {
+            _ = visit_contacts(Ball(index, places[index], side), false);
+            note_peak(7u, deepest);
         }
     }
     hand_in_totals(thread);

@@ -16,6 +16,11 @@ override HAS_LISTENER: bool;
 override HAS_SLEEP: bool;
 override HAS_FILTERS: bool;
 override HAS_BUMPERS: bool;
+override HAS_CHOSEN: bool;
+// Whether a scene has a machine, whether that has bars, and whether any of its members is a ball or has some.
+override HAS_MACHINE: bool;
+override HAS_BARS: bool;
+override HAS_TIES: bool;
 // No uniform may bound a short loop: Mesa 22's lavapipe would compile the shader anew for each dispatch.
 override FIELDS: u32;
 override SINKS: u32;
@@ -24,7 +29,7 @@ override SENSORS: u32;
 // then has a second `Cold` too, for its orientation or, in a part, its rows in the `bodies` buffer.
 override MOTION_ROWS: u32;
 // How many `Cold` records a ball has. If that is more than `MOTION_ROWS`, the last one holds the ball's own force in
-// `high` and its colour in `angle`.
+// `high`, its colour in `angle`, and in `id` one more than the member that it belongs to.
 override COLD_ROWS: u32;
 override HISTORY_WORDS: u32;
 
@@ -52,6 +57,8 @@ const REST_SHIFT = 24u;
 const STIRRING = 0u;
 const CALM = 1u;
 const ASLEEP = 2u;
+// It has been recast since the last step, and so keeps none of its contacts.
+const IS_RECAST = 0x04000000u;
 const IS_FIXED = 0x20000000u;
 const IS_PART = 0x40000000u;
 const GONE = 0x80000000u;
@@ -121,6 +128,15 @@ struct Params {
     coarse_shift: u32,
     class_count: u32,
     cell_count: u32,
+    members: u32,
+    member_bodies: u32,
+    segments: u32,
+    joints: u32,
+    // Where the machine's rows begin in the `bodies` buffer: those of its bodies, their contacts, its joints and its balls.
+    machine_at: u32,
+    contacts_at: u32,
+    joint_states_at: u32,
+    indices_at: u32,
     // Where each part of the sort buffer begins, in words, after the cells.
     blocks_at: u32,
     runs_at: u32,
@@ -137,8 +153,15 @@ struct Params {
     shapes_at: u32,
     grips_at: u32,
     patches_at: u32,
+    members_at: u32,
+    pinned_at: u32,
+    drives_at: u32,
+    segments_at: u32,
+    joints_at: u32,
+    chosen_at: u32,
+    bars_at: u32,
     events_at: u32,
-    @size(16) payload_at: u32,
+    payload_at: u32,
     classes: array<SizeClass, 11>,
 }
 
@@ -202,7 +225,7 @@ struct World {
     crossings: array<atomic<u32>, MOST_SENSORS * CROSSING_WORDS>,
     // The step at which each span's lease ends: see `sleep.wgsl`.
     leases: array<atomic<u32>, SPANS>,
-    // Materials, pairs of them, walls, zones, the floor and bodies' shapes; then this submission's events and payloads.
+    // Materials, pairs of them, walls, zones, the floor, bodies' shapes and the machine; then the bars as they are now, and this submission's events and payloads.
     tables: array<vec4<u32>>,
 }
 const EMITTED = 0u;
@@ -253,6 +276,12 @@ fn table(index: u32) -> vec4<f32> {
     return bitcast<vec4<f32>>(world.tables[index]);
 }
 
+fn table_word(first_row: u32, index: u32) -> u32 {
+    let row = world.tables[first_row + (index >> 2u)];
+    let half = select(row.xy, row.zw, (index & 2u) != 0u);
+    return select(half.x, half.y, (index & 1u) != 0u);
+}
+
 fn fixed_at(index: u32) -> Fixed {
     let row = world.tables[index];
     return Fixed(row.xy, row.zw);
@@ -295,6 +324,15 @@ fn wall_contact_count(place: Place) -> u32 {
 
 fn perp(v: vec2<f32>) -> vec2<f32> {
     return vec2(-v.y, v.x);
+}
+
+fn rotated(facing: vec2<f32>, v: vec2<f32>) -> vec2<f32> {
+    return facing.x * v + facing.y * perp(v);
+}
+
+// A force, and its torque when it acts at the end of an arm.
+fn at(arm: vec2<f32>, force: vec2<f32>) -> vec3<f32> {
+    return vec3(force, dot(perp(arm), force));
 }
 
 fn capped(v: vec2<f32>, cap: f32) -> vec2<f32> {

@@ -9,7 +9,13 @@ const GUARD = 0.015625;
 
 const IS_CIRCLE = 0x80000000u;
 const IS_ABSENT = 0x40000000u;
+const IS_BAR = 0x20000000u;
 const PIECE_ROWS = 6u;
+// A bar has two more: the way from its turning point to its anchor, and its `load_scale`; and how it gives way.
+const BAR_ROWS = 8u;
+const BAR_ID = 0x80000000u;
+// Fills a slot of a list that has no piece.
+const NO_PIECE = 0xffffffffu;
 
 struct Piece {
     // A segment's start, or a circle's centre.
@@ -27,6 +33,9 @@ struct Piece {
     // The piece's first row in the tables. Its fourth holds its anchor's velocity, its spin and its surface speed. Its
     // fifth holds the arm from its pivot to its anchor in metres, its wall id and its layer. Its sixth holds its kick.
     row: u32,
+    is_bar: bool,
+    // A bar's radius.
+    thickness: u32,
 }
 
 struct WallOverlap {
@@ -41,18 +50,33 @@ fn live_pieces() -> u32 {
     return world.tables[op.live_at].x;
 }
 
+// The pieces are numbered through the still ones, the live ones and the bars.
 fn load_piece(index: u32) -> Piece {
     var at = params.pieces_at + PIECE_ROWS * index;
     if HAS_LIVE_WALLS && index >= params.still_pieces {
         at = op.live_at + 1u + PIECE_ROWS * (index - params.still_pieces);
+    }
+    let segment = index - params.still_pieces - live_pieces();
+    if HAS_BARS && segment < params.segments {
+        at = params.bars_at + BAR_ROWS * segment;
     }
     let a = world.tables[at];
     let b = world.tables[at + 1u];
     let c = world.tables[at + 2u];
     return Piece(
         Fixed(a.xy, a.zw), bitcast<vec2<i32>>(b.xy), bitcast<vec2<f32>>(b.zw),
-        c.xy, bitcast<f32>(c.z), (c.w & IS_CIRCLE) != 0u, HAS_LIVE_WALLS && (c.w & IS_ABSENT) != 0u, c.w & 0xffffu, at,
+        c.xy, bitcast<f32>(c.z), (c.w & IS_CIRCLE) != 0u, (HAS_LIVE_WALLS || HAS_BARS) && (c.w & IS_ABSENT) != 0u, c.w & 0xffffu, at,
+        HAS_BARS && (c.w & IS_BAR) != 0u,
+        select(0u, world.tables[at + 5u].y, HAS_BARS),
     );
+}
+
+// A point as a piece sees it. A wall has images over periodic edges, but a bar has none, and so sees the point's nearest image.
+fn seen_by(piece: Piece, point: Fixed) -> Fixed {
+    if HAS_PERIODIC_EDGE && piece.is_bar {
+        return fixed_add(piece.anchor, nearest_image(fixed_sub(wrapped(point), piece.anchor)));
+    }
+    return point;
 }
 
 fn wall_id_of(piece: Piece) -> u32 {
@@ -79,10 +103,14 @@ fn surface_motion(piece: Piece, offset: vec2<f32>, normal: vec2<f32>, radius: f3
     let drive = table(piece.row + 3u);
     let forward = select(-perp(segment_normal(piece)), perp(offset), piece.is_circle);
     let rim = (offset - radius * normal) * params.quantum;
+    return surface_at(drive.xyz, rim, table(piece.row + 4u).xy, normal, select(drive.w, -drive.w, dot(forward, perp(normal)) < 0.0));
+}
+
+// The same from the `rates` of a point that lies at some `arm` from the pivot, and the way from there to the ball's `rim`.
+fn surface_at(rates: vec3<f32>, rim: vec2<f32>, arm: vec2<f32>, normal: vec2<f32>, belt: f32) -> vec3<f32> {
     let tangent = perp(normal);
-    let belt = select(drive.w, -drive.w, dot(forward, tangent) < 0.0);
-    let lag = 0.5 * params.time_step * drive.z * drive.z * dot(table(piece.row + 4u).xy + rim, tangent);
-    return vec3(drive.xy + drive.z * perp(rim) + (belt + lag) * tangent, drive.z);
+    let lag = 0.5 * params.time_step * rates.z * rates.z * dot(arm + rim, tangent);
+    return vec3(rates.xy + rates.z * perp(rim) + (belt + lag) * tangent, rates.z);
 }
 
 fn outline_velocity(piece: Piece, offset: vec2<f32>) -> vec2<f32> {
@@ -91,12 +119,6 @@ fn outline_velocity(piece: Piece, offset: vec2<f32>) -> vec2<f32> {
     }
     let drive = table(piece.row + 3u);
     return drive.xy + select(drive.z, 0.0, piece.is_circle) * params.quantum * perp(offset);
-}
-
-fn table_word(first_row: u32, index: u32) -> u32 {
-    let row = world.tables[first_row + (index >> 2u)];
-    let half = select(row.xy, row.zw, (index & 2u) != 0u);
-    return select(half.x, half.y, (index & 1u) != 0u);
 }
 
 fn wall_cell(point: vec2<f32>) -> vec2<u32> {

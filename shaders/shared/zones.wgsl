@@ -94,7 +94,7 @@ fn bit_of(sensor: u32) -> vec2<u32> {
 fn note_jump(id: u32, before: vec2<u32>, after: vec2<u32>) {
     for (var sensor = 0u; HAS_LISTENER && any(before != after) && sensor < SENSORS; sensor++) {
         if any(((before ^ after) & bit_of(sensor)) != NOWHERE) {
-            note_event(id, PASSAGE + u32(any((after & bit_of(sensor)) != NOWHERE)), sensor, vec3(0.0));
+            note_event(id, PASSAGE + u32(any((after & bit_of(sensor)) != NOWHERE)), sensor, vec4(0u));
         }
     }
 }
@@ -102,7 +102,7 @@ fn note_jump(id: u32, before: vec2<u32>, after: vec2<u32>) {
 fn note_loss(id: u32, loss: u32, position: Fixed) {
     atomicAdd(&world.tally[loss], 1u);
     note_jump(id, regions_at(position), NOWHERE);
-    note_event(id, LOST, 0u, vec3(0.0));
+    note_event(id, LOST, 0u, vec4(0u));
 }
 
 // Exact near the line, so that no crossing is counted twice or not at all.
@@ -149,17 +149,17 @@ fn pass_sensors(id: u32, mass: f32, path: Path) {
             let way = crosses(path, row);
             if way != 0 {
                 count_crossing(sensor, way > 0, mass);
-                note_event(id, PASSAGE + u32(way > 0), sensor, vec3(0.0));
+                note_event(id, PASSAGE + u32(way > 0), sensor, vec4(0u));
             }
         } else if HAS_LISTENER {
             let was_inside = contains(row, path.start);
             let is_inside = contains(row, wrapped(path.end));
             let is_through = !was_inside && !is_inside && cuts(path, row);
             if is_through || (is_inside && !was_inside) {
-                note_event(id, PASSAGE + 1u, sensor, vec3(0.0));
+                note_event(id, PASSAGE + 1u, sensor, vec4(0u));
             }
             if is_through || (was_inside && !is_inside) {
-                note_event(id, PASSAGE, sensor, vec3(0.0));
+                note_event(id, PASSAGE, sensor, vec4(0u));
             }
         }
     }

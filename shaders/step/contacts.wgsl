@@ -136,8 +136,10 @@ fn visit_walls(ball: Ball, list: List) -> WallSummary {
     var deepest = WallOverlap();
     var sum = WallSummary();
     for (var slot = first_slot; slot < end; slot++) {
-        let piece = load_piece(lists[slot_word(slot)]);
-        let touch = touch_on(piece, position, place.radius);
+        let is_listed = lists[slot_word(slot)] != NO_PIECE;
+        let piece = load_piece(select(0u, lists[slot_word(slot)], is_listed));
+        var touch = touch_on(piece, seen_by(piece, position), place.radius + piece.thickness);
+        touch.overlap = select(0.0, touch.overlap, is_listed);
         set_history_word(notes_on(list, slot), 0u, touch.normal.x);
         set_history_word(notes_on(list, slot), 1u, touch.normal.y);
         set_history_word(notes_on(list, slot), 2u, touch.overlap);
@@ -177,7 +179,7 @@ fn visit_walls(ball: Ball, list: List) -> WallSummary {
                 }
             }
             let piece = load_piece(owner);
-            let offset = fixed_to_float(fixed_sub(position, piece.anchor));
+            let offset = fixed_to_float(fixed_sub(seen_by(piece, position), piece.anchor));
             let surface = surface_motion(piece, offset, touch.normal, f32(place.radius));
             let materials = material_against(place.flags, piece);
             let is_new = likeness == SAME_CONTACT;
@@ -185,7 +187,13 @@ fn visit_walls(ball: Ball, list: List) -> WallSummary {
             let contact = Contact(touch.normal, touch.overlap * params.quantum, materials, history, is_new, is_frozen);
             lists[slot_word(normals_of(list, op.step + 1u) + sum.contacts)] = pack2x16snorm(touch.normal);
             let histories = vec2(continued, in_both_banks(list.end_history + sum.contacts).y);
-            on_wall(ball, wall_touch(ball.side, surface, contact), histories, piece);
+            var found = wall_touch(ball.side, surface, contact);
+            if piece.is_bar {
+                let push = at(table(piece.row + 6u).xy + offset * params.quantum, touch.normal);
+                let give = table(piece.row + 7u);
+                found = bar_touch(ball.side, surface, vec2(dot(give.xyz, push * push), give.w), contact);
+            }
+            on_wall(ball, found, histories, piece);
             sum.contacts++;
             sum.deepest = max(sum.deepest, touch.overlap);
         }
@@ -193,6 +201,14 @@ fn visit_walls(ball: Ball, list: List) -> WallSummary {
     return sum;
 }
 
+// The force on a piece, and its torque about the pivot, from the load that it puts on a ball.
+fn reaction(ball: Ball, piece: Piece, load: vec3<f32>) -> vec3<f32> {
+    let position = seen_by(piece, Fixed(ball.place.low, cold[ball.index * COLD_ROWS].high));
+    let arm = table(piece.row + 4u).xy + fixed_to_float(fixed_sub(position, piece.anchor)) * params.quantum;
+    return -at(arm, load.xy) - vec3(0.0, 0.0, load.z);
+}
+
+// A fixed ball has contacts of its own only with bars.
 fn visit_contacts(ball: Ball, is_step: bool) -> WallSummary {
     let list = list_of(ball.index);
     visit_pairs(ball, list, is_step);

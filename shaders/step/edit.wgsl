@@ -15,6 +15,13 @@ const FORCE = 4u;
 const COLOR = 5u;
 const REMOVE = 6u;
 const WAKE = 7u;
+const SET_SPIN = 8u;
+// This and the rest recast a ball.
+const SET_RADIUS = 9u;
+const SET_MASS = 10u;
+const SET_MATERIAL = 11u;
+const FIX = 12u;
+const FREE = 13u;
 
 struct Edit {
     kind: u32,
@@ -87,6 +94,25 @@ fn remove(index: u32) {
     atomicAdd(&world.tally[REMOVED], 1u);
 }
 
+fn recast(index: u32, edit: Edit) {
+    var place = places[index];
+    if edit.kind == SET_RADIUS {
+        place.radius = edit.words.x;
+    } else if edit.kind == SET_MATERIAL {
+        place.flags = (place.flags & ~MATERIAL_MASK) | edit.words.x;
+    } else if edit.kind == FIX {
+        place.flags |= IS_FIXED;
+        for (var record = 0u; record < MOTION_ROWS; record++) {
+            motions[index * MOTION_ROWS + record] = Motion();
+        }
+    } else if (edit.kind == FREE) == is_fixed(place) {
+        place.flags &= ~IS_FIXED;
+        motions[index * MOTION_ROWS].inverse_mass = bitcast<f32>(edit.words.x);
+    }
+    place.flags = (place.flags & ~WALL_CONTACTS_MASK) | IS_RECAST;
+    places[index] = place;
+}
+
 fn edit_ball(index: u32) {
     let range = edits_of(index);
     var destination = Edit();
@@ -107,6 +133,13 @@ fn edit_ball(index: u32) {
             if HAS_FLOOR && values.w != 0.0 {
                 motions[index * MOTION_ROWS + 1u].velocity = values.xy;
             }
+        } else if edit.kind == SET_SPIN && motion.inverse_mass != 0.0 {
+            motions[index * MOTION_ROWS].spin = values.z;
+            if HAS_FLOOR {
+                motions[index * MOTION_ROWS + 1u].velocity = -f32(places[index].radius) * params.quantum * perp(values.xy);
+            }
+        } else if edit.kind >= SET_RADIUS {
+            recast(index, edit);
         } else if edit.kind == PLACE {
             destination = edit;
         } else if edit.kind == REMOVE {
@@ -136,6 +169,8 @@ fn edit_body(row: u32) {
                 body.rates += at(arm + values.zw, values.xy) / body.masses;
             } else if edit.kind == LAUNCH {
                 body.rates = vec3(values.xy - values.z * perp(arm), values.z);
+            } else if edit.kind == SET_SPIN {
+                body.rates.z = values.z;
             } else if edit.kind == PLACE {
                 shift = fixed_sub(Fixed(edit.words.xy, edit.words.zw), wrapped(position_of(index)));
             }

@@ -130,8 +130,8 @@ fn pair_spring_mass(radii: vec2<f32>, inverse_masses: vec2<f32>) -> f32 {
     return 2.0 * smaller / dot(inverse_spring_mass(inverse_masses), radii + smaller);
 }
 
-fn wall_spring_mass(inverse_mass: f32) -> f32 {
-    return 1.0 / max(inverse_spring_mass(vec2(inverse_mass)).x, inverse_mass * law.inverse_wall_share);
+fn inverse_wall_spring_mass(inverse_mass: f32) -> f32 {
+    return max(inverse_spring_mass(vec2(inverse_mass)).x, inverse_mass * law.inverse_wall_share);
 }
 
 fn coefficients(materials: MaterialPair, spring_mass: f32) -> Coefficients {
@@ -185,8 +185,17 @@ fn wall_touch(own: Side, surface: vec3<f32>, contact: Contact) -> Touch {
         dot(own.roll, contact.normal),
         own.inverse_mass + turning * turning,
         own.inverse_roll_mass,
-        own.radius, own.radius, false, coefficients(contact.materials, wall_spring_mass(own.inverse_mass)), contact,
+        own.radius, own.radius, false, coefficients(contact.materials, 1.0 / inverse_wall_spring_mass(own.inverse_mass)), contact,
     );
+}
+
+// `give` is the bar's mobility, and the inverse of the mass that its springs are made for.
+fn bar_touch(own: Side, surface: vec3<f32>, give: vec2<f32>, contact: Contact) -> Touch {
+    var touch = wall_touch(own, surface, contact);
+    touch.coefficients = coefficients(contact.materials, 1.0 / (inverse_wall_spring_mass(own.inverse_mass) + give.y));
+    let per_step = law.time_step * give.y;
+    touch.mobility = max(touch.mobility + give.x, touch.coefficients.stiffness * per_step * per_step);
+    return touch;
 }
 
 fn respond(touch: Touch) -> Response {

@@ -5,6 +5,7 @@
 @group(1) @binding(1) var<storage, read_write> motions: array<Motion>;
 @group(1) @binding(2) var<storage, read_write> cold: array<Cold>;
 @group(1) @binding(3) var<storage, read_write> bodies: array<vec4<u32>>;
+@group(1) @binding(4) var<storage, read_write> loads: array<atomic<u32>>;
 
 const FRICTION_ROUNDS = 4u;
 const LEAST_SLIP = 0.02;
@@ -23,10 +24,6 @@ fn load_part(body: Body, part: u32) -> Part {
     let place = places[index];
     let position = Fixed(place.low, cold[index * COLD_ROWS].high);
     return Part(index, place, position, f32(place.radius) * params.quantum, arm_in_quanta(body, part) * params.quantum);
-}
-
-fn rotated(facing: vec2<f32>, v: vec2<f32>) -> vec2<f32> {
-    return facing.x * v + facing.y * perp(v);
 }
 
 fn new_arm_in_quanta(body: Body, part: u32, facing: vec2<f32>) -> vec2<f32> {
@@ -50,9 +47,12 @@ fn accelerate(body: Body) -> vec3<f32> {
         }
         sum += at(part.arm, force) + vec3(0.0, 0.0, load.spin);
     }
+    if HAS_MACHINE && body.member != NO_MEMBER {
+        sum += take_machine_loads(body);
+    }
     var pull = params.gravity;
     if FIELDS > 0u {
-        pull += influence_at(fixed_sub(load_part(body, 0u).position, fixed_from_whole(arm_in_quanta(body, 0u)))).acceleration;
+        pull += influence_at(center_of(body)).acceleration;
     }
     return (sum / body.masses + vec3(pull, 0.0)) * params.time_step;
 }
@@ -106,15 +106,23 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
         return;
     }
     var body = load_body(2u * thread_index(id));
-    let first = load_part(body, 0u);
-    if is_gone(first.place) {
+    if !is_present(body) {
         return;
     }
     let before = body.rates;
     body.rates = add_dithered(body.rates, accelerate(body));
-    if HAS_FLOOR && !IS_ARCADE {
+    if HAS_FLOOR && !IS_ARCADE && body.parts > 0u {
         body.rates = rub_body(body);
     }
+    if HAS_MACHINE && body.member != NO_MEMBER {
+        body.rates = select(body.rates, table(drive_row(body.member)).xyz, held_axes(body.member));
+    }
+    if HAS_BARS && body.parts == 0u {
+        fly(body);
+        return;
+    }
+    let first = load_part(body, 0u);
+    let old_angle = body.angle;
     var rest = STIRRING;
     if HAS_SLEEP {
         let at_rim = body.rates * vec3(1.0, 1.0, body.extent);
@@ -189,6 +197,9 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
         pass_sensors(cold[part.index * COLD_ROWS].id, mass_of_part(body, index), path);
         loss = select(loss, loss_on(path), loss == 0u);
         check_drift(moved.low, mark, fixed_to_float(travel));
+    }
+    if HAS_MACHINE && body.member != NO_MEMBER {
+        follow(body, old_angle);
     }
     // Only llvmpipe, which ends an invocation's loops after 65,535 turns, can leave a part behind.
     if seated != body.parts {

@@ -27,7 +27,7 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
         return;
     }
     let side = side_of(index, places[index]);
-    if side.inverse_mass != 0.0 {
+    if HAS_BARS || side.inverse_mass != 0.0 {
         _ = visit_contacts(Ball(index, places[index], side), false);
     }
 }

@@ -8,6 +8,7 @@
 @group(1) @binding(3) var<storage, read_write> new_motions: array<Motion>;
 @group(1) @binding(4) var<storage, read_write> cold: array<Cold>;
 @group(1) @binding(5) var<storage, read_write> lists: array<u32>;
+@group(1) @binding(6) var<storage, read_write> loads: array<atomic<u32>>;
 
 var<private> load: Load;
 // Whether another ball has just met this one.
@@ -24,6 +25,10 @@ fn take(outcome: Outcome, contact: Contact, history: u32) {
     load = Load(load.main + outcome.load.main, load.tumble + outcome.load.tumble);
 }
 
+fn encounter(cause: u32, other: u32, normal: vec2<f32>, touch: Touch, is_other_chosen: bool) -> Encounter {
+    return Encounter(cause, other, normal, touch.contact.overlap, -touch.normal_speed, touch.contact.materials, touch.mobility, is_other_chosen);
+}
+
 fn on_pair(ball: Ball, touch: Touch, histories: vec2<u32>, other: u32, counts_it: bool) {
     take(between_balls(touch), touch.contact, histories.y);
     is_struck |= HAS_SLEEP && touch.contact.is_new && !touch.contact.is_frozen;
@@ -33,15 +38,18 @@ fn on_pair(ball: Ball, touch: Touch, histories: vec2<u32>, other: u32, counts_it
         let indices = select(vec2(ball.index, other), vec2(other, ball.index), is_other_first);
         let normal = select(touch.contact.normal, -touch.contact.normal, is_other_first);
         let id = cold[indices.y * COLD_ROWS].id;
-        note_impact(cold[indices.x * COLD_ROWS], places[indices.x], IMPACT, id, normal, touch.contact.overlap, -touch.normal_speed);
+        note_impact(cold[indices.x * COLD_ROWS], places[indices.x], encounter(IMPACT, id, normal, touch, is_chosen(id, places[indices.y])));
     }
 }
 
 fn on_wall(ball: Ball, touch: Touch, histories: vec2<u32>, piece: Piece) {
-    take(against_wall(touch), touch.contact, histories.y);
+    let outcome = against_wall(touch);
+    take(outcome, touch.contact, histories.y);
+    if piece.is_bar {
+        add_load(params.members + wall_id_of(piece) - BAR_ID, reaction(ball, piece, outcome.load.main) * table(piece.row + 6u).zzw);
+    }
     if HAS_LISTENER && touch.contact.is_new {
-        let id = wall_id_of(piece);
-        note_impact(cold[ball.index * COLD_ROWS], ball.place, WALL_IMPACT, id, touch.contact.normal, touch.contact.overlap, -touch.normal_speed);
+        note_impact(cold[ball.index * COLD_ROWS], ball.place, encounter(WALL_IMPACT, wall_id_of(piece), touch.contact.normal, touch, false));
     }
 }
 
@@ -105,11 +113,13 @@ fn advance(index: u32, place: ptr<function, Place>, own: Cold, side: Side, grip:
         if hit.when < NO_CROSSING {
             let piece = load_piece(hit.piece);
             let velocity = rates.main.xy - hit.velocity;
+            var materials = material_pair((*place).flags, piece.column);
+            materials.kick = hit.kick;
             if HAS_LISTENER && wall_contact_count(*place) == 0u {
-                note_impact(own, *place, WALL_IMPACT, wall_id_of(piece), hit.normal, 0.0, -dot(velocity, hit.normal));
+                let approach = -dot(velocity, hit.normal);
+                note_impact(own, *place, Encounter(WALL_IMPACT, wall_id_of(piece), hit.normal, 0.0, approach, materials, side.inverse_mass, false));
             }
-            let restitution = material_pair((*place).flags, piece.column).restitution;
-            rates.main -= vec3(((1.0 + restitution) * dot(velocity, hit.normal) - hit.kick) * hit.normal, 0.0);
+            rates.main -= vec3(((1.0 + materials.restitution) * dot(velocity, hit.normal) - hit.kick) * hit.normal, 0.0);
             travel = vec3(hit.velocity * params.time_step * params.quanta_per_meter, travel.z);
             rest = STIRRING;
         }
@@ -153,10 +163,11 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
         return;
     }
     var place = places[index];
+    place.flags &= ~IS_RECAST;
     let side = side_of(index, place);
     var motion = Motion(side.velocity, side.spin, side.inverse_mass);
     var roll = side.roll;
-    if side.inverse_mass != 0.0 && !is_gone(place) {
+    if (HAS_BARS || side.inverse_mass != 0.0) && !is_gone(place) {
         let own = cold[index * COLD_ROWS];
         if COLD_ROWS > MOTION_ROWS {
             load.main = vec3(bitcast<vec2<f32>>(cold[index * COLD_ROWS + MOTION_ROWS].high), 0.0);
@@ -166,7 +177,9 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
         place.flags = (place.flags & ~WALL_CONTACTS_MASK) | (walls.contacts << WALL_CONTACTS_SHIFT);
 
         let was_asleep = is_asleep(place);
-        if was_asleep && is_struck {
+        // A member never sleeps.
+        let member = member_of(index);
+        if (was_asleep && is_struck) || member != NO_MEMBER {
             place.flags = with_rest(place.flags, STIRRING);
         }
         var grip = Grip();
@@ -177,13 +190,18 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
             // Its body reads these, and writes the real motion over them.
             roll = select(vec2(grip.friction, grip.spin_friction), vec2(grip.resistance), IS_ARCADE);
             motion = Motion(load.main.xy, load.main.z, clearance);
-        } else {
+        } else if !HAS_BARS || side.inverse_mass != 0.0 {
+            if member != NO_MEMBER {
+                let inverse_inertia = side.inverse_mass / (material_of(place.flags).x * side.radius * side.radius);
+                load.main += take_load(member, load_scale(side.inverse_mass, inverse_inertia, side.radius));
+            }
             let rates = advance(index, &place, own, side, grip, clearance);
             motion = Motion(rates.main.xy, rates.main.z, side.inverse_mass);
             roll = rates.roll;
         }
         // A body sums the loads on all of its parts, and so needs each in every step.
-        if HAS_SLEEP && (!was_asleep || !is_asleep(place) || is_part(place) || walls.is_near_driven) {
+        let is_awake = (!was_asleep || !is_asleep(place)) && (!HAS_BARS || side.inverse_mass != 0.0);
+        if HAS_SLEEP && (is_awake || is_part(place) || walls.is_near_driven) {
             renew_lease(index);
         }
         if was_asleep && !is_asleep(place) {

@@ -69,6 +69,18 @@ pub struct BodyState {
     pub moment_of_inertia: f64,
 }
 
+/// One joint of a [`Snapshot`], in SI units and the scene's coordinates.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct JointState {
+    /// Where it holds the first thing, and the second.
+    pub ends: [DVec2; 2],
+    /// The size of the force that it bears.
+    pub force: f64,
+    /// How far a pin has turned since it was made. This is not wrapped.
+    pub angle: f64,
+}
+
 impl Snapshot {
     pub(crate) fn new(model: Arc<Model>, state: State, time: f64) -> Self {
         Self { model, state, time, wall_loads: OnceLock::new() }
@@ -103,6 +115,39 @@ impl Snapshot {
     /// The rigid bodies that are present, in the order of their numbers.
     pub fn bodies(&self) -> impl ExactSizeIterator<Item = BodyState> {
         self.state.bodies.iter().map(|body| BodyState::of(body, &self.model))
+    }
+
+    /// The body with this name, unless there is none or it has gone.
+    pub fn body(&self, name: &str) -> Option<BodyState> {
+        let own = &self.model.machine.bodies[*self.model.machine.body_names.get(name)?];
+        self.state.body(own.number).map(|body| BodyState::of(body, &self.model))
+    }
+
+    /// The force of a named body's contacts in the last step, and their torque about its centre of mass.
+    pub fn body_load(&self, name: &str) -> Option<(DVec2, f64)> {
+        let load = self.body(name).map(|_| self.state.machine.gauges[self.model.machine.body_names[name]].load)?;
+        Some((load.truncate(), load.z))
+    }
+
+    /// The joint with this name, unless there is none, it has broken, or what it held has gone.
+    pub fn joint(&self, name: &str) -> Option<JointState> {
+        self.joint_at(*self.model.machine.joint_names.get(name)?)
+    }
+
+    /// The joints and the bonds that are whole, in the order in which they were made.
+    pub fn joints(&self) -> impl Iterator<Item = JointState> {
+        (0..self.model.machine.joints.len()).filter_map(|index| self.joint_at(index))
+    }
+
+    fn joint_at(&self, index: usize) -> Option<JointState> {
+        let (model, state) = (&*self.model, Some(self.state.machine.joints[index]).filter(|it| !it.is_gone)?);
+        let joint = &model.machine.joints[index];
+        let end = |end: usize| {
+            Some(
+                model.space.origin + model.space.wrap(self.state.pose(model, joint.holders[end])?.point(joint.at[end])),
+            )
+        };
+        Some(JointState { ends: [end(0)?, end(1)?], force: state.load, angle: state.angle })
     }
 
     /// The name of the material of one of this snapshot's balls.

@@ -16,7 +16,7 @@ pub use readback::{Query, Readback, WatchedBalls};
 
 use crate::dynamics::{Burst, IdAllocator, edit::Edits};
 use crate::model::{Ball, Model};
-use crate::state::{State, measure::Reading};
+use crate::state::{State, measure::Reading, stroke::Stroke};
 use crate::{Error, ErrorKind, Instance, Result};
 
 /// What takes the steps.
@@ -97,6 +97,12 @@ pub trait Stepper: Send + Sync {
         Ok(self.state()?.balls.iter().map(|ball| Instance::of(ball, model)).collect())
     }
 
+    /// Finishes the queue and returns the records that the machine is drawn from.
+    fn strokes(&mut self, model: &Model) -> Result<Vec<Stroke>> {
+        let state = self.state()?;
+        Ok(Stroke::all(model, &state.poses(model), &state.machine))
+    }
+
     fn costs(&self) -> Costs;
 
     fn as_gpu(&mut self) -> Option<&mut gpu::GpuStepper> {
@@ -174,10 +180,11 @@ fn is_sound(travel: glam::DVec2, spin: f64, longest_move: f64) -> bool {
 }
 
 fn runaway(id: u32, step: u64) -> Error {
+    let culprit = if id == crate::model::NO_BALL { "a body of bars".into() } else { format!("ball {id}") };
     Error::new(
         ErrorKind::Simulation,
         format!(
-            "ball {id} ran away in step {step}: its speed is not finite, or takes it across the world in one step; \
+            "{culprit} ran away in step {step}: its speed is not finite, or takes it across the world in one step; \
              if you have set solver.stiffness or solver.time_step, leave them out"
         ),
     )

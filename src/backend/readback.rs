@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::DVec2;
 
-use crate::model::{Ball, Model, Space};
+use crate::model::{Ball, Body, Model, Space, WHOLE_STEP, Walls};
 use crate::{Event, dynamics::RawEvent, state::measure::Reading, state::survey::Survey};
 
 /// A host that listens and never collects loses events past this many, and not its memory.
@@ -12,9 +12,10 @@ const MOST_WAITING: usize = 1 << 20;
 
 #[derive(Clone, Debug)]
 pub enum Query {
-    /// Asks for the balls with these ids, which must be in rising order. The `time` may lie between two steps.
+    /// Asks for the machine's bodies, and for the balls with these ids, which must be in rising order, or else for all. The `time` may lie
+    /// between two steps.
     Watch {
-        ids: Arc<[u32]>,
+        ids: Option<Arc<[u32]>>,
         time: f64,
     },
     /// Asks which ball covers a point, or failing that comes within some slack of it.
@@ -28,12 +29,28 @@ pub enum Query {
 
 /// The answer to [`Query::Watch`].
 pub struct WatchedBalls {
-    pub ids: Arc<[u32]>,
+    pub ids: Option<Arc<[u32]>>,
     pub time: f64,
-    /// The balls that were present after the last whole `step`, in the order of `ids`.
+    /// The balls that were present after the last whole `step`, in the order of their ids.
     pub balls: Vec<Ball>,
+    pub bodies: Vec<Option<Body>>,
     pub step: u64,
     pub model: Arc<Model>,
+}
+
+impl WatchedBalls {
+    /// The seconds from the last whole step to the time of asking, or zero if that is only rounding.
+    pub fn lead(&self) -> f64 {
+        let lead = self.time - self.model.time_at(self.step);
+        if lead > WHOLE_STEP * self.model.law.time_step { lead } else { 0.0 }
+    }
+
+    /// The walls and the bars after the last whole step.
+    pub fn walls(&self) -> Walls {
+        let mut walls = self.model.walls_at(self.step);
+        self.model.seat_bars(&self.bodies, |_| true, &mut walls.bars);
+        walls
+    }
 }
 
 #[derive(Default)]
@@ -41,7 +58,9 @@ pub struct Readback {
     pub events: Vec<Event>,
     /// How many events found no room.
     pub missed: u64,
+    /// The last answers about some balls, and about all.
     pub watched: Option<WatchedBalls>,
+    pub everything: Option<WatchedBalls>,
     pub reading: Option<Reading>,
     /// Each with the step at which it was taken.
     pub surveys: Vec<(u64, Survey)>,
@@ -60,6 +79,11 @@ impl Readback {
     pub fn note_arrivals(&mut self, model: &Model, step: u64, balls: &[Ball]) {
         let entries = balls.iter().flat_map(|ball| RawEvent::of_jump(model, step, ball, [None, Some(ball.position)]));
         self.note(model, entries.collect());
+    }
+
+    pub fn note_watched(&mut self, answer: WatchedBalls) {
+        let slot = if answer.ids.is_some() { &mut self.watched } else { &mut self.everything };
+        *slot = Some(answer);
     }
 
     pub fn note_pick(&mut self, model: &Model, point: DVec2, ball: Option<u32>) {

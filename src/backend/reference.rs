@@ -2,14 +2,16 @@
 
 use std::{ops::Range, sync::Arc};
 
-use glam::DVec2;
+use glam::{DVec2, DVec3};
 
 use super::{Backend, Change, Costs, Pace, Query, Readback, Stepper, WatchedBalls, is_sound, runaway};
 use crate::contact::{History, Law, Load};
+use crate::dynamics::joint::Pose;
+use crate::dynamics::machine::{BarLists, MachineState};
 use crate::dynamics::walls::{self, WallContact};
-use crate::dynamics::{Burst, Cause, Encounter, IdAllocator, RawEvent, edit::Edits, neighbours::close_pairs};
+use crate::dynamics::{Burst, Encounter, IdAllocator, RawEvent, edit::Edits, neighbours::close_pairs};
 use crate::model::zones::{Loss, Path};
-use crate::model::{Ball, Body, Model, Rest, Walls, floor::turned, wrap_angle};
+use crate::model::{Ball, Body, Holder, Model, Rest, Walls, at, floor::turned, wrap_angle};
 use crate::state::{State, Tally, measure, survey::Survey};
 use crate::{Error, Result, base::memory};
 
@@ -35,6 +37,8 @@ pub struct Reference {
     pairs: Vec<([u32; 2], Option<History>)>,
     /// What each ball is near.
     surroundings: Vec<Surroundings>,
+    machine: MachineState,
+    bar_lists: BarLists,
 }
 
 struct Surroundings {
@@ -47,7 +51,9 @@ struct Surroundings {
 impl Reference {
     /// Lists the neighbours of a state's balls.
     pub fn new(model: Arc<Model>, state: &State) -> Self {
-        let (skin, walls) = (model.space.skin(), model.walls_at(state.step));
+        let (skin, walls) = (model.space.skin(), state.walls(&model));
+        let mut bar_lists = BarLists::default();
+        bar_lists.keep_up(&model, &walls, state.step, skin);
         let id = |index: u32| state.balls[index as usize].id;
         let pairs = close_pairs(&state.balls, &model.space, skin)
             .into_iter()
@@ -57,7 +63,7 @@ impl Reference {
             listed_at: ball.position,
             near_walls: walls
                 .near(ball.position)
-                .filter(|&piece| walls[piece].shape.distance(ball.position) < ball.radius + skin)
+                .filter(|&piece| walls.reaches(piece, ball.position, ball.radius + skin))
                 .collect(),
             wall_contacts: state.wall_contacts(ball.id).copied().collect(),
         });
@@ -74,6 +80,8 @@ impl Reference {
             bodies: state.bodies.iter().map(|body| (*body, state.parts_of(body))).collect(),
             pairs: pairs.collect(),
             surroundings: surroundings.collect(),
+            machine: state.machine.clone(),
+            bar_lists,
             model,
         }
     }
@@ -117,16 +125,20 @@ impl Reference {
         let has_strayed = |(ball, around): (&Ball, &Surroundings)| {
             ball.position.distance_squared(around.listed_at) > (0.5 * skin).powi(2)
         };
-        if self.balls.iter().zip(&self.surroundings).any(has_strayed)
+        let (step, mut walls, mut events) = (self.step, self.model.walls_at(self.step), Vec::new());
+        let members = self.member_bodies();
+        self.machine.seat_bars(&self.model, &members, &mut walls);
+        if self.bar_lists.keep_up(&self.model, &walls, step, skin)
+            || self.balls.iter().zip(&self.surroundings).any(has_strayed)
             || self.model.walls_outrun([self.listed_in, self.step], skin)
         {
             self.relist(&self.current());
         }
-        let (step, walls, mut events) = (self.step, self.model.walls_at(self.step), Vec::new());
-        let mut struck = Vec::new();
-        let (loads, clearances) =
-            self.contacts(Law { time_step: dt, ..self.model.law }, &walls, &mut events, &mut struck);
+        let (mut struck, mut on_bodies) = (Vec::new(), self.machine.press(&self.model, &walls, &self.bar_lists));
+        let (mut loads, clearances) =
+            self.contacts(Law { time_step: dt, ..self.model.law }, &walls, &mut events, (&mut struck, &mut on_bodies));
         self.wake(&struck);
+        self.pull(&members, (&mut loads, &mut on_bodies), &mut events);
         let before = Vec::from_iter(self.balls.iter().map(|ball| ball.position));
 
         let model = &*self.model;
@@ -150,7 +162,7 @@ impl Reference {
             }
             let mut travel = ball.velocity * dt;
             if let Some(bounce) = walls::sweep(ball, (travel, dt), clearances[index], &walls, model) {
-                let impact = RawEvent::of_impact(model, step, ball, (&bounce).into());
+                let impact = RawEvent::of_impact(model, step, ball, Encounter::of_bounce(&bounce, ball));
                 events.extend(impact.filter(|_| clearances[index] == ball.radius));
                 (ball.velocity, travel) = (bounce.rebound(ball.velocity), bounce.velocity * dt);
                 ball.rest = Rest::Stirring;
@@ -166,10 +178,18 @@ impl Reference {
             ball.position = model.space.wrap(ball.position + travel);
         }
 
+        let mut flown = Vec::new();
         for (body, parts) in &mut self.bodies {
             let (balls, shape) = (&mut self.balls[parts.clone()], model.shape(body));
-            let earlier = *body;
+            let (earlier, member) = (*body, model.machine.member(Holder::Body(body.number)).map(|it| it as usize));
+            if let Some(member) = member.filter(|_| balls.is_empty()) {
+                flown.extend((!body.fly(member, on_bodies[member], model, dt)).then_some(body.number));
+                check(body.first_id, body.velocity, body.spin)?;
+                continue;
+            }
+            member.into_iter().for_each(|member| body.take(on_bodies[member] * dt, shape));
             body.accelerate(balls, &loads[parts.clone()], model, dt);
+            member.into_iter().for_each(|member| body.keep(model.machine.bodies[member].hold));
             check(body.first_id, body.velocity, body.spin)?;
             let [speed, change] = body.speed_and_change(&earlier, shape.extent);
             let rest = next_rest(balls[0].rest, speed, change);
@@ -183,6 +203,10 @@ impl Reference {
             }
             body.seat(shape, balls, &model.space);
         }
+
+        let moved = self.member_bodies();
+        self.machine.follow(&members, &moved);
+        self.bodies.retain(|(body, _)| !flown.contains(&body.number));
 
         if model.has_losses() || !model.zones.sensors.is_empty() {
             let (all, mut losses) = (model.zones.all(), vec![None; before.len()]);
@@ -199,6 +223,44 @@ impl Reference {
         Ok(())
     }
 
+    fn rank_of(&self, number: u32) -> Option<usize> {
+        self.bodies.binary_search_by_key(&number, |(body, _)| body.number).ok()
+    }
+
+    fn member_bodies(&self) -> Vec<Option<Body>> {
+        self.model.machine.bodies.iter().map(|own| Some(self.bodies[self.rank_of(own.number)?].0)).collect()
+    }
+
+    /// Notes what the machine's bodies feel, adds the joints' loads to those on balls and on bodies, and keeps the members awake.
+    fn pull(
+        &mut self,
+        members: &[Option<Body>],
+        (loads, on_bodies): (&mut [Load], &mut [DVec3]),
+        events: &mut Vec<RawEvent>,
+    ) {
+        let model = self.model.clone();
+        let indices = Vec::from_iter(model.machine.balls.iter().map(|&id| self.index_of(id)));
+        let of_bodies = members.iter().map(|body| Some(Pose::of_body(body.as_ref()?, &model)));
+        let of_balls = indices.iter().map(|&index| Some(Pose::of_ball(&self.balls[index?], &model)));
+        let pulls = self.machine.pull(&model, (self.step, false), &Vec::from_iter(of_bodies.chain(of_balls)), events);
+        for (member, body) in members.iter().enumerate() {
+            let (mut felt, rank) = (on_bodies[member], body.and_then(|it| self.rank_of(it.number)));
+            if let Some((body, parts)) = rank.map(|rank| &self.bodies[rank]) {
+                for (index, arm) in parts.clone().zip(body.arms(model.shape(body))) {
+                    felt += at(arm, loads[index].force - self.balls[index].force) + DVec3::Z * loads[index].torque;
+                    self.balls[index].rest = Rest::Stirring;
+                }
+                self.machine.gauges[member].load = felt;
+            }
+            on_bodies[member] += pulls[member];
+        }
+        for (index, pull) in indices.into_iter().zip(&pulls[members.len()..]).filter_map(|(it, pull)| Some((it?, pull)))
+        {
+            loads[index] += Load { force: pull.truncate(), torque: pull.z, tumble: DVec2::ZERO };
+            self.balls[index].rest = Rest::Stirring;
+        }
+    }
+
     /// Drops each ball that has a loss, and returns them. A body goes with the first of its balls.
     fn lose(&mut self, mut losses: Vec<Option<Loss>>) -> Vec<Ball> {
         for (_, parts) in &self.bodies {
@@ -211,18 +273,22 @@ impl Reference {
             losses.into_iter().flatten().for_each(|loss| state.tally.lose(loss));
             state.balls.retain(|ball| stays(&ball.id));
             state.bodies.retain(|body| stays(&body.first_id));
-            state.pairs.retain(|(ids, _)| ids.iter().all(stays));
-            state.walls.retain(|(id, _)| stays(id));
+            state.forget_contacts(|id| !stays(&id));
             self.relist(&state);
         }
         lost
     }
 
     fn edit(&mut self, edits: &Edits) {
+        if edits.recast() {
+            let mut state = self.current();
+            state.recast(edits, &self.model);
+            return self.relist(&state);
+        }
         let before = self.balls.clone();
         let mut is_removed: Vec<bool> =
             self.balls.iter_mut().map(|ball| ball.body.is_none() && edits.apply(ball, &self.model)).collect();
-        for (body, parts) in &mut self.bodies {
+        for (body, parts) in self.bodies.iter_mut().filter(|(body, _)| body.has_balls()) {
             is_removed[parts.start] = edits.apply_to_body(body, &mut self.balls[parts.clone()], &self.model);
             body.seat(self.model.shape(body), &mut self.balls[parts.clone()], &self.model.space);
         }
@@ -237,9 +303,8 @@ impl Reference {
     fn wake(&mut self, indices: &[u32]) {
         for &index in indices {
             let index = index as usize;
-            let body = self.bodies.get(self.bodies.partition_point(|(_, parts)| parts.end <= index));
-            let whole =
-                body.map(|(_, parts)| parts.clone()).filter(|it| it.contains(&index)).unwrap_or(index..index + 1);
+            let rank = self.balls[index].body.and_then(|number| self.rank_of(number));
+            let whole = rank.map_or(index..index + 1, |rank| self.bodies[rank].1.clone());
             self.balls[whole].iter_mut().filter(|ball| ball.is_asleep()).for_each(|ball| ball.rest = Rest::Stirring);
         }
     }
@@ -249,13 +314,13 @@ impl Reference {
     }
 
     /// Moves every history on. Returns the load on each ball, and how near a wall may be to its centre.
-    /// The indices of the balls that others have just met go to `struck`.
+    /// The indices of the balls that others have just met go to `struck`, and what bars take goes to `on_bodies`.
     fn contacts(
         &mut self,
         law: Law,
         walls: &Walls,
         events: &mut Vec<RawEvent>,
-        struck: &mut Vec<u32>,
+        (struck, on_bodies): (&mut Vec<u32>, &mut [DVec3]),
     ) -> (Vec<Load>, Vec<f64>) {
         let (model, step) = (&*self.model, self.step);
         let mut loads = Vec::from_iter(self.balls.iter().map(|ball| Load { force: ball.force, ..Load::default() }));
@@ -280,16 +345,22 @@ impl Reference {
         for ((ball, around), load) in self.balls.iter().zip(&mut self.surroundings).zip(&mut loads) {
             let mut clearance = ball.radius;
             let old_contacts = std::mem::take(&mut around.wall_contacts);
-            if !ball.fixed && !around.near_walls.is_empty() {
+            if !around.near_walls.is_empty() {
                 let near = (walls, around.near_walls.iter().copied());
                 for (found, touch) in walls::contacts(model, ball, near, old_contacts.iter()) {
                     let (push, after) = law.against_wall(&touch);
                     let history =
                         touch.before.filter(|_| ball.is_asleep() && found.surface.is_still()).unwrap_or(after);
                     if touch.before.is_none() {
-                        let (cause, velocity) = (Cause::WallImpact(walls[found.piece].wall_id), found.surface.velocity);
-                        let met = Encounter { cause, normal: touch.normal, overlap: touch.overlap, velocity };
-                        events.extend(RawEvent::of_impact(model, step, ball, met));
+                        events.extend(RawEvent::of_impact(
+                            model,
+                            step,
+                            ball,
+                            Encounter::of_wall(&found, &touch, walls),
+                        ));
+                    }
+                    if let Some(bar) = walls.bar(found.piece) {
+                        on_bodies[bar.member as usize] += found.reaction(walls, ball.position, &push);
                     }
                     *load += push;
                     clearance = clearance.min(ball.radius - touch.overlap);
@@ -319,6 +390,7 @@ impl Reference {
             walls: contacts.collect(),
             tally: self.tally.clone(),
             ids: self.ids,
+            machine: self.machine.clone(),
         }
     }
 
@@ -326,6 +398,7 @@ impl Reference {
     pub fn has_contact(&self) -> bool {
         self.pairs.iter().any(|(_, history)| history.is_some())
             || self.surroundings.iter().any(|it| !it.wall_contacts.is_empty())
+            || !self.machine.contacts.is_empty()
     }
 
     /// Calls `change` on the position, velocity and spin of each free ball and each body, with the body's extent.
@@ -367,9 +440,18 @@ impl Stepper for Reference {
             Change::Emit(burst) => self.emit(Arc::unwrap_or_clone(burst)),
             Change::Edit(edits) => self.edit(&edits),
             Change::Ask(Query::Watch { ids, time }) => {
-                let balls = ids.iter().filter_map(|&id| self.index_of(id)).map(|index| self.balls[index]).collect();
-                self.readback.watched =
-                    Some(WatchedBalls { ids, time, balls, step: self.step, model: self.model.clone() });
+                let found = |ids: &[u32]| {
+                    ids.iter().filter_map(|&id| self.index_of(id)).map(|index| self.balls[index]).collect()
+                };
+                let (balls, bodies) = (ids.as_deref().map_or_else(|| self.balls.clone(), found), self.member_bodies());
+                self.readback.note_watched(WatchedBalls {
+                    ids,
+                    time,
+                    balls,
+                    bodies,
+                    step: self.step,
+                    model: self.model.clone(),
+                });
             }
             Change::Ask(Query::Pick { point, slack }) => {
                 self.readback.note_pick(&self.model, point, Query::pick(&self.model.space, (point, slack), &self.balls))

@@ -39,3 +39,17 @@ pub fn rounded(value: f64, digits: usize) -> String {
 pub fn grouped(count: u64) -> String {
     if count < 1000 { count.to_string() } else { format!("{},{:03}", grouped(count / 1000), count % 1000) }
 }
+
+/// Sorts values by their cells, and keeps their order within each. Returns where each cell's values begin and the last one's end, and
+/// the values.
+pub fn counting_sort(entries: &[(u32, u32)], cells: u32) -> (Vec<u32>, Vec<u32>) {
+    // Each cell first holds the end of its list, which is then filled from the back.
+    let (mut starts, mut values) = (vec![0; cells as usize + 1], vec![0; entries.len()]);
+    entries.iter().for_each(|&(cell, _)| starts[cell as usize] += 1);
+    (1..starts.len()).for_each(|cell| starts[cell] += starts[cell - 1]);
+    for &(cell, value) in entries.iter().rev() {
+        starts[cell as usize] -= 1;
+        values[starts[cell as usize] as usize] = value;
+    }
+    (starts, values)
+}

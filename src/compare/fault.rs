@@ -83,7 +83,7 @@ impl Fault {
 /// A fault in one ball shows only if that ball is in contact. So it strikes the one with the most
 /// stretched sliding spring, which is returned with the force of that contact.
 fn most_rubbed(model: &Model, state: &State) -> Option<(u32, DVec2)> {
-    let (walls, ball) = (model.walls_at(state.step), |id: u32| Some(&state.balls[state.index_of(id)?]));
+    let (walls, ball) = (state.walls(model), |id: u32| Some(&state.balls[state.index_of(id)?]));
     let of_pairs = state.pairs.iter().filter_map(|&([a, b], history)| {
         let [a, b] = [ball(a)?, ball(b)?];
         Some(if a.fixed {

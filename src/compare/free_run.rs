@@ -6,7 +6,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use glam::DVec2;
 
 use super::{Check, worse};
-use crate::model::{Ball, Model};
+use crate::model::{Ball, Model, wrap_angle};
 use crate::state::State;
 use crate::state::measure::{Measurements, contacts, measure};
 use crate::{Result, backend::reference::Reference, base::random::Random};
@@ -76,14 +76,21 @@ impl FreeRun {
         Ok(())
     }
 
-    /// The mean logarithm of the distance between each ball's two places, which no one ball dominates.
+    /// The mean logarithm of the distance between the two places of each ball, and of each body that has none,, which no one ball dominates.
     fn drift(&self, a: &State, b: &State) -> f64 {
         let space = &self.model.space;
         let distances = a.balls.iter().map(|ball| match b.index_of(ball.id) {
             Some(index) => space.offset(ball.position, b.balls[index].position).length(),
             None => ball.radius,
         });
-        distances.map(|distance| (distance + space.quantum).ln()).sum::<f64>() / a.balls.len().max(1) as f64
+        let of_bars = a.bodies.iter().filter(|body| !body.has_balls()).map(|body| {
+            let (extent, Some(other)) = (self.model.shape(body).extent, b.body(body.number)) else {
+                return space.largest_radius;
+            };
+            space.offset(body.position, other.position).length() + extent * wrap_angle(body.angle - other.angle).abs()
+        });
+        let all = Vec::from_iter(distances.chain(of_bars));
+        all.iter().map(|distance| (distance + space.quantum).ln()).sum::<f64>() / all.len().max(1) as f64
     }
 
     /// The checks of a free run. One that took no sample passes none of them.

@@ -1,20 +1,20 @@
 //! Holds what a host does to a running simulation, and hears from it, to the reference: edits, events and
 //! readouts. These need other shaders than a plain run, so they are tried afterwards, on a state from that run.
 
-use std::sync::Arc;
+use std::{mem::take, sync::Arc};
 
 use glam::DVec2;
 
-use super::lockstep::{arm_slack, on_a_threshold};
 use super::{Check, ROUNDINGS, readouts, sleep, solver, worse};
+use super::{lockstep::on_a_threshold, rounding::arm_slack};
 use crate::backend::{Change, Readback, Stepper, reference::Reference};
-use crate::dynamics::edit::{Brush, Edit, Edits, Stroke};
+use crate::dynamics::edit::{Brush, Edit, Edits, Recast, Stroke};
 use crate::model::{Ball, Model};
 use crate::scene::{Region, Scope, Sensor, limits};
 use crate::{Event, Result, base::random::Random, state::State};
 
 /// A round is one change and one step.
-const ROUNDS: usize = 11;
+const ROUNDS: usize = 17;
 
 /// The worst errors, as shares of what rounding allows. Until they are measured they are NaN, which fails.
 pub struct Live {
@@ -72,7 +72,13 @@ impl Live {
     /// Compares two sides' events. The impacts of a ball that `is_unsure` may begin a step sooner or later.
     fn note_events(&mut self, model: &Model, readback: [&mut Readback; 2], is_unsure: impl Fn(u32) -> bool) {
         let has_missed = readback.iter().any(|it| it.missed > 0);
-        let is_sure = |event: &Event| !matches!(*event, Event::Impact { ball, .. } | Event::WallImpact { ball, .. } if is_unsure(ball));
+        let is_sure = |event: &Event| match *event {
+            Event::Impact { ball, .. } | Event::WallImpact { ball, .. } | Event::Touched { ball, .. } => {
+                !is_unsure(ball)
+            }
+            Event::Broke { .. } => !(0..model.machine.members()).any(|member| is_unsure(super::machine::key(member))),
+            _ => true,
+        };
         let [expected, found] =
             readback.map(|it| Vec::from_iter(std::mem::take(it).events.into_iter().filter(is_sure)));
         if has_missed {
@@ -80,7 +86,7 @@ impl Live {
         }
         let length = ROUNDINGS * (model.space.size.length() + model.space.largest_radius);
         let error = |(a, b): (&Event, &Event)| {
-            let [(a, a_point, a_speed), (b, b_point, b_speed)] = [a, b].map(without_measures);
+            let [(a, a_point, a_speed), (b, b_point, b_speed)] = [a, b].map(|event| without_measures(event, model));
             let of_speed = (a_speed - b_speed).abs() / (ROUNDINGS * 16.0 * (model.top_speed + a_speed));
             if a == b { worse(model.space.offset(a_point, b_point).length() / length, of_speed) } else { f64::INFINITY }
         };
@@ -90,10 +96,20 @@ impl Live {
 }
 
 /// Splits an event into the part that must match exactly, its point, and its speed.
-fn without_measures(event: &Event) -> (Event, DVec2, f64) {
+fn without_measures(event: &Event, model: &Model) -> (Event, DVec2, f64) {
     let (mut event, mut measures) = (event.clone(), (DVec2::ZERO, 0.0));
-    if let Event::Impact { point, speed, .. } | Event::WallImpact { point, speed, .. } = &mut event {
-        measures = (std::mem::take(point), std::mem::take(speed));
+    match &mut event {
+        Event::Impact { point, speed, .. } | Event::WallImpact { point, speed, .. } => {
+            measures = (take(point), take(speed))
+        }
+        // An impulse counts as the speed that it gives the heaviest ball, and a normal, which a GPU packs in 16 bits, as a short length.
+        Event::Touched { point, normal, impulse, .. } => {
+            let heaviest = model.shapes.iter().map(|shape| shape.mass).fold(model.stats.heaviest, f64::max);
+            measures =
+                (take(point) + 0.01 * model.space.largest_radius * take(normal), take(impulse) / (4.0 * heaviest));
+        }
+        Event::Broke { point, .. } => measures.0 = take(point),
+        _ => {}
     }
     (event, measures.0, measures.1)
 }
@@ -102,6 +118,7 @@ fn without_measures(event: &Event) -> (Event, DVec2, f64) {
 fn ready_for_a_host(model: &Model) -> Model {
     let (mut model, space) = (Model { least_impact: Some(0.0), ..model.clone() }, model.space);
     (model.stats.has_extras, model.stats.newcomers) = (true, Some([space.smallest_radius, space.largest_radius]));
+    Arc::make_mut(&mut model.chosen).ids.extend((0..2000).step_by(2));
     if model.zones.sensors.len() < limits::ZONES {
         let region = Region { min: DVec2::ZERO, max: space.snap(space.size * DVec2::new(0.47, 1.0)) };
         model.zones.sensors.push(Sensor { name: "left".into(), scope: Scope::Region(region) });
@@ -122,6 +139,12 @@ fn change(round: usize, model: &Model, state: &State, random: &mut Random) -> Op
     let brush = |stroke| {
         Change::Edit(Arc::new(Edits::Brush(Brush { point, sweep: aside.perp(), reach: 0.8 * other.radius, stroke })))
     };
+    let newcomer = || {
+        let (id, Ball { radius, mass, material, .. }) = (u32::try_from(state.ids.next_id).ok()?, *other);
+        Some(Change::Add(
+            [model.newcomer(Ball { id, position: point, velocity, radius, mass, material, ..Ball::default() })].into(),
+        ))
+    };
     Some(match round {
         0 => by_id(&[Edit::Kick { impulse: velocity / ball.inverse_mass, at: aside * ball.radius / other.radius }]),
         1 => by_id(&[Edit::Launch { velocity, spin, rolls: false }]),
@@ -129,17 +152,25 @@ fn change(round: usize, model: &Model, state: &State, random: &mut Random) -> Op
         3 => by_id(&[Edit::Force(velocity * model.top_speed / (ball.inverse_mass * model.space.size.length()))]),
         4 => brush(Stroke::Blow { velocity, outward: true }),
         5 => brush(Stroke::Stir { velocity, share: 0.3 }),
-        6 => {
-            let (id, Ball { radius, mass, material, .. }) = (u32::try_from(state.ids.next_id).ok()?, *other);
-            Change::Add(
-                [model.newcomer(Ball { id, position: point, velocity, radius, mass, material, ..Ball::default() })]
-                    .into(),
-            )
-        }
+        6 => newcomer()?,
         7 => by_id(&[Edit::Place(point)]),
         8 => by_id(&[Edit::Remove]),
         9 => brush(Stroke::Erase),
-        _ => Change::Wake,
+        10 => Change::Wake,
+        11 => by_id(&[Edit::Spin(velocity.extend(velocity.x) / ball.radius)]),
+        12 => newcomer()?,
+        _ => {
+            // The host holds the sizes of the balls that a scene began with, so only a newcomer can be recast without it.
+            let last =
+                state.balls.last().filter(|it| it.body.is_none() && it.id as usize >= model.stats.sizes.len())?;
+            let recasts = match round {
+                13 => vec![Recast::Radius(model.space.snap(DVec2::splat(model.space.smallest_radius)).x)],
+                14 => vec![Recast::Material(ball.material), Recast::Mass(2.0 * last.mass)],
+                15 => vec![Recast::Fix],
+                _ => vec![Recast::Free(1.0 / ball.inverse_mass)],
+            };
+            Change::Edit(Arc::new(Edits::ById(recasts.into_iter().map(|it| (last.id, Edit::Recast(it))).collect())))
+        }
     })
 }
 
@@ -150,7 +181,8 @@ fn edits_error(model: &Model, before: &State, expected: &State, found: &State) -
     }
     let extent = model.shapes.iter().map(|shape| shape.extent).fold(0.0, f64::max);
     let error = |(a, b): (&Ball, &Ball)| {
-        if (a.id, a.color, a.material, a.body, a.rest) != (b.id, b.color, b.material, b.body, b.rest) {
+        if (a.id, a.color, a.material, a.body, a.rest, a.fixed) != (b.id, b.color, b.material, b.body, b.rest, b.fixed)
+        {
             return f64::INFINITY;
         }
         let reach = if a.body.is_some() { extent } else { a.radius };
@@ -162,9 +194,14 @@ fn edits_error(model: &Model, before: &State, expected: &State, found: &State) -
         let of_motion = apart / (4.0 * unsure * (speed(a) + old_speed) + 1e-30);
         let of_place =
             model.space.offset(a.position, b.position).length() / (2.0 * (model.space.quantum + arm_slack(model)));
-        [of_place, a.force.distance(b.force) / (ROUNDINGS * a.force.length() + 1e-30)]
-            .into_iter()
-            .fold(of_motion, worse)
+        [
+            of_place,
+            (a.radius - b.radius).abs() / model.space.quantum,
+            (a.inverse_mass - b.inverse_mass).abs() / (ROUNDINGS * a.inverse_mass + 1e-30),
+            a.force.distance(b.force) / (ROUNDINGS * a.force.length() + 1e-30),
+        ]
+        .into_iter()
+        .fold(of_motion, worse)
     };
     expected.balls.iter().zip(&found.balls).map(error).fold(0.0, worse)
 }

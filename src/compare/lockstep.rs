@@ -3,7 +3,8 @@
 
 use std::{collections::HashSet, sync::Arc};
 
-use super::{Check, ROUNDINGS, readings::tally_error, worse};
+use super::rounding::{arm_slack, is_on_a_jump, overlap_slack, through_contact};
+use super::{Check, ROUNDINGS, machine, readings::tally_error, worse};
 use crate::contact::{History, Touch};
 use crate::dynamics::{neighbours::close_pairs, walls};
 use crate::model::{Ball, Model, floor::distance_and_size, wrap_angle};
@@ -31,18 +32,6 @@ pub struct Lockstep {
     pub skipped: usize,
 }
 
-/// How far the two sides' overlaps may differ after so many steps. At first they have the same
-/// positions; then each ball's is rounded once a step.
-fn overlap_slack(model: &Model, steps_taken: u64) -> f64 {
-    let of_arms = if steps_taken > 0 { 2.0 * arm_slack(model) } else { 0.0 };
-    (0.125 + 3.0 * steps_taken as f64) * model.space.quantum + of_arms
-}
-
-/// How far a part may be misplaced because the GPU works out its arm in `f32`.
-pub fn arm_slack(model: &Model) -> f64 {
-    0.25 * ROUNDINGS * model.shapes.iter().map(|shape| shape.extent).fold(0.0, f64::max)
-}
-
 impl Lockstep {
     pub fn sample(&mut self, model: &Arc<Model>, before: &State, steps: u64, tested: &State) -> Result<()> {
         let mut reference = Reference::new(model.clone(), before);
@@ -52,16 +41,19 @@ impl Lockstep {
             states.push(reference.current());
         }
         let expected = &states[steps as usize];
-        let allowed = allowances(model, &states);
-        let errors = errors(model, before, expected, tested, &allowed);
+        let mut allowed = allowances(model, &states);
+        let of_members = machine::allowances(model, &states, &mut allowed);
+        let mut errors = errors(model, before, expected, tested, &allowed);
+        errors.extend(machine::errors(model, steps, [expected, tested], &of_members));
+        let keys = before.balls.iter().map(|ball| ball.id).chain((0..of_members.len()).map(machine::key));
 
         if self.balls == 0 {
-            self.placed_touching = on_a_threshold(model, &states, &[])?.len() as f64 / before.balls.len().max(1) as f64;
+            self.placed_touching = on_a_threshold(model, &states, &[])?.len() as f64 / errors.len().max(1) as f64;
         }
         let fails = |errors: &[f64; 6]| errors.iter().any(|&error| error > 1.0);
         let excused = if errors.iter().any(fails) { on_a_threshold(model, &states, &allowed)? } else { HashSet::new() };
-        for (index, errors) in errors.iter().enumerate() {
-            if fails(errors) && excused.contains(&before.balls[index].id) {
+        for (key, errors) in keys.zip(&errors) {
+            if fails(errors) && excused.contains(&key) {
                 self.skipped += 1;
             } else {
                 self.worst = std::array::from_fn(|quantity| worse(self.worst[quantity], errors[quantity]));
@@ -70,7 +62,9 @@ impl Lockstep {
         let tally = tally_error(model, &expected.tally, &tested.tally);
         self.worst_tally =
             [tally, newcomers_error(model, before, expected, tested)].into_iter().fold(self.worst_tally, worse);
-        self.balls += before.balls.len();
+        self.balls += errors.len();
+        self.contacts +=
+            expected.machine.contacts.len() + expected.machine.joints.iter().filter(|it| !it.is_gone).count();
         let on_floor = before.balls.iter().filter(|ball| model.floor.is_some() && ball.velocity != glam::DVec2::ZERO);
         self.contacts += expected.pairs.len() + expected.walls.len() + on_floor.count();
         Ok(())
@@ -121,15 +115,8 @@ fn allowances(model: &Model, states: &[State]) -> Vec<f64> {
         let (from, to) = (&two[0], &two[1]);
         let mut add = |id: u32, amount: f64| first.index_of(id).into_iter().for_each(|index| allowed[index] += amount);
         let slack = overlap_slack(model, taken as u64);
-        let through_contact = |ball: &Ball, other_speed: f64, &Touch { overlap, coefficients, before, .. }: &Touch| {
-            let (stiffness, damping_ratio) = (coefficients.stiffness, coefficients.materials.damping_ratio);
-            let spring = stiffness * law.time_step * ball.inverse_mass;
-            // A first step's dashpot is scaled by the overlap, and so is as unsure as that.
-            let onset =
-                if before.is_none() { 2.0 * damping_ratio * (stiffness * ball.inverse_mass).sqrt() } else { 0.0 };
-            let dashpot = (spring * law.time_step).sqrt() * (1.0 + damping_ratio) + f64::from(model.floor.is_some());
-            (spring + onset) * slack
-                + ROUNDINGS * (spring * overlap + dashpot * (speed(ball) + other_speed) + coefficients.materials.kick)
+        let through_contact = |ball: &Ball, other_speed: f64, touch: &Touch| {
+            through_contact(model, touch, ball.inverse_mass, speed(ball) + other_speed, slack)
         };
         let ball = |id: u32| &from.balls[from.index_of(id).expect("a contact's ball was there before the step")];
         for &(ids, _) in &to.pairs {
@@ -138,7 +125,7 @@ fn allowances(model: &Model, states: &[State]) -> Vec<f64> {
             add(a.id, through_contact(a, speed(b), &touch));
             add(b.id, through_contact(b, speed(a), &touch));
         }
-        let walls = model.walls_at(from.step);
+        let walls = from.walls(model);
         for ball in from.balls.iter().filter(|ball| !ball.fixed) {
             for (found, touch) in from.wall_touches(model, ball, &walls) {
                 add(ball.id, through_contact(ball, walls[found.piece].top_speed(), &touch));
@@ -225,18 +212,10 @@ fn errors(model: &Model, before: &State, expected: &State, tested: &State, allow
 /// within their `allowed` error of falling asleep or waking. There the law jumps, and either side of the jump is right.
 pub fn on_a_threshold(model: &Model, states: &[State], allowed: &[f64]) -> Result<HashSet<u32>> {
     let (first, mut marked) = (&states[0], HashSet::new());
-    let is_ageing = |touch: &Touch| {
-        touch.before.is_some_and(|it| it.age().is_some()) && (model.law.maturity(touch) - 1.0).abs() < ROUNDINGS
-    };
-    let may_kick = |touch: &Touch, slack: f64| {
-        let doubt = slack + ROUNDINGS * (touch.overlap + touch.normal_speed.abs() * model.law.time_step);
-        let [early, late] = [-doubt, doubt].map(|it| model.law.kicks(&Touch { overlap: touch.overlap + it, ..*touch }));
-        early != late
-    };
     let is_at_a_field_edge = |point, slack: f64| model.fields.iter().any(|it| it.distance_from_edge(point) < slack);
     for (taken, state) in states[..states.len() - 1].iter().enumerate() {
         let slack = overlap_slack(model, taken as u64);
-        let walls = model.walls_at(state.step);
+        let walls = state.walls(model);
         let earlier = marked.clone();
         for pair in close_pairs(&state.balls, &model.space, slack) {
             let [a, b] = pair.map(|index| &state.balls[index as usize]);
@@ -244,16 +223,14 @@ pub fn on_a_threshold(model: &Model, states: &[State], allowed: &[f64]) -> Resul
                 model.pair_touch([a, b], state.pair_history([a.id, b.id])),
                 earlier.contains(&a.id) || earlier.contains(&b.id),
             );
-            if model.can_touch(a, b) && (touch.overlap < slack || is_ageing(&touch) || meets_marked) {
+            if model.can_touch(a, b) && (touch.overlap < slack || is_on_a_jump(model, &touch, slack) || meets_marked) {
                 marked.extend([a.id, b.id]);
             }
         }
         for ball in &state.balls {
-            let grazes = |piece: usize| (walls[piece].shape.distance(ball.position) - ball.radius).abs() < slack;
+            let grazes = |piece: usize| (walls.distance(piece, ball.position) - ball.radius).abs() < slack;
             let mut is_marked = walls.near(ball.position).any(grazes)
-                || state
-                    .wall_touches(model, ball, &walls)
-                    .any(|(_, touch)| is_ageing(&touch) || may_kick(&touch, slack))
+                || state.wall_touches(model, ball, &walls).any(|(_, touch)| is_on_a_jump(model, &touch, slack))
                 || is_at_a_field_edge(ball.position, slack);
             if let Some(floor) = &model.floor {
                 let is_on_edge = |patch: &Patch| {
@@ -278,8 +255,14 @@ pub fn on_a_threshold(model: &Model, states: &[State], allowed: &[f64]) -> Resul
                 marked.extend((least != most).then_some(id));
             }
         }
-        let at_edges = state.bodies.iter().filter(|body| is_at_a_field_edge(body.position, slack + arm_slack(model)));
+        let at_edges = state
+            .bodies
+            .iter()
+            .filter(|body| body.has_balls() && is_at_a_field_edge(body.position, slack + arm_slack(model)));
         marked.extend(at_edges.map(|body| body.first_id));
+        if !model.machine.is_empty() {
+            machine::mark(model, state, slack, &earlier, &mut marked);
+        }
         for body in &first.bodies {
             let ids = || first.balls[first.parts_of(body)].iter().map(|ball| ball.id);
             if ids().any(|id| marked.contains(&id)) {

@@ -5,8 +5,10 @@ mod fault;
 mod free_run;
 mod live;
 mod lockstep;
+mod machine;
 mod readings;
 mod readouts;
+mod rounding;
 mod sleep;
 mod solver;
 
@@ -204,7 +206,9 @@ fn next_event(model: &Arc<Model>, state: &State, limit: u64) -> Result<Option<u6
     if model.floor.as_ref().is_some_and(|floor| floor.arcade.is_some()) {
         return Ok(steps.find(|&step| model.frame_end(step, model.law.time_step).is_some()));
     }
-    if !(state.pairs.is_empty() && state.walls.is_empty()) || state.balls.len() > FEW_BALLS {
+    if !(state.pairs.is_empty() && state.walls.is_empty() && state.machine.contacts.is_empty())
+        || state.balls.len() > FEW_BALLS
+    {
         return Ok(None);
     }
     let mut scout = Reference::new(model.clone(), state);

@@ -1,7 +1,7 @@
 //! Holds the measurements that a stepper takes by itself to those of its state, and its tally to the reference's.
 
-use super::{ROUNDINGS, worse};
-use crate::model::Model;
+use super::{ROUNDINGS, rounding::bar_slack, worse};
+use crate::model::{Joint, JointKind, Model};
 use crate::state::measure::{self, Reading};
 use crate::state::{Amount, State, Tally};
 
@@ -34,12 +34,15 @@ pub fn deepest_relaxed(state: &State) -> f64 {
 pub fn error(model: &Model, state: &State, found: &Reading) -> f64 {
     let (expected, space) = (measure::read(model, state), &model.space);
     let stiffness = model.law.stiffness_for(model.stats.heaviest);
-    if (expected.step, expected.balls) != (found.step, found.balls) {
+    if (expected.step, expected.balls, &expected.bodies, &expected.joints)
+        != (found.step, found.balls, &found.bodies, &found.joints)
+    {
         return f64::INFINITY;
     }
     let [kinetic, rotational, _, elastic] = expected.energy;
-    let mass = model.stats.heaviest * state.balls.len() as f64;
-    let walls = model.walls_at(state.step);
+    let of_machine: f64 = model.machine.bodies.iter().map(|own| model.shapes[own.shape as usize].mass).sum();
+    let mass = model.stats.heaviest * state.balls.len() as f64 + of_machine;
+    let walls = state.walls(model);
     let wall_speed = walls.iter().map(|piece| piece.top_speed()).fold(0.0, f64::max);
     // The most that so many contacts can push, given the energy; and how unsure a quantum makes that.
     let force = |contacts: usize| {
@@ -47,12 +50,23 @@ pub fn error(model: &Model, state: &State, found: &Reading) -> f64 {
         ROUNDINGS * 16.0 * (2.0 * stiffness * stirred * count).sqrt() + stiffness * space.quantum * count
     };
     let contacts = (state.pairs.len() + state.walls.len() + 1) as f64;
-    let unsure_overlap = space.quantum + ROUNDINGS * deepest_relaxed(state);
+    let unsure_overlap = space.quantum + bar_slack(model) + ROUNDINGS * deepest_relaxed(state);
+    let of_joint = |joint: &Joint| {
+        let (length, stiffness) = match joint.kind {
+            JointKind::Spring { length, stiffness, .. } => (length, stiffness),
+            JointKind::Bond { radius, stiffness } => (radius, stiffness),
+            _ => return 0.0,
+        };
+        let unsure = 2.0 * space.quantum + ROUNDINGS * (length + joint.reach);
+        unsure * ((2.0 * stiffness * elastic / model.machine.joints.len() as f64).sqrt() + stiffness * unsure)
+    };
+    let unsure_in_joints: f64 = model.machine.joints.iter().map(of_joint).sum();
     let allowed = [
         ROUNDINGS * kinetic,
         ROUNDINGS * rotational,
         ROUNDINGS * mass * model.gravity.abs().dot(space.size + space.origin.abs()),
         ROUNDINGS * elastic
+            + unsure_in_joints
             + unsure_overlap
                 * ((2.0 * stiffness * elastic * contacts).sqrt()
                     + stiffness * unsure_overlap * state.balls.len() as f64),

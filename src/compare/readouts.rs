@@ -15,7 +15,7 @@ const MOST_BORDERLINE: f64 = 0.001;
 /// The worst error in the readouts, as a share of what rounding allows.
 pub fn error(model: &Model, state: &State, stepper: &mut GpuStepper) -> Result<f64> {
     let (space, mut worst) = (&model.space, 0.0);
-    let unsure_overlap = space.quantum + ROUNDINGS * deepest_relaxed(state);
+    let unsure_overlap = space.quantum + super::rounding::bar_slack(model) + ROUNDINGS * deepest_relaxed(state);
     for quantity in [ColorMode::Speed, ColorMode::Spin, ColorMode::Pressure, ColorMode::Slip] {
         let look = Look { mode: quantity, has_chains: true };
         let (expected, pages) = (readout::readouts(model, state, look), stepper.pages_to_draw(look, true)?);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::lockstep::{Lockstep, motions_if_awake};
 use crate::backend::Stepper;
-use crate::model::{Model, Rest, Sleep};
+use crate::model::{Holder, Model, Rest, Sleep};
 use crate::{Result, state::State};
 
 /// The rule's limits are put this far above a ball's own numbers, so that rounding does not decide for that ball.
@@ -18,13 +18,15 @@ pub fn error(model: &Model, tested: &mut dyn Stepper, state: &State) -> Result<O
     // A body's parts share their rest.
     let rest_of =
         |number: u32| [Rest::Asleep, Rest::Asleep, Rest::Calm, Rest::Calm, Rest::Stirring][number as usize % 5];
-    for ball in state.balls.iter_mut().filter(|ball| !ball.fixed) {
+    for ball in state.balls.iter_mut().filter(|ball| !ball.fixed && model.machine.member_of(ball).is_none()) {
         ball.rest = rest_of(ball.body.unwrap_or(ball.id));
         if ball.is_asleep() {
             (ball.velocity, ball.spin, ball.roll) = Default::default();
         }
     }
-    for body in state.bodies.iter_mut().filter(|body| rest_of(body.number) == Rest::Asleep) {
+    for body in state.bodies.iter_mut().filter(|body| {
+        rest_of(body.number) == Rest::Asleep && model.machine.member(Holder::Body(body.number)).is_none()
+    }) {
         (body.velocity, body.spin) = Default::default();
     }
 

@@ -1,6 +1,6 @@
 //! Holds what a stepper does for the solver to the reference: its surveys, and the rescaling of its contacts.
 
-use super::{ROUNDINGS, lockstep::arm_slack, worse};
+use super::{ROUNDINGS, rounding::arm_slack, worse};
 use crate::backend::{Change, Query, Stepper};
 use crate::contact::History;
 use crate::dynamics::walls;

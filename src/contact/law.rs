@@ -184,7 +184,7 @@ impl std::ops::AddAssign for Load {
 }
 
 /// One ball of a contact.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Side {
     pub radius: f64,
     pub velocity: DVec2,
@@ -197,7 +197,7 @@ pub struct Side {
 
 impl Side {
     /// The inverse of the mass that a push along `normal` meets.
-    fn mobility(&self, normal: DVec2) -> f64 {
+    pub fn mobility(&self, normal: DVec2) -> f64 {
         self.inverse_mass + self.lever.perp_dot(normal).powi(2)
     }
 }
@@ -213,6 +213,13 @@ impl SurfaceMotion {
     pub fn is_still(&self) -> bool {
         self.velocity == DVec2::ZERO && self.spin == 0.0
     }
+}
+
+/// How a bar gives way where it is touched.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Give {
+    pub mobility: f64,
+    pub inverse_spring_mass: f64,
 }
 
 /// A contact at one moment: all that the law needs to know of it.
@@ -367,6 +374,23 @@ impl Law {
             coefficients: self.coefficients(materials, self.wall_spring_mass(ball.inverse_mass)),
             before,
         }
+    }
+
+    /// Like [`Law::wall_touch`], for a wall that gives way.
+    pub fn bar_touch(
+        &self,
+        ball: Side,
+        geometry: (DVec2, f64, SurfaceMotion),
+        give: Give,
+        materials: MaterialPair,
+        before: Option<History>,
+    ) -> Touch {
+        let spring_mass = 1.0 / (1.0 / self.wall_spring_mass(ball.inverse_mass) + give.inverse_spring_mass);
+        let coefficients = self.coefficients(materials, spring_mass);
+        // The dashpots of all the balls on a light bar must not overshoot together.
+        let least_mobility = coefficients.stiffness * (self.time_step * give.inverse_spring_mass).powi(2);
+        let mass = 1.0 / (ball.mobility(geometry.0) + give.mobility).max(least_mobility);
+        Touch { mass, coefficients, ..self.wall_touch(ball, geometry, materials, before) }
     }
 
     fn respond(&self, touch: &Touch) -> Response {

@@ -26,7 +26,7 @@ impl Body {
             sum += at(arm, load.force - airspeed * drag / (1.0 + drag * dt * mobility)) + DVec3::Z * load.torque;
         }
         self.take(sum * dt, shape);
-        if let Some(floor) = model.floor.as_ref().filter(|floor| floor.arcade.is_none()) {
+        if let Some(floor) = model.floor.as_ref().filter(|floor| floor.arcade.is_none() && self.has_balls()) {
             self.rub(shape, balls, floor, dt);
         }
     }

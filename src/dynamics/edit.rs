@@ -1,6 +1,6 @@
 //! What can be done to a ball or a body from outside. `shaders/step/edit.wgsl` is the twin.
 
-use glam::DVec2;
+use glam::{DVec2, DVec3};
 
 use crate::model::{Ball, Body, Model, Rest, at};
 
@@ -19,9 +19,42 @@ pub enum Edit {
         /// Whether a ball on a floor then rolls without slip. Otherwise it keeps its spin about x and y.
         rolls: bool,
     },
+    /// Sets its spin about x, y and z.
+    Spin(DVec3),
+    Recast(Recast),
     Force(DVec2),
     Color(Option<[u8; 3]>),
     Remove,
+}
+
+/// Makes a ball that is no part of a body into another kind. Its contacts begin anew, so a new overlap is eased apart.
+#[derive(Clone, Copy, Debug)]
+pub enum Recast {
+    Radius(f64),
+    /// A fixed ball ignores this.
+    Mass(f64),
+    Material(u8),
+    Fix,
+    /// Sets a fixed ball free, with this mass.
+    Free(f64),
+}
+
+impl Recast {
+    fn apply(self, ball: &mut Ball, model: &Model) {
+        match self {
+            Self::Radius(radius) => ball.radius = radius,
+            Self::Material(material) => ball.material = material,
+            Self::Mass(mass) if !ball.fixed => ball.mass = mass,
+            Self::Free(mass) if ball.fixed => (ball.fixed, ball.mass) = (false, mass),
+            Self::Fix => {
+                (ball.fixed, ball.velocity, ball.spin, ball.roll, ball.mass) =
+                    (true, DVec2::ZERO, 0.0, DVec2::ZERO, 0.0)
+            }
+            Self::Mass(_) | Self::Free(_) => {}
+        }
+        *ball = ball.prepared(model.material(ball).inertia, model.floor.as_ref().map(|it| it.arcade.is_some()));
+        ball.mass = model.size_of(ball).1;
+    }
 }
 
 impl Edit {
@@ -73,9 +106,16 @@ impl Edits {
     /// Whether they move or remove a ball, so that lists of neighbours no longer hold.
     pub fn upset_lists(&self) -> bool {
         match self {
-            Self::ById(list) => list.iter().any(|(_, edit)| matches!(edit, Edit::Place(_) | Edit::Remove)),
+            Self::ById(list) => {
+                list.iter().any(|(_, edit)| matches!(edit, Edit::Place(_) | Edit::Remove | Edit::Recast(_)))
+            }
             Self::Brush(brush) => matches!(brush.stroke, Stroke::Erase),
         }
+    }
+
+    /// Whether they recast balls. Those that do hold no other edits.
+    pub fn recast(&self) -> bool {
+        matches!(self, Self::ById(list) if matches!(list.first(), Some((_, Edit::Recast(_)))))
     }
 
     fn on(&self, ball: Ball) -> impl Iterator<Item = Edit> {
@@ -91,7 +131,13 @@ impl Edits {
         for edit in self.on(*ball) {
             ball.rest = if edit.wakes() { Rest::Stirring } else { ball.rest };
             match edit {
-                Edit::Kick { .. } | Edit::Launch { .. } if ball.fixed => {}
+                Edit::Kick { .. } | Edit::Launch { .. } | Edit::Spin(_) if ball.fixed => {}
+                Edit::Spin(spin) => {
+                    ball.spin = spin.z;
+                    ball.roll =
+                        if model.floor.is_some() { ball.radius * DVec2::new(spin.y, -spin.x) } else { ball.roll };
+                }
+                Edit::Recast(recast) => recast.apply(ball, model),
                 Edit::Kick { impulse, at } => {
                     ball.velocity += impulse * ball.inverse_mass;
                     ball.spin += at.perp_dot(impulse) / ball.moment_of_inertia(model);
@@ -123,6 +169,8 @@ impl Edits {
                         (body.velocity, body.spin) = (velocity - spin * arm.perp(), spin)
                     }
                     Edit::Place(position) => body.position = model.space.wrap(position - arm),
+                    Edit::Spin(spin) => body.spin = spin.z,
+                    Edit::Recast(_) => {}
                     Edit::Force(force) => part.force = force,
                     Edit::Color(color) => part.color = color,
                     Edit::Remove => return true,

@@ -2,9 +2,10 @@
 
 use glam::DVec2;
 
-use super::walls::Bounce;
+use super::walls::{Bounce, WallOverlap};
+use crate::contact::{MaterialPair, Touch};
 use crate::model::zones::{Set, members};
-use crate::model::{Ball, Model};
+use crate::model::{Ball, Model, Walls};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
@@ -15,6 +16,11 @@ pub enum Cause {
     /// The index of a sensor, and the way as `Zones::passages` gives it.
     Passage(u32, bool),
     Gone,
+    /// A chosen ball's new contact, with the ball of this id or the wall of this wall id.
+    Touch(u32),
+    WallTouch(u32),
+    /// A joint has broken. Its index stands in place of the ball's id.
+    Broke,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -23,9 +29,11 @@ pub struct RawEvent {
     pub step: u64,
     pub ball: u32,
     pub cause: Cause,
-    /// An impact's point and its speed of approach. Other events leave them zero.
+    /// Where it happened, if that matters.
     pub point: DVec2,
-    pub speed: f64,
+    /// An impact's speed of approach, or a touch's impulse.
+    pub size: f64,
+    pub normal: DVec2,
 }
 
 /// What a ball has just met.
@@ -35,32 +43,71 @@ pub struct Encounter {
     pub normal: DVec2,
     pub overlap: f64,
     pub velocity: DVec2,
+    pub restitution: f64,
+    pub kick: f64,
+    /// The reduced mass.
+    pub mass: f64,
+    /// Whether what the ball has met is one of the chosen.
+    pub is_chosen: bool,
 }
 
-impl From<&Bounce> for Encounter {
-    fn from(&Bounce { normal, velocity, wall_id, .. }: &Bounce) -> Self {
-        Self { cause: Cause::WallImpact(wall_id), normal, overlap: 0.0, velocity }
+impl Encounter {
+    pub fn of_bounce(&Bounce { normal, velocity, wall_id, restitution, kick }: &Bounce, ball: &Ball) -> Self {
+        let (cause, mass) = (Cause::WallImpact(wall_id), 1.0 / ball.inverse_mass);
+        Self { cause, normal, overlap: 0.0, velocity, restitution, kick, mass, is_chosen: false }
+    }
+
+    fn of_touch(cause: Cause, touch: &Touch, velocity: DVec2, is_chosen: bool) -> Self {
+        let (Touch { normal, overlap, mass, .. }, MaterialPair { restitution, kick, .. }) =
+            (*touch, touch.coefficients.materials);
+        Self { cause, normal, overlap, velocity, restitution, kick, mass, is_chosen }
+    }
+
+    pub fn of_wall(found: &WallOverlap, touch: &Touch, walls: &Walls) -> Self {
+        Self::of_touch(Cause::WallImpact(walls[found.piece].wall_id), touch, found.surface.velocity, false)
     }
 }
 
 impl RawEvent {
     pub fn new(step: u64, ball: u32, cause: Cause) -> Self {
-        Self { step, ball, cause, point: DVec2::ZERO, speed: 0.0 }
+        Self { step, ball, cause, point: DVec2::ZERO, size: 0.0, normal: DVec2::ZERO }
     }
 
-    /// The event of a contact's first step, if it is hard enough to report or the two were put on each other.
-    pub fn of_impact(model: &Model, step: u64, ball: &Ball, met: Encounter) -> Option<Self> {
-        let (least_speed, approach) = (model.least_impact?, (met.velocity - ball.velocity).dot(met.normal));
-        let (point, speed) = (ball.position - ball.radius * met.normal, approach.max(0.0));
-        let was_put = met.overlap > model.least_reported_overlap() + 2.0 * approach.abs() * model.law.time_step;
-        (speed >= least_speed || was_put).then_some(Self { step, ball: ball.id, cause: met.cause, point, speed })
+    /// The events of a contact's first step: an impact, if it is hard enough to report or the two were put on each other, and a
+    /// touch, if either is chosen.
+    pub fn of_impact(model: &Model, step: u64, ball: &Ball, met: Encounter) -> impl Iterator<Item = Self> + use<> {
+        let events = model.least_impact.map(|least_speed| {
+            let approach = (met.velocity - ball.velocity).dot(met.normal);
+            let (point, speed) = (ball.position - ball.radius * met.normal, approach.max(0.0));
+            let was_put = met.overlap > model.least_reported_overlap() + 2.0 * approach.abs() * model.law.time_step;
+            let impact = Self { point, size: speed, ..Self::new(step, ball.id, met.cause) };
+            let cause = match met.cause {
+                Cause::WallImpact(wall_id) => Cause::WallTouch(wall_id),
+                Cause::Impact(other) => Cause::Touch(other),
+                other => other,
+            };
+            let touch = Self {
+                cause,
+                size: met.mass * ((1.0 + met.restitution) * speed + met.kick),
+                normal: met.normal,
+                ..impact
+            };
+            [
+                (speed >= least_speed || was_put).then_some(impact),
+                (met.is_chosen || model.chosen.has(ball)).then_some(touch),
+            ]
+        });
+        events.into_iter().flatten().flatten()
     }
 
-    pub fn between(model: &Model, step: u64, [first, second]: [&Ball; 2]) -> Option<Self> {
-        let offset = model.space.offset(second.position, first.position);
-        let (normal, overlap) = (offset.normalize_or(DVec2::X), first.radius + second.radius - offset.length());
-        let met = Encounter { cause: Cause::Impact(second.id), normal, overlap, velocity: second.velocity };
-        Self::of_impact(model, step, first, met)
+    pub fn between(model: &Model, step: u64, [first, second]: [&Ball; 2]) -> impl Iterator<Item = Self> + use<> {
+        let (touch, is_chosen) = (model.pair_touch([first, second], None), model.chosen.has(second));
+        Self::of_impact(
+            model,
+            step,
+            first,
+            Encounter::of_touch(Cause::Impact(second.id), &touch, second.velocity, is_chosen),
+        )
     }
 
     /// The regions that a ball leaves and enters when it is put from one place to another. `None` is
@@ -91,7 +138,10 @@ impl RawEvent {
         match self.cause {
             Cause::Impact(other) => (self.ball, 0, other),
             Cause::WallImpact(wall_id) => (self.ball, 1, wall_id),
-            Cause::Passage(..) | Cause::Gone => (self.ball, 2, 0),
+            Cause::Touch(other) => (self.ball, 2, other),
+            Cause::WallTouch(wall_id) => (self.ball, 3, wall_id),
+            Cause::Passage(..) | Cause::Gone => (self.ball, 4, 0),
+            Cause::Broke => (u32::MAX, 5, self.ball),
         }
     }
 }

@@ -1,9 +1,9 @@
 //! Where a ball touches the walls, and the swept test. `shaders/shared/walls.wgsl` is the twin.
 
-use glam::DVec2;
+use glam::{DVec2, DVec3};
 
-use crate::contact::{History, MaterialPair, SurfaceMotion, Touch};
-use crate::model::{Ball, Model, Shape, Walls};
+use crate::contact::{History, Load, MaterialPair, SurfaceMotion, Touch};
+use crate::model::{AGAINST_BALLS, Ball, Model, Shape, Walls, at};
 
 /// A touch within this many radii of a deeper one's tangent counts as lying on it.
 pub const COPLANAR: f64 = 1e-5;
@@ -89,17 +89,27 @@ pub fn contacts<'a>(
     old: impl Iterator<Item = &'a WallContact> + Clone,
 ) -> impl Iterator<Item = (WallOverlap, Touch)> {
     let mut found = Vec::new();
-    find_overlaps(
-        ball.position,
-        ball.radius,
-        walls,
-        near.filter(|&it| model.against(ball, &walls[it]).collide),
-        &mut found,
-    );
-    found.into_iter().map(move |it| {
-        let (materials, before) = (model.against(ball, &walls[it.piece]), continued(it.normal, old.clone()));
-        (it, model.law.wall_touch(ball.side(), (it.normal, it.overlap, it.surface), materials, before))
-    })
+    find_overlaps(ball.position, ball.radius, walls, near.filter(|&it| model.can_meet(ball, &walls[it])), &mut found);
+    found.into_iter().map(move |it| (it, it.touch(model, ball, walls, continued(it.normal, old.clone()))))
+}
+
+impl WallOverlap {
+    pub fn touch(&self, model: &Model, ball: &Ball, walls: &Walls, before: Option<History>) -> Touch {
+        let (materials, geometry) =
+            (model.against(ball, &walls[self.piece]), (self.normal, self.overlap, self.surface));
+        match walls.bar(self.piece) {
+            Some(bar) => {
+                let give = bar.give(walls.seen_by(self.piece, ball.position).0, self.normal, AGAINST_BALLS);
+                model.law.bar_touch(ball.side(), geometry, give, materials, before)
+            }
+            None => model.law.wall_touch(ball.side(), geometry, materials, before),
+        }
+    }
+
+    /// The force on the piece, and its torque about the pivot, from the `load` on a ball at some `center`.
+    pub fn reaction(&self, walls: &Walls, center: DVec2, load: &Load) -> DVec3 {
+        -at(walls.seen_by(self.piece, center).0 - walls[self.piece].pivot, load.force) - DVec3::Z * load.torque
+    }
 }
 
 /// Finds where a ball overlaps the `near` pieces. An overlap that lies on or behind a deeper one's tangent is
@@ -113,12 +123,13 @@ pub fn find_overlaps(
     found: &mut Vec<WallOverlap>,
 ) {
     let touch = |piece: usize| {
-        let (normal, distance) = walls[piece].shape.nearest(center);
-        (distance < radius && !walls[piece].is_absent).then(|| WallOverlap {
+        let (seen, thickness) = walls.seen_by(piece, center);
+        let (normal, distance) = walls[piece].shape.nearest(seen);
+        (distance < radius + thickness && !walls[piece].is_absent).then(|| WallOverlap {
             piece,
             normal,
-            overlap: radius - distance,
-            surface: walls[piece].surface(center, normal, radius, walls.time_step),
+            overlap: radius + thickness - distance,
+            surface: walls[piece].surface(seen, normal, radius, walls.time_step),
         })
     };
     found.clear();
@@ -136,8 +147,9 @@ pub fn find_overlaps(
             let shown = *touch;
             for other in all.iter().filter(|it| hides(&shown, it) && shown.overlap - it.overlap <= COPLANAR * radius) {
                 if walls[other.piece].layer > walls[touch.piece].layer {
+                    let seen = walls.seen_by(other.piece, center).0;
                     (touch.piece, touch.surface) =
-                        (other.piece, walls[other.piece].surface(center, shown.normal, radius, walls.time_step));
+                        (other.piece, walls[other.piece].surface(seen, shown.normal, radius, walls.time_step));
                 }
             }
         }
@@ -179,7 +191,9 @@ pub fn crush(ball: &Ball, (carried, dt): (DVec2, f64), walls: &Walls, model: &Mo
 fn first_hit(ball: &Ball, (step, dt): (DVec2, f64), walls: &Walls, model: &Model, fastest: f64) -> Option<Bounce> {
     let is_short = step.length() < model.space.largest_radius;
     let pieces: Vec<usize> = if is_short { walls.near(ball.position).collect() } else { (0..walls.len()).collect() };
-    let hits = pieces.into_iter().map(|piece| &walls[piece]).filter(|piece| !piece.is_absent).filter_map(|piece| {
+    // A bar is thick and gives way, and so like a ball needs no swept test.
+    let pieces = pieces.into_iter().map(|piece| &walls[piece]);
+    let hits = pieces.filter(|piece| !piece.is_absent && piece.member().is_none()).filter_map(|piece| {
         let velocity = Some(piece.outline_velocity(ball.position)).filter(|it| it.length() <= fastest)?;
         let (when, normal) = piece.shape.crossing(ball.position, step - velocity * dt, GUARD * ball.radius)?;
         let MaterialPair { restitution, kick, collide, .. } = model.against(ball, piece);

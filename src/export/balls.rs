@@ -47,7 +47,7 @@ impl BallFile {
         match &mut self.format {
             Format::Csv(file) => {
                 let more = FLOOR_COLUMNS.into_iter().filter(|_| model.floor.is_some());
-                let columns = COLUMNS.into_iter().chain(more).chain((!model.shapes.is_empty()).then_some("body"));
+                let columns = COLUMNS.into_iter().chain(more).chain(model.has_parts().then_some("body"));
                 file.begin(&Vec::from_iter(columns.map(String::from)), time)
             }
             Format::Lammps { path, file, .. } => {
@@ -104,7 +104,7 @@ fn end_frame(file: &mut BufWriter<StagedFile>) -> std::io::Result<()> {
 }
 
 fn add_rows(file: &mut CsvFile, snapshot: &Snapshot) -> Result<()> {
-    let (has_floor, has_bodies) = (snapshot.model.floor.is_some(), !snapshot.model.shapes.is_empty());
+    let (has_floor, has_bodies) = (snapshot.model.floor.is_some(), snapshot.model.has_parts());
     for ball in snapshot.balls() {
         let motion = [ball.position.x, ball.position.y, ball.velocity.x, ball.velocity.y, ball.angle, ball.spin];
         let row = (snapshot.time(), ball.id, motion, ball.radius, ball.mass, as_text(snapshot.material_name(&ball)));

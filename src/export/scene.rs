@@ -1,25 +1,28 @@
 //! Writes a moment of a run as a scene that begins there.
 
-use std::{io::Write, path::Path};
+use std::{collections::BTreeMap, io::Write, path::Path};
 
 use glam::DVec2;
 use serde::Serialize;
 
 use crate::formats::staged_file::{StagedFile, write_error};
-use crate::model::{Ball, Body, BodyShape, Model};
+use crate::model::{Ball, Body, BodyShape, Holder, Joint, JointKind, Model, Segment};
 use crate::scene::definitions::{BallKeys, Spin};
-use crate::scene::{limits, to_toml};
+use crate::scene::machine_definitions::{HoldKeys, JointKeys, Points};
+use crate::scene::{Target, limits, to_toml};
 use crate::setup::stiffness::steps_for_bounces;
-use crate::{BallState, Error, Result, Simulation};
+use crate::{BallState, Error, Result, Simulation, state::State};
 
 #[derive(Default, Serialize)]
 struct Entry {
     ball: Option<[BallKeys; 1]>,
     body: Option<[BodyKeys; 1]>,
+    joint: Option<[JointKeys; 1]>,
 }
 
 #[derive(Serialize)]
 struct BodyKeys {
+    name: Option<String>,
     position: DVec2,
     velocity: DVec2,
     angle: f64,
@@ -27,12 +30,14 @@ struct BodyKeys {
     material: String,
     parts: Vec<Item>,
     forces: Vec<Item>,
+    hold: Option<HoldKeys>,
 }
 
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Item {
     Part { at: DVec2, radius: Option<f64>, mass: f64 },
+    Bar { points: Vec<DVec2>, radius: f64, mass: f64 },
     Force { at: DVec2, force: DVec2, frame: &'static str },
 }
 
@@ -52,9 +57,17 @@ impl Simulation {
         }
         let creeps = self.control.is_none().then_some(model.law.creep_rate > 0.0);
         text.extend(["\n", &self.scene.setting_from(time, &solver, creeps)?]);
-        let balls = state.balls.iter().filter(|ball| ball.body.is_none()).map(|ball| ball_entry(ball, model));
-        let bodies = state.bodies.iter().map(|body| body_entry(body, &state.balls[state.parts_of(body).start], model));
-        for entry in balls.chain(bodies) {
+        let names = names(model);
+        let name = |holder: Holder| names.get(&holder).cloned();
+        let balls = state
+            .balls
+            .iter()
+            .filter(|ball| ball.body.is_none())
+            .map(|ball| ball_entry(ball, name(Holder::Ball(ball.id)), model));
+        let bodies = state.bodies.iter().map(|body| body_entry(body, name(Holder::Body(body.number)), &state, model));
+        let joints = model.machine.joints.iter().zip(&state.machine.joints).filter(|(_, it)| !it.is_gone);
+        let joints = joints.filter_map(|(joint, past)| joint_entry(joint, past.angle, &names, &state, model));
+        for entry in balls.chain(bodies).chain(joints) {
             text.extend(["\n", &to_toml(&entry)?]);
             if text.len() as u64 > limits::FILE_SIZE {
                 let cause = format!("a scene file holds {} MiB, too little for these balls", limits::FILE_SIZE >> 20);
@@ -66,9 +79,64 @@ impl Simulation {
     }
 }
 
-fn ball_entry(ball: &Ball, model: &Model) -> Entry {
+/// The name of all that has one, and a new one for all else that a joint holds, since ids and numbers will change.
+fn names(model: &Model) -> BTreeMap<Holder, String> {
+    let machine = &model.machine;
+    let of_balls = machine.ball_names.iter().map(|(name, &id)| (Holder::Ball(id), name.clone()));
+    let of_bodies = machine.bodies.iter().filter_map(|body| Some((Holder::Body(body.number), body.name.clone()?)));
+    let mut names = BTreeMap::from_iter(of_balls.chain(of_bodies));
+    for holder in machine.joints.iter().flat_map(|joint| joint.holders) {
+        let mut name = match holder {
+            Holder::Ball(id) => format!("ball {id}"),
+            Holder::Body(number) => format!("body {number}"),
+            Holder::World => continue,
+        };
+        while machine.ball_names.contains_key(&name) || machine.body_names.contains_key(&name) {
+            name.push('_');
+        }
+        names.entry(holder).or_insert(name);
+    }
+    names
+}
+
+/// A pin's limits count from how far it has `turned`. A bond begins with no stress.
+fn joint_entry(
+    joint: &Joint,
+    turned: f64,
+    names: &BTreeMap<Holder, String>,
+    state: &State,
+    model: &Model,
+) -> Option<Entry> {
+    let end = |end: usize| {
+        Some(model.space.origin + model.space.wrap(state.pose(model, joint.holders[end])?.point(joint.at[end])))
+    };
+    let (ends, between) =
+        ([end(0)?, end(1)?], joint.holders.iter().filter_map(|it| names.get(it).cloned().map(Target::Name)));
+    let plain = JointKeys {
+        name: joint.name.clone(),
+        between: between.collect(),
+        strength: joint.strength,
+        ..JointKeys::default()
+    };
+    let rod = |length| JointKeys { kind: "rod", at: Some(Points::Two(ends)), length: Some(length), ..plain.clone() };
+    let keys = match joint.kind {
+        JointKind::Pin { motor, limits } => {
+            let limits = limits.map(|[low, high]| [(low - turned).min(0.0), (high - turned).max(0.0)]);
+            JointKeys { kind: "pin", at: Some(Points::One(ends[1])), motor, limits, ..plain }
+        }
+        JointKind::Rod { length } => rod(length),
+        JointKind::Spring { length, stiffness, damping } => {
+            JointKeys { stiffness: Some(stiffness), damping: Some(damping), ..rod(length) }
+        }
+        JointKind::Bond { stiffness, .. } => JointKeys { kind: "bond", stiffness: Some(stiffness), ..plain },
+    };
+    Some(Entry { joint: Some([keys]), ..Entry::default() })
+}
+
+fn ball_entry(ball: &Ball, name: Option<String>, model: &Model) -> Entry {
     let BallState { position, velocity, angle, spin, spin_xy, radius, mass, .. } = BallState::of(ball, model);
     let keys = BallKeys {
+        name,
         position,
         radius,
         velocity: Some(velocity),
@@ -84,8 +152,24 @@ fn ball_entry(ball: &Ball, model: &Model) -> Entry {
 }
 
 /// A body's entry, with its centre of mass as the origin of its parts.
-fn body_entry(body: &Body, first_part: &Ball, model: &Model) -> Entry {
-    let (shape, material) = (model.shape(body), model.material(first_part));
+fn body_entry(body: &Body, name: Option<String>, state: &State, model: &Model) -> Entry {
+    let own = model.machine.member(Holder::Body(body.number)).map(|member| &model.machine.bodies[member as usize]);
+    let material = own.map_or_else(|| state.ball(body.first_id).material, |own| own.material);
+    let (shape, material) = (model.shape(body), &model.materials[usize::from(material)]);
+    let hold =
+        own.map(|own| own.hold).filter(|hold| *hold != [None; 3]).map(|[vx, vy, spin]| HoldKeys { vx, vy, spin });
+    let is_one_bar = |a: &Segment, b: &Segment| {
+        let [first, second] = [a, b].map(|it| it.mass / it.ends[0].distance(it.ends[1]));
+        !b.owns_start
+            && a.ends[1].distance(b.ends[0]) < 1e-9 * a.radius
+            && a.radius == b.radius
+            && (first / second - 1.0).abs() < 1e-9
+    };
+    let bars = shape.bars.chunk_by(is_one_bar).map(|segments| {
+        let mut points = Vec::from_iter(segments.iter().map(|it| it.ends[0]));
+        points.push(if segments[0].owns_start { segments[segments.len() - 1].ends[1] } else { points[0] });
+        Item::Bar { points, radius: segments[0].radius, mass: segments.iter().map(|it| it.mass).sum() }
+    });
     let balls = shape.parts.iter().map(|it| Item::Part { at: it.offset, radius: Some(it.radius), mass: it.mass });
     let weights = point_masses(shape, material.inertia).map(|(at, mass)| Item::Part { at, radius: None, mass });
 
@@ -99,11 +183,15 @@ fn body_entry(body: &Body, first_part: &Ball, model: &Model) -> Entry {
         acting.map(move |(at, force)| Item::Force { at, force, frame })
     });
     let (Body { velocity, angle, spin, .. }, position) = (*body, model.space.origin + body.position);
-    let (material, parts, forces) = (material.name.clone(), balls.chain(weights).collect(), forces.collect());
-    Entry { body: Some([BodyKeys { position, velocity, angle, spin, material, parts, forces }]), ..Entry::default() }
+    let (material, parts, forces) =
+        (material.name.clone(), balls.chain(bars).chain(weights).collect(), forces.collect());
+    Entry {
+        body: Some([BodyKeys { name, position, velocity, angle, spin, material, parts, forces, hold }]),
+        ..Entry::default()
+    }
 }
 
-/// Up to two point masses that make up the mass, centre and moment of inertia that a shape's balls leave over.
+/// Up to two point masses that make up the mass, centre and moment of inertia that a shape's balls and bars leave over.
 fn point_masses(shape: &BodyShape, inertia: f64) -> impl Iterator<Item = (DVec2, f64)> {
     const ROUNDING: f64 = 1e-12;
     let (mut mass, mut moment, mut second_moment) = (shape.mass, DVec2::ZERO, shape.inertia);
@@ -111,6 +199,11 @@ fn point_masses(shape: &BodyShape, inertia: f64) -> impl Iterator<Item = (DVec2,
         mass -= part.mass;
         moment -= part.mass * part.offset;
         second_moment -= part.mass * (part.offset.length_squared() + inertia * part.radius * part.radius);
+    }
+    for segment in &shape.bars {
+        mass -= segment.mass;
+        moment -= segment.mass * segment.ends[0].midpoint(segment.ends[1]);
+        second_moment -= segment.moment_of_inertia();
     }
     let center = moment / mass;
     let spread = second_moment - mass * center.length_squared();

@@ -10,6 +10,7 @@ use crate::{Error, Result, Scene, Simulation, Snapshot, formats::staged_file::St
 
 const TOTALS: &str = "time step balls emitted removed escaped kinetic rotational potential elastic momentum_x \
     momentum_y force_on_walls_x force_on_walls_y";
+const OF_BODY: [&str; 6] = ["x", "y", "angle", "force_x", "force_y", "torque"];
 const OF_CONTACT: &str = "time id other wall x y normal_x normal_y overlap normal_force tangential_force";
 
 /// A time series as CSV: energies, loads on walls and sensors' counts. `docs/files.md` gives the columns.
@@ -20,10 +21,13 @@ pub struct SeriesFile {
     /// The walls and the sensors that have columns.
     walls: Vec<Arc<str>>,
     sensors: Vec<Arc<str>>,
+    /// The same of bodies and joints. A checkpoint's scene does not name them, so the first row does.
+    bodies: Vec<String>,
+    joints: Vec<String>,
 }
 
 impl SeriesFile {
-    /// Begins a file with columns for a scene's named walls and sensors. An old one stays until [`SeriesFile::finish`].
+    /// Begins a file with columns for a scene's named walls, sensors, bodies and joints. An old one stays until [`SeriesFile::finish`].
     pub fn create(path: impl AsRef<Path>, scene: &Scene) -> Result<Self> {
         let names = scene.walls.iter().filter_map(|wall| wall.name.as_ref());
         let of_walls = names.clone().flat_map(|name| ["force_x", "force_y", "torque"].map(|it| (name, it)));
@@ -31,7 +35,14 @@ impl SeriesFile {
         let columns = of_walls.chain(of_sensors).map(|(name, quantity)| format!("{}.{quantity}", as_text(name)));
         let header = Some(TOTALS.split(' ').map(String::from).chain(columns).collect());
         let sensors = scene.sensors.iter().map(|sensor| sensor.name.clone()).collect();
-        Ok(Self { file: CsvFile::create(path.as_ref())?, header, walls: names.cloned().collect(), sensors })
+        Ok(Self {
+            file: CsvFile::create(path.as_ref())?,
+            header,
+            walls: names.cloned().collect(),
+            sensors,
+            bodies: Vec::new(),
+            joints: Vec::new(),
+        })
     }
 
     /// Waits for the steps asked for so far, and adds a row for the last. On a GPU, only that row is copied back.
@@ -47,12 +58,23 @@ impl SeriesFile {
 
 #[doc(hidden)]
 impl Frames for SeriesFile {
-    fn keep_before(&mut self, time: f64, _: &Simulation) -> Result<Vec<f64>> {
-        self.header.take().map_or(Ok(Vec::new()), |header| self.file.begin(&header, time))
+    fn keep_before(&mut self, time: f64, simulation: &Simulation) -> Result<Vec<f64>> {
+        let (Some(mut header), machine) = (self.header.take(), &simulation.model.machine) else {
+            return Ok(Vec::new());
+        };
+        // A wall has had its columns for longer than a body of the same name.
+        let is_no_wall = |name: &String| !simulation.scene.wall_indices.contains_key(name.as_str());
+        self.bodies = machine.bodies.iter().filter_map(|body| body.name.clone()).filter(is_no_wall).collect();
+        self.joints = machine.joints.iter().filter_map(|joint| joint.name.clone()).collect();
+        let of_bodies = self.bodies.iter().flat_map(|name| OF_BODY.map(|it| (name, it)));
+        let columns = of_bodies.chain(self.joints.iter().map(|name| (name, "force")));
+        header.extend(columns.map(|(name, quantity)| format!("{}.{quantity}", as_text(name))));
+        self.file.begin(&header, time)
     }
 
     fn add_as(&mut self, time: f64, simulation: &mut Simulation) -> Result<()> {
-        let Reading { step, balls, tally, energy, momentum, wall_loads, sensors } = &simulation.read()?;
+        let Reading { step, balls, tally, energy, momentum, wall_loads, sensors, bodies, joints } =
+            &simulation.read()?;
         let names = simulation.scene.sensors.iter().map(|sensor| &sensor.name);
         if *simulation.model.walls.names != self.walls || names.ne(&self.sensors) {
             return Err(Error::input(
@@ -64,8 +86,26 @@ impl Frames for SeriesFile {
             ([*step, *balls, tally.emitted, tally.removed, tally.escaped], wall_loads.iter().sum::<DVec3>());
         let walls = Vec::from_iter(wall_loads[1..].iter().map(DVec3::to_array));
         let sensors = Vec::from_iter(sensors.iter().map(|amount| (amount.count, amount.mass)));
+        // The cells of what has gone or broken are empty.
+        let of_body = |name| {
+            bodies
+                .get(name)
+                .map_or([None; 6], |(at, angle, load)| [at.x, at.y, *angle, load.x, load.y, load.z].map(Some))
+        };
+        let machine = Vec::from_iter(
+            self.bodies.iter().flat_map(of_body).chain(self.joints.iter().map(|name| joints.get(name).copied())),
+        );
         self.file.write(|writer| {
-            writer.serialize((time, counts, energy, momentum.to_array(), [on_walls.x, on_walls.y], walls, sensors))
+            writer.serialize((
+                time,
+                counts,
+                energy,
+                momentum.to_array(),
+                [on_walls.x, on_walls.y],
+                walls,
+                sensors,
+                machine,
+            ))
         })?;
         self.file.end_frame()
     }

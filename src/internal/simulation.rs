@@ -36,7 +36,14 @@ impl Simulation {
     /// A copy that goes on from the same numbers on the reference.
     pub fn copy_to_reference(&mut self) -> Result<Self> {
         let (state, control) = (self.state()?, self.control.clone());
-        let setup = Setup { state, model: self.model.clone(), time: self.time, control, warnings: Vec::new() };
+        let setup = Setup {
+            notes: Default::default(),
+            state,
+            model: self.model.clone(),
+            time: self.time,
+            control,
+            warnings: Vec::new(),
+        };
         Self::from_setup(&self.scene, setup, &OpenBackend::Reference)
     }
 
@@ -152,7 +159,7 @@ impl Simulation {
     pub fn fits_at(&mut self, id: u32, target: DVec2) -> Result<bool> {
         let (state, space, world) = (self.state()?, self.model.space, self.scene.world.region);
         let Some(held) = state.index_of(id).map(|index| &state.balls[index]) else { return Ok(false) };
-        let (shift, walls) = (target - space.origin - held.position, self.model.walls_at(state.step));
+        let (shift, walls) = (target - space.origin - held.position, state.walls(&self.model));
         let moves = |ball: &&model::Ball| ball.id == id || (held.body.is_some() && ball.body == held.body);
         Ok(state.balls.iter().filter(moves).all(|ball| {
             let point = ball.position + shift;

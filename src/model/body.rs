@@ -1,8 +1,11 @@
-//! Rigid bodies made of balls and point masses.
+//! Rigid bodies made of balls, bars and point masses.
 
 use glam::{DQuat, DVec2, DVec3, Vec3Swizzles};
 
-use super::{Ball, Space};
+use super::{Ball, Segment, Space};
+
+/// The `first_id` of a body that has only bars.
+pub const NO_BALL: u32 = u32::MAX;
 
 /// What bodies of one kind share. Lengths are measured from the centre of mass, at angle zero.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -11,7 +14,9 @@ pub struct BodyShape {
     pub mass: f64,
     pub inertia: f64,
     pub parts: Vec<ShapePart>,
-    /// The distance to the furthest point of any ball.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub bars: Vec<Segment>,
+    /// The distance to the furthest point of any ball or bar.
     pub extent: f64,
     /// The sums of its steady forces that keep their direction, and that turn with it.
     pub world_force: DVec2,
@@ -66,6 +71,10 @@ pub struct Body {
 }
 
 impl Body {
+    pub fn has_balls(&self) -> bool {
+        self.first_id != NO_BALL
+    }
+
     /// The arm from the centre of mass to each ball.
     pub fn arms<'a>(&self, shape: &'a BodyShape) -> impl Iterator<Item = DVec2> + use<'a> {
         let facing = DVec2::from_angle(self.angle);

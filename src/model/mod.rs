@@ -1,9 +1,12 @@
 //! Everything about a simulation that its steps leave unchanged.
 
 mod ball;
+mod bar;
 mod body;
 mod fields;
 pub mod floor;
+mod listening;
+mod machine;
 mod piece;
 pub mod sleep;
 mod space;
@@ -14,9 +17,12 @@ pub mod zones;
 use std::{f64::consts::PI, sync::Arc};
 
 pub use ball::{Ball, Rest, wrap_angle};
-pub use body::{Body, BodyShape, ShapePart, at};
+pub use bar::{AGAINST_BALLS, AGAINST_WALLS, Bar, Segment};
+pub use body::{Body, BodyShape, NO_BALL, ShapePart, at};
 pub use fields::Influence;
 use glam::DVec2;
+pub use listening::Chosen;
+pub use machine::{Blueprint, Holder, Joint, JointKind, Machine, MemberBody};
 pub use piece::{Piece, Shape};
 pub use sleep::Sleep;
 pub use space::{Scale, Space};
@@ -26,6 +32,9 @@ pub use walls::{DrivenWall, WallSet, Walls};
 use crate::contact::{History, Law, MaterialPair, PairTable, Touch};
 use crate::model::{floor::Floor, zones::Zones};
 use crate::scene::{Arcade, Emitter, ForceField, Material};
+
+/// A time within this share of a step of a whole step counts as that step, to allow for rounding.
+pub const WHOLE_STEP: f64 = 1e-6;
 
 /// What is known of the balls that have been in a run, and of those that may yet come.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -83,11 +92,14 @@ pub struct Model {
     pub seed: u64,
     pub floor: Option<Floor>,
     pub shapes: Arc<[BodyShape]>,
+    pub machine: Arc<Machine>,
     pub stats: PopulationStats,
     /// `None` if sleep is turned off.
     pub sleep: Option<Sleep>,
     /// The slowest impact that the host wants to hear of, or `None` if it does not listen for events.
     pub least_impact: Option<f64>,
+    /// The balls whose every touch it wants to hear of.
+    pub chosen: Arc<Chosen>,
 }
 
 impl Model {
@@ -109,6 +121,29 @@ impl Model {
     /// Whether the walls may have moved by more than their half of a skin between two steps.
     pub fn walls_outrun(&self, steps: [u64; 2], skin: f64) -> bool {
         self.walls.travel(steps.map(|step| self.time_at(step)), &self.space) > 0.5 * skin
+    }
+
+    /// The most acceleration that gravity and fields give.
+    pub fn steady_pull(&self) -> f64 {
+        self.gravity.length() + self.field_pull()
+    }
+
+    /// The fastest that a hold or a motor can move a point of a member within some seconds, starting from rest.
+    pub fn machine_speed(&self, seconds: f64) -> f64 {
+        let of_motors = self.machine.motors.iter().map(|&index| self.machine.joints[index].motor_speed(seconds));
+        self.machine.bodies.iter().map(|own| self.hold_speed(own)).chain(of_motors).fold(0.0, f64::max)
+    }
+
+    pub fn hold_speed(&self, body: &MemberBody) -> f64 {
+        let [x, y, spin] = body.hold.map(Option::unwrap_or_default);
+        x.hypot(y) + spin.abs() * self.shapes[body.shape as usize].extent
+    }
+
+    /// The fastest that a wall, a hold or a motor ever moves a surface.
+    pub fn top_driven_speed(&self) -> f64 {
+        /// How long a motor with little torque is taken to speed up for.
+        const SECONDS: f64 = 10.0;
+        self.walls.top_surface_speed().max(self.machine_speed(SECONDS))
     }
 
     /// The corner of the world that gravity points to.
@@ -149,7 +184,18 @@ impl Model {
 
     /// Whether balls need a roll and a lever: on a floor, or among bodies.
     pub fn is_rich(&self) -> bool {
-        self.floor.is_some() || !self.shapes.is_empty()
+        self.floor.is_some() || self.has_parts()
+    }
+
+    /// Whether any ball is, or was, a part of a body.
+    pub fn has_parts(&self) -> bool {
+        self.shapes.iter().any(|shape| !shape.parts.is_empty())
+    }
+
+    /// A piece's column in the table of pairs. A bar mixes its material with a ball's as another ball would.
+    #[inline]
+    pub fn column_of(&self, piece: &Piece) -> usize {
+        piece.member().and(piece.material).unwrap_or_else(|| self.pair_table.wall_column(piece.material))
     }
 
     pub fn material(&self, ball: &Ball) -> &Material {
@@ -168,10 +214,7 @@ impl Model {
 
     #[inline]
     pub fn material_against(&self, material: u8, piece: &Piece) -> MaterialPair {
-        MaterialPair {
-            kick: piece.kick,
-            ..self.pair_table.get(material.into(), self.pair_table.wall_column(piece.material))
-        }
+        MaterialPair { kick: piece.kick, ..self.pair_table.get(material.into(), self.column_of(piece)) }
     }
 
     /// Why a ball of some material could never come free from where it is, if it could not.

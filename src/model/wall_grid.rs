@@ -3,6 +3,7 @@
 use glam::{DVec2, UVec2};
 
 use super::{Piece, Space};
+use crate::base::numbers::counting_sort;
 
 #[derive(Clone, Debug)]
 pub struct WallGrid {
@@ -32,16 +33,9 @@ impl WallGrid {
             // The GPU finds the cell in f32; the hundredth of a cell covers that.
             let (reach, [low, high]) = (reach + 0.01 * cell_size, piece.shape.bounds());
             let block = [grid.cell_at(low - reach), grid.cell_at(high + reach) + 1];
-            grid.visit_cells(piece, reach, block, &mut |cell| entries.push((cell as usize, index as u32)));
+            grid.visit_cells(piece, reach, block, &mut |cell| entries.push((cell, index as u32)));
         }
-        // A counting sort: each cell first holds the end of its list, which is then filled from the back.
-        (grid.starts, grid.pieces) = (vec![0; cells.element_product() as usize + 1], vec![0; entries.len()]);
-        entries.iter().for_each(|&(cell, _)| grid.starts[cell] += 1);
-        (1..grid.starts.len()).for_each(|cell| grid.starts[cell] += grid.starts[cell - 1]);
-        for &(cell, piece) in entries.iter().rev() {
-            grid.starts[cell] -= 1;
-            grid.pieces[grid.starts[cell] as usize] = piece;
-        }
+        (grid.starts, grid.pieces) = counting_sort(&entries, cells.element_product());
         grid
     }
 

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, f64::consts::TAU, ops::Index, sync::Arc};
 
 use glam::DVec2;
 
-use super::{Piece, Shape, Space, WallGrid};
+use super::{Bar, Piece, Shape, Space, WallGrid};
 use crate::scene::{ALWAYS, Drive};
 
 #[derive(Clone, Debug)]
@@ -32,13 +32,16 @@ pub struct DrivenWall {
     pub kick: f64,
 }
 
-/// The pieces at one moment. They are numbered through the still ones and then the live ones.
+/// The pieces at one moment. They are numbered through the still ones, the live ones and the bars.
 #[derive(Clone, Debug)]
 pub struct Walls {
     still: Arc<[Piece]>,
     grid: Arc<WallGrid>,
     pub live: Vec<Piece>,
-    /// No outline moves faster.
+    /// These follow from a state, and so are none until [`State::walls`](crate::state::State::walls) or the like has seated them.
+    pub bars: Vec<Bar>,
+    space: Space,
+    /// No outline of a wall moves faster.
     pub top_speed: f64,
     /// The length of the step that they are there for.
     pub time_step: f64,
@@ -138,7 +141,15 @@ impl WallSet {
     pub fn at(&self, time: f64, time_step: f64, space: &Space) -> Walls {
         let mut live = Vec::new();
         self.live.iter().for_each(|wall| wall.add_pieces(time, space, &mut live));
-        Walls { still: self.still.clone(), grid: self.grid.clone(), live, top_speed: self.top_speed(time), time_step }
+        Walls {
+            still: self.still.clone(),
+            grid: self.grid.clone(),
+            live,
+            bars: Vec::new(),
+            space: *space,
+            top_speed: self.top_speed(time),
+            time_step,
+        }
     }
 
     pub fn live_pieces(&self, space: &Space) -> usize {
@@ -180,9 +191,40 @@ impl WallSet {
 
 impl Walls {
     pub fn len(&self) -> usize {
+        self.first_bar() + self.bars.len()
+    }
+
+    pub fn first_bar(&self) -> usize {
         self.still.len() + self.live.len()
     }
 
+    #[inline]
+    pub fn bar(&self, piece: usize) -> Option<&Bar> {
+        self.bars.get(piece.wrapping_sub(self.first_bar()))
+    }
+
+    /// A point as a piece sees it, and half the piece's thickness. A wall has images over periodic edges, but a bar has none,
+    /// and so sees the nearest image of the point.
+    #[inline]
+    pub fn seen_by(&self, piece: usize, point: DVec2) -> (DVec2, f64) {
+        let nearest = |start: DVec2| start + self.space.offset(start, self.space.wrap(point));
+        self.bar(piece).map_or((point, 0.0), |bar| (nearest(bar.ends[0]), bar.radius))
+    }
+
+    /// Whether a piece's surface comes within some reach of a point.
+    #[inline]
+    pub fn reaches(&self, piece: usize, point: DVec2, reach: f64) -> bool {
+        let (point, thickness) = self.seen_by(piece, point);
+        self[piece].shape.is_within(point, reach + thickness)
+    }
+
+    /// How far a point is from a piece's surface.
+    pub fn distance(&self, piece: usize, point: DVec2) -> f64 {
+        let (point, thickness) = self.seen_by(piece, point);
+        self[piece].shape.distance(point) - thickness
+    }
+
+    /// The pieces of the walls, and not of the bars.
     pub fn iter(&self) -> impl Iterator<Item = &Piece> {
         self.still.iter().chain(&self.live)
     }
@@ -203,13 +245,12 @@ impl Walls {
 
     /// Whether a piece that is there comes within `distance` of a point. That may be a ball's radius at most.
     pub fn is_within(&self, point: DVec2, distance: f64) -> bool {
-        self.near(point).any(|piece| !self[piece].is_absent && self[piece].shape.distance(point) < distance)
+        self.near(point).any(|piece| !self[piece].is_absent && self.reaches(piece, point, distance))
     }
 
     /// Whether a piece comes within `distance` of a point, however far that is.
     pub fn has_any_within(&self, point: DVec2, distance: f64) -> bool {
-        self.near_rectangle(point - distance, point + distance)
-            .any(|piece| self[piece].shape.distance(point) < distance)
+        self.near_rectangle(point - distance, point + distance).any(|piece| self.reaches(piece, point, distance))
     }
 
     /// Why a ball could never come free from where it is, if it could not. Only the pieces that `stop` it count.
@@ -227,8 +268,19 @@ impl Walls {
 
     /// Whether a ball somewhere in a rectangle might be within `reach` of a piece.
     pub fn has_any_near(&self, low: DVec2, high: DVec2, reach: f64) -> bool {
-        let is_near = |piece: &Piece| piece.shape.distance(low.midpoint(high)) < 0.5 * low.distance(high) + reach;
-        self.grid.within(low, high).next().is_some() || self.live.iter().any(is_near)
+        self.grid.within(low, high).next().is_some() || self.has_moving_near(low, high, reach)
+    }
+
+    /// The same for live pieces and bars alone.
+    pub fn has_moving_near(&self, low: DVec2, high: DVec2, reach: f64) -> bool {
+        (self.still.len()..self.len())
+            .any(|it| self.may_reach(it, low.midpoint(high), 0.5 * low.distance(high) + reach))
+    }
+
+    /// Like [`Walls::reaches`], for a reach that may be so long that the nearest image of a bar's start is not that of the bar.
+    pub fn may_reach(&self, piece: usize, point: DVec2, reach: f64) -> bool {
+        let is_vast = || self.space.period().to_array().iter().any(|&side| side > 0.0 && reach > 0.2 * side);
+        self.reaches(piece, point, reach) || (piece >= self.first_bar() && is_vast())
     }
 }
 
@@ -236,6 +288,7 @@ impl Index<usize> for Walls {
     type Output = Piece;
 
     fn index(&self, piece: usize) -> &Piece {
-        self.still.get(piece).unwrap_or_else(|| &self.live[piece - self.still.len()])
+        let moving = |rank: usize| self.live.get(rank).unwrap_or_else(|| &self.bars[rank - self.live.len()].piece);
+        self.still.get(piece).unwrap_or_else(|| moving(piece - self.still.len()))
     }
 }

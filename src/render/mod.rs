@@ -57,10 +57,12 @@ pub struct Ramp {
 #[derive(Debug)]
 pub struct Prepared {
     pages: Vec<Page>,
+    /// The machine's records and their count, if there is one.
+    strokes: Option<(wgpu::Buffer, u32)>,
     ramp: Ramp,
 }
 
-/// Draws all balls with one instanced call, and the walls and the floor with one each. In a crowd, a compute pass first takes
+/// Draws all balls with one instanced call, and the walls, the machine and the floor with one each. In a crowd, a compute pass first takes
 /// out the balls that are out of view or smaller than a pixel.
 pub struct Renderer {
     gpu: Gpu,
@@ -69,6 +71,7 @@ pub struct Renderer {
     walls: wgpu::RenderPipeline,
     floor: wgpu::RenderPipeline,
     readouts: OnceLock<wgpu::RenderPipeline>,
+    strokes: OnceLock<wgpu::RenderPipeline>,
     sieve: OnceLock<Sieve>,
 }
 
@@ -90,7 +93,16 @@ impl Renderer {
         gpu.guard(|| {
             let compiler = Compiler::new(&gpu, format, samples, depth);
             let [balls, walls, floor] = [Shape::Ball, Shape::Wall, Shape::Floor].map(|it| compiler.compile(&gpu, it));
-            Self { gpu: gpu.clone(), compiler, balls, walls, floor, readouts: OnceLock::new(), sieve: OnceLock::new() }
+            Self {
+                gpu: gpu.clone(),
+                compiler,
+                balls,
+                walls,
+                floor,
+                readouts: OnceLock::new(),
+                strokes: OnceLock::new(),
+                sieve: OnceLock::new(),
+            }
         })
     }
 
@@ -141,10 +153,22 @@ impl Renderer {
         gpu.guard(|| instances.chunks(length).map(page).collect())
     }
 
+    /// Call this after [`Renderer::pages`], which brings a GPU's records up to date.
+    fn strokes(&self, simulation: &mut Simulation) -> Result<Option<(wgpu::Buffer, u32)>> {
+        if simulation.model.machine.segments() + simulation.model.machine.joints.len() == 0 {
+            return Ok(None);
+        } else if let Some(stepper) = simulation.stepper.as_gpu() {
+            return Ok(Some(stepper.strokes_to_draw()));
+        }
+        let strokes = simulation.stepper.strokes(&simulation.model)?;
+        self.gpu.guard(|| Some((self.gpu.buffer_with("strokes", &strokes, Usage::VERTEX), strokes.len() as u32)))
+    }
+
     /// Draws the balls as they are after the steps sent so far. For a simulation on this renderer's
     /// device, they never leave it and nothing waits; one on another GPU is refused.
     pub fn draw(&self, simulation: &mut Simulation, camera: &Camera, pass: &mut wgpu::RenderPass) -> Result<()> {
-        let prepared = Prepared { pages: self.pages(simulation, Look::default(), false)?, ramp: Ramp::default() };
+        let pages = self.pages(simulation, Look::default(), false)?;
+        let prepared = Prepared { pages, strokes: self.strokes(simulation)?, ramp: Ramp::default() };
         self.draw_prepared(simulation, &prepared, camera, pass)
     }
 
@@ -161,7 +185,7 @@ impl Renderer {
     fn color(&self, simulation: &mut Simulation, coloring: &mut Coloring, waits: bool) -> Result<Prepared> {
         let pages = self.pages(simulation, coloring.look, waits)?;
         coloring.fit(&self.gpu, &pages, &simulation.model, waits)?;
-        Ok(Prepared { pages, ramp: coloring.ramp(simulation) })
+        Ok(Prepared { pages, strokes: self.strokes(simulation)?, ramp: coloring.ramp(simulation) })
     }
 
     /// Like [`Renderer::draw`], for balls that this renderer has prepared from this simulation.
@@ -172,7 +196,7 @@ impl Renderer {
         camera: &Camera,
         pass: &mut wgpu::RenderPass,
     ) -> Result<()> {
-        let Prepared { pages, ramp } = prepared;
+        let Prepared { pages, strokes, ramp } = prepared;
         if !(camera.center.is_finite() && camera.pixels_per_meter.is_normal() && camera.pixels_per_meter > 0.0) {
             return Err(Error::input(format!("the camera needs a finite centre and a positive scale: {camera:?}")));
         }
@@ -196,7 +220,8 @@ impl Renderer {
         gpu.guard(|| {
             let uniform =
                 |buffer: wgpu::Buffer| gpu.bind_group(&self.compiler.uniform_layout, [buffer.as_entire_binding()]);
-            pass.set_bind_group(0, &uniform(gpu.buffer_with("view", &[view], Usage::UNIFORM)), &[]);
+            let of_view = uniform(gpu.buffer_with("view", &[view], Usage::UNIFORM));
+            pass.set_bind_group(0, &of_view, &[]);
             let draw = |pass: &mut wgpu::RenderPass, pipeline, instances: &wgpu::Buffer, count: usize| {
                 pass.set_pipeline(pipeline);
                 pass.set_vertex_buffer(0, instances.slice(..));
@@ -211,9 +236,9 @@ impl Renderer {
             draw(pass, &self.walls, &gpu.buffer_with("walls", &lines, Usage::VERTEX), lines.len());
             if Sieve::suits(gpu, balls) {
                 let sieve = self.sieve.get_or_init(|| Sieve::new(gpu, &self.compiler));
-                return sieve.draw(gpu, prepared, (camera, view), &model.space, pass);
+                sieve.draw(gpu, prepared, (camera, view), &model.space, pass);
             }
-            for page in pages {
+            for page in pages.iter().filter(|_| !Sieve::suits(gpu, balls)) {
                 let mut pipeline = &self.balls;
                 if let Some(readouts) = &page.readouts {
                     pipeline = self.readouts();
@@ -221,6 +246,11 @@ impl Renderer {
                     pass.set_vertex_buffer(1, readouts.slice(..));
                 }
                 draw(pass, pipeline, &page.instances, page.count as usize);
+            }
+            if let Some((records, count)) = strokes {
+                let pipeline = self.strokes.get_or_init(|| self.compiler.compile(gpu, Shape::Stroke));
+                pass.set_bind_group(0, &of_view, &[]);
+                draw(pass, pipeline, records, *count as usize);
             }
         })
     }

@@ -1,11 +1,12 @@
 //! Compiles the pipeline of each shape for one kind of pass.
 
 use super::{floor::Area, walls::Line};
-use crate::{Instance, base::device::Gpu, state::readout::Readout};
+use crate::{Instance, base::device::Gpu, state::readout::Readout, state::stroke::Stroke};
 
 pub const SOURCE: &str = concat!(
     include_str!("../../shaders/draw/balls.wgsl"),
     include_str!("../../shaders/draw/floor.wgsl"),
+    include_str!("../../shaders/draw/strokes.wgsl"),
     include_str!("../../shaders/draw/readouts.wgsl")
 );
 
@@ -15,6 +16,7 @@ pub enum Shape {
     Wall,
     Floor,
     Readout,
+    Stroke,
 }
 
 pub struct Compiler {
@@ -48,7 +50,10 @@ impl Compiler {
         let of_line = wgpu::vertex_attr_array![0 => Float32x2, 1 => Float32x2, 2 => Unorm8x4];
         let of_area = wgpu::vertex_attr_array![0 => Float32x2, 1 => Float32x2, 2 => Unorm8x4, 3 => Uint32x2];
         let of_readout = wgpu::vertex_attr_array![6 => Float32, 7 => Uint32x4, 8 => Uint32x2];
+        let of_stroke =
+            wgpu::vertex_attr_array![0 => Float32x2, 1 => Float32x2, 2 => Float32x2, 3 => Float32, 4 => Unorm8x4];
         let (name, buffers, uniforms) = match shape {
+            Shape::Stroke => ("stroke", vec![records::<Stroke>(&of_stroke)], 1),
             Shape::Ball => ("ball", vec![Some(Instance::LAYOUT)], 1),
             Shape::Wall => ("wall", vec![records::<Line>(&of_line)], 1),
             Shape::Floor => ("floor", vec![records::<Area>(&of_area)], 2),

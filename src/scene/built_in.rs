@@ -24,7 +24,7 @@ macro_rules! scene {
     };
 }
 
-pub static ALL: [BuiltIn; 18] = [
+pub static ALL: [BuiltIn; 22] = [
     scene!(avalanche, 200_000),
     scene!(pile, 50_000),
     scene!(gas, 10_000),
@@ -43,6 +43,10 @@ pub static ALL: [BuiltIn; 18] = [
     scene!(drum, 5000),
     scene!(shaker, 2005),
     scene!(fountain, 2000),
+scene!(wheel, 100_000),
+scene!(seesaw, 2),
+scene!(cradle, 5),
+scene!(bridge, 4500),
 ];
 
 pub fn find(name: &str) -> Result<&'static BuiltIn> {
@@ -219,6 +223,45 @@ fn fountain(document: &mut Node, balls: usize, factor: f64) -> Result<()> {
     document.set(&format!("fill.balls.count={balls}"))
 }
 
+/// The brake keeps in proportion to the load in the buckets.
+fn wheel(document: &mut Node, balls: usize, factor: f64) -> Result<()> {
+    // Any smaller, and the outlet would jam.
+    let factor = (factor + 0.005).max(0.25);
+    stretch(document, &["world", "view", "wall", "body", "fill"], factor)?;
+    document.set(&format!("joint.axle.motor.max_torque={}", 30.0 * factor.powi(3)))?;
+    document.set(&format!("fill.balls.count={balls}"))
+}
+
+fn seesaw(document: &mut Node, balls: usize, _: f64) -> Result<()> {
+    top_up(document, "ball", balls, "radius = 0.09, min = [0.2, 2], max = [2.8, 3.9]", 100.0)
+}
+
+/// The row gets longer.
+fn cradle(document: &mut Node, balls: usize, _: f64) -> Result<()> {
+    const PITCH: f64 = 0.101;
+    if balls > limits::JOINTS {
+        return Err(Error::input(format!("a cradle of {balls} balls has more than the limit of {} joints", limits::JOINTS)));
+    }
+    for (list, key, height) in [("ball", "position", 0.2), ("joint", "at", 0.8)] {
+        let entries = document.list_mut(list)?;
+        let (known, last) = (entries.len(), entries[entries.len() - 1].clone());
+        entries.truncate(balls);
+        for id in known..balls {
+            let entry = last.clone().with(key, [PITCH * id as f64, height])?;
+            entries.push(if list == "joint" { entry.with("between", [id])? } else { entry });
+        }
+    }
+    document.set(&format!("world.max.0={}", 0.6 + PITCH * balls as f64))
+}
+
+/// The weak link keeps in proportion to the sand's weight.
+fn bridge(document: &mut Node, balls: usize, factor: f64) -> Result<()> {
+    let factor = (factor + 0.02).max(0.6);
+    stretch(document, &["world", "wall", "body", "joint", "fill"], factor)?;
+    document.set(&format!("joint.weak link.strength={}", 500.0 * factor * factor))?;
+    document.set(&format!("fill.balls.count={balls}"))
+}
+
 /// Cuts a list of entries of one ball each down to `balls`, and returns how many more are needed.
 fn keep_first(document: &mut Node, list: &str, balls: usize) -> Result<usize> {
     let Value::List(entries) = &mut document.reach(list, &Place::named("--balls"))?.value else { return Ok(balls) };
@@ -231,7 +274,7 @@ fn top_up(document: &mut Node, list: &str, balls: usize, fill: &str, room: f64) 
     let more = keep_first(document, list, balls)?;
     document.set(&format!("fill=[{{ count = {more}, {fill} }}]"))?;
     let present: Vec<&str> =
-        ["world", "floor", "wall", list, "fill"].into_iter().filter(|key| document.get(key).is_some()).collect();
+        ["world", "floor", "wall", "ball", "body", "joint", "fill"].into_iter().filter(|key| document.get(key).is_some()).collect();
     stretch(document, &present, (more as f64 / room).sqrt().max(1.0))
 }
 
@@ -257,7 +300,13 @@ fn stretch(document: &mut Node, paths: &[&str], factor: f64) -> Result<()> {
         }
     }
     for path in paths {
-        visit(document.reach(path, &Place::named("--balls"))?, factor, false);
+        let node = document.reach(path, &Place::named("--balls"))?;
+// A joint's `at` is in the world. A part's is in its body, which keeps its size.
+if let ("joint", Value::List(joints)) = (*path, &mut node.value) {
+    let place = Place::named("--balls");
+    joints.iter_mut().filter(|it| it.get("at").is_some()).try_for_each(|it| it.child("at", &place).map(|at| visit(at, factor, true)))?;
+}
+visit(node, factor, false);
     }
     Ok(())
 }

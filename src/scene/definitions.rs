@@ -14,6 +14,8 @@ macro_rules! setters {
     };
 }
 
+pub(super) use setters;
+
 /// A colour, written as `"#rrggbb"`.
 #[derive(Clone, Debug, Serialize)]
 pub struct Color(String);
@@ -33,6 +35,7 @@ pub enum Spin {
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct BallKeys {
+    pub name: Option<String>,
     pub position: DVec2,
     pub radius: f64,
     pub velocity: Option<DVec2>,

@@ -1,12 +1,12 @@
 //! Changes to a scene. Each is made to its setting too, which is what a checkpoint keeps.
 
-use std::{collections::BTreeSet, path::Path, sync::Arc};
+use std::{collections::BTreeSet, path::Path};
 
 use glam::DVec2;
 use serde::Serialize;
 
 use super::document::{Node, Value};
-use super::field::{Field, nearest};
+use super::field::{Field, unknown};
 use super::{Place, Scene, definitions, read, types};
 use crate::{Error, Result};
 
@@ -35,14 +35,15 @@ impl Scene {
     pub fn set(&mut self, assignment: &str) -> Result<()> {
         let (key, place) = (assignment.split('=').next().unwrap_or_default().trim(), Place::named(assignment));
         if read::POPULATION.contains(&key.split('.').next().unwrap_or_default()) {
-            return Err(place.error("the entries that make balls are settled once a scene is read"));
+            return Err(place.error("the entries that make balls and joints are settled once a scene is read"));
         }
         let mut edited = self.with_setting(|setting| setting.set(assignment))?;
         let frame = |scene: &Self| {
             let (world, floor) = (&scene.world, scene.floor.as_ref().map(|floor| floor.arcade.is_some()));
             (world.region.min, world.region.max, world.edges, floor, world.units_per_meter)
         };
-        let has_balls = self.ball_count() > 0 || self.start.resumes.is_some();
+        let has_balls =
+            self.ball_count() + self.start.bodies.len() + self.start.fills.len() > 0 || self.start.resumes.is_some();
         if has_balls && frame(self) != frame(&edited) {
             return Err(place.error("the world's size, edges, units and kind of floor are settled once it has balls"));
         }
@@ -85,12 +86,8 @@ impl Scene {
 
     /// Adds a ball, after the other `[[ball]]` entries.
     pub fn add(&mut self, ball: definitions::Ball) -> Result<()> {
-        if self.start.resumes.is_some() {
-            return Err(Error::input("add balls to a checkpoint's simulation, not to its scene"));
-        }
         let ball = self.check(&ball)?;
-        Arc::make_mut(&mut self.start).balls.push(ball);
-        Ok(())
+        self.start_to_add_to().map(|start| start.balls.push(ball))
     }
 
     /// Adds a wall under a name that no other has.
@@ -111,7 +108,12 @@ impl Scene {
     }
 
     pub(crate) fn check(&self, ball: &definitions::Ball) -> Result<types::Ball> {
-        let node = &Node::of(&ball.0, &Place::named("the new ball"))?;
+        self.check_as(ball, "the new ball")
+    }
+
+    /// Messages name it by `source`.
+    pub(crate) fn check_as(&self, ball: &definitions::Ball, source: &str) -> Result<types::Ball> {
+        let node = &Node::of(&ball.0, &Place::named(source))?;
         let table = Field { key: "ball", node }.table(read::BALL_KEYS)?;
         read::ball(table, &self.world, &self.materials, self.floor.is_some())
     }
@@ -133,6 +135,20 @@ impl Scene {
         })
     }
 
+    /// The scene's setting alone, with one more named entry in one of its lists.
+    pub(crate) fn with_entry(&self, list: &str, name: &str, keys: impl Serialize) -> Result<Self> {
+        let entry = Node::of(keys, &Place::named(&format!("the new {list}")))?.with("name", name)?;
+        self.with_setting(|setting| setting.list_mut(list).map(|entries| entries.push(entry)))
+    }
+
+    /// The same without a named entry, and the index that it had.
+    pub(crate) fn without_entry(&self, list: &str, name: &str) -> Result<(Self, usize)> {
+        let entries = self.setting.list(list);
+        let missing = || Error::input(unknown(list, name, entries.iter().filter_map(Node::name)));
+        let index = entries.iter().position(|entry| entry.name() == Some(name)).ok_or_else(missing)?;
+        Ok((self.with_setting(|setting| setting.list_mut(list).map(|entries| drop(entries.remove(index))))?, index))
+    }
+
     pub(crate) fn with_material(&self, name: &str, material: definitions::Material) -> Result<Self> {
         self.with_keys(&["material", name], material.0, "the new material")
     }
@@ -140,9 +156,7 @@ impl Scene {
     pub(crate) fn wall_index(&self, name: &str) -> Result<usize> {
         self.wall_indices.get(name).copied().ok_or_else(|| {
             let names = self.walls.iter().filter_map(|wall| wall.name.as_deref());
-            let nearest = nearest(name, names.filter(|&name| self.wall_indices.contains_key(name)));
-            let hint = if nearest.is_empty() { String::new() } else { format!("; the nearest is {nearest:?}") };
-            Error::input(format!("no wall is called {name:?}{hint}"))
+            Error::input(unknown("wall", name, names.filter(|&name| self.wall_indices.contains_key(name))))
         })
     }
 

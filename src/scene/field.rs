@@ -198,6 +198,15 @@ pub fn nearest<'a>(word: &str, known: impl Iterator<Item = &'a str>) -> &'a str 
     known.max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default()
 }
 
+/// Says that nothing of some kind has a name, and which of the known ones is nearest.
+pub fn unknown(kind: &str, name: &str, known: impl Iterator<Item = impl AsRef<str>>) -> String {
+    let mut known = Vec::from_iter(known);
+    known.sort_unstable_by(|a, b| a.as_ref().cmp(b.as_ref()));
+    let nearest = nearest(name, known.iter().map(AsRef::as_ref));
+    let hint = if nearest.is_empty() { String::new() } else { format!("; the nearest is {nearest:?}") };
+    format!("no {kind} is called {name:?}{hint}")
+}
+
 fn short(bound: f64) -> String {
     let plain = bound == 0.0 || (1e-3..1e5).contains(&bound.abs());
     if plain { bound.to_string() } else { format!("{bound:e}") }

@@ -44,3 +44,9 @@ pub const ZONES: usize = 64;
 pub const IDS: u64 = u32::MAX as u64;
 /// Bytes in a file that is imported.
 pub const IMPORT_SIZE: u64 = 2 << 30;
+/// The straight pieces of all bars: every ball tests each in every rebuild, and on a GPU each tests all others in every step.
+pub const BAR_SEGMENTS: usize = 2000;
+/// Joints and bonds together: their tables fit a GPU's smallest binding.
+pub const JOINTS: usize = 1_000_000;
+/// A joint's stiffness, strength or torque.
+pub const JOINT_VALUE: RangeInclusive<f64> = 1e-18..=1e30;

@@ -6,21 +6,27 @@ pub(crate) mod definitions;
 #[doc(hidden)]
 mod document;
 mod edit;
+mod edit_machine;
 mod field;
 pub mod limits;
+mod machine;
+pub(crate) mod machine_definitions;
 mod read;
 mod solver;
 mod surfaces;
 #[doc(hidden)]
 mod types;
 mod write;
+pub(crate) mod zone_definitions;
 
 use std::path::{Path, PathBuf};
 use std::{collections::HashMap, sync::Arc};
 
 pub(crate) use document::{Node, Place, to_toml};
 pub(crate) use edit::WallEntry;
+pub(crate) use field::unknown;
 use glam::DVec2;
+pub use machine::*;
 pub(crate) use solver::{Preset, Solver};
 pub use types::*;
 
@@ -67,6 +73,7 @@ pub struct Start {
     pub bodies: Vec<Body>,
     pub imported: Vec<Imported>,
     pub fills: Vec<Fill>,
+    pub joints: Vec<Joint>,
     /// A checkpoint to go on from, in place of all those.
     pub resumes: Option<Arc<Envelope>>,
     /// The scene's own file and those that it imports. No output may replace one.

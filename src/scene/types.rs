@@ -4,7 +4,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use glam::{DVec2, DVec3};
 
-use super::{Place, field::nearest};
+use super::{Bar, Bond, Hold, Place, field::nearest};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Edge {
@@ -119,6 +119,7 @@ pub struct ForceField {
 
 #[derive(Clone, Debug)]
 pub struct Ball {
+    pub name: Option<Arc<str>>,
     pub position: DVec2,
     pub radius: f64,
     pub velocity: DVec2,
@@ -149,6 +150,7 @@ pub struct Fill {
     pub pattern: Pattern,
     pub speed: f64,
     pub fixed: bool,
+    pub bond: Option<Bond>,
     pub material: usize,
     pub place: Place,
 }
@@ -281,6 +283,7 @@ pub struct Force {
 #[derive(Clone, Debug)]
 pub struct Assembly {
     pub parts: Vec<Part>,
+    pub bars: Vec<Bar>,
     pub forces: Vec<Force>,
     pub material: usize,
     pub place: Place,
@@ -295,6 +298,8 @@ impl Assembly {
 
 #[derive(Clone, Debug)]
 pub struct Body {
+    pub name: Option<Arc<str>>,
+    pub hold: Hold,
     /// Where the origin of the parts' coordinates lies.
     pub position: DVec2,
     pub angle: f64,

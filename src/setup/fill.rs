@@ -1,4 +1,4 @@
-//! Places a fill's balls clear of each other, of earlier balls and of the walls.
+//! Places a fill's balls clear of each other, of earlier balls and bars, and of the walls.
 
 use std::f64::consts::PI;
 
@@ -6,7 +6,7 @@ use glam::DVec2;
 
 use super::occupancy::{Disc, Grid, Occupancy};
 use super::population::{Population, check_mass};
-use crate::model::{Ball, Space, Walls};
+use crate::model::{Ball, Segment, Shape, Space, Walls};
 use crate::scene::{Filling, Pattern, Region};
 use crate::{Result, Scene, base::random::Random};
 
@@ -20,16 +20,30 @@ const RANDOM_SHARES: [f64; 2] = [0.38, 0.6];
 const MOST_TRIED: usize = 50_000;
 const DENSEST: &str = ", or pattern = \"hex\", which is densest";
 
-pub fn add_all(scene: &Scene, space: &Space, walls: &Walls, population: &mut Population) -> Result<()> {
+/// Returns where each fill's balls end among the population's, and where its bodies do.
+pub fn add_all(scene: &Scene, space: &Space, walls: &Walls, population: &mut Population) -> Result<Vec<[usize; 2]>> {
     let mut occupancy = Occupancy::new(scene, space, &population.balls);
-    let mut indices = (0..scene.start.fills.len()).filter(|&index| scene.start.fills[index].count > 0);
-    indices.try_for_each(|index| add(scene, index, (space, walls), &mut occupancy, population))
+    let (mut ends, mut bars, mut known) = (Vec::new(), Vec::new(), 0);
+    for (index, fill) in scene.start.fills.iter().enumerate() {
+        for body in &population.bodies[std::mem::replace(&mut known, population.bodies.len())..] {
+            let place = |segment: &Segment| {
+                let [start, end] = segment.ends.map(|end| body.position + DVec2::from_angle(body.angle).rotate(end));
+                (Shape::Segment { start, end }, segment.radius)
+            };
+            bars.extend(population.shapes[body.shape as usize].bars.iter().map(place));
+        }
+        if fill.count > 0 {
+            add(scene, index, (space, walls, &bars), &mut occupancy, population)?;
+        }
+        ends.push([population.balls.len(), population.bodies.len()]);
+    }
+    Ok(ends)
 }
 
 fn add(
     scene: &Scene,
     index: usize,
-    (space, walls): (&Space, &Walls),
+    (space, walls, bars): (&Space, &Walls, &[(Shape, f64)]),
     occupancy: &mut Occupancy,
     population: &mut Population,
 ) -> Result<()> {
@@ -61,7 +75,9 @@ fn add(
         radii,
         min,
         size,
+        space,
         walls,
+        bars,
         taken: occupancy.for_fill(index, radii[1], &population.balls),
     };
     let discs = match fill.pattern {
@@ -104,7 +120,10 @@ struct Room<'a> {
     radii: [f64; 2],
     min: DVec2,
     size: DVec2,
+    space: &'a Space,
     walls: &'a Walls,
+    /// Each segment of a bar, with its radius.
+    bars: &'a [(Shape, f64)],
     taken: &'a Grid,
 }
 
@@ -112,7 +131,10 @@ impl Room<'_> {
     fn is_free(&self, disc: &Disc) -> bool {
         // The walls were moved to whole quanta, which must not cost a row that just fits.
         let clears_walls = || !self.walls.is_within(disc.center, disc.radius * (1.0 - 1e-7));
-        self.taken.has_room_for(disc) && clears_walls()
+        let meets = |&(shape, radius): &(Shape, f64)| {
+            self.space.images().any(|shift| shape.is_within(disc.center + shift, (disc.radius + radius) * (1.0 - 1e-7)))
+        };
+        self.taken.has_room_for(disc) && clears_walls() && !self.bars.iter().any(meets)
     }
 
     fn radius(&self, random: &mut Random) -> f64 {

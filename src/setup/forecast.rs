@@ -2,8 +2,7 @@
 
 use super::movers::{self, Mover};
 use super::stiffness::{final_square_speed, pile};
-use crate::contact::Law;
-use crate::model::{BodyShape, Model};
+use crate::model::Model;
 use crate::scene::Preset;
 use crate::solver::{LOAD_PER_DEPTH, Rules};
 use crate::state::control::{Control, Forecast};
@@ -14,25 +13,20 @@ use crate::{Result, Scene};
 pub fn start(scene: &Scene, model: &Model, state: &State, is_packing: bool) -> Result<Control> {
     let (solver, stats) = (&scene.solver, &model.stats);
     let is_textbook = solver.preset == Preset::Research || is_packing;
-    let of_shapes = |pick: &dyn Fn(&BodyShape) -> f64| model.shapes.iter().map(pick).fold(0.0, f64::max);
     let mut control = Control {
-        law: Law {
-            body_ratio: of_shapes(&|shape| shape.mass / shape.spring_mass()),
-            inverse_part_mass: of_shapes(&|shape| 1.0 / shape.spring_mass()),
-            ..Law::default()
-        },
         unit_mass: is_textbook.then_some(stats.lightest[0]),
         crowd: stats.counts[1] as f64,
-        body_thrust: of_shapes(&|shape| shape.thrust() / shape.mass),
         ..Control::default()
     };
 
+    control.note_shapes(model);
     let mut moving = movers::of_state(model, state);
     let gravity = model.gravity.length();
     let until = model.time_at(state.step) + if gravity > 0.0 { (2.0 * model.height() / gravity).sqrt() } else { 0.0 };
     let soon = model.emitters.iter().filter(|emitter| emitter.span[0] <= until);
     moving.extend(movers::samples_of(soon, model)?.iter().map(|ball| Mover::of(ball, model)));
-    let (rules, survey) = (Rules { solver, model }, Survey::of_balls(model, &state.balls));
+    let (rules, survey) =
+        (Rules { solver, model }, Survey::of_balls(model, &state.balls).or(&Survey::of_machine(model, state)));
     if !moving.is_empty() {
         let mut fallen = Survey::default();
         for mover in moving.iter().filter(|_| solver.max_speed.is_none()) {
@@ -61,7 +55,7 @@ pub fn start(scene: &Scene, model: &Model, state: &State, is_packing: bool) -> R
 
 /// Notes the masses of the balls that a scene begins with.
 pub fn note_masses(control: &mut Control, model: &Model, state: &State) {
-    let (mut bodies, mut balls) = (state.bodies.iter(), &state.balls[..]);
+    let (mut bodies, mut balls) = (state.bodies.iter().filter(|body| body.has_balls()), &state.balls[..]);
     while let Some(ball) = balls.first() {
         let shape = ball.body.and_then(|_| bodies.next()).map(|body| model.shape(body));
         let count = shape.map_or(1, |shape| shape.parts.len());

@@ -1,7 +1,9 @@
 //! From a scene to the model and the first state.
 
+pub mod contradictions;
 mod fill;
 pub mod forecast;
+pub mod machine;
 mod movers;
 pub mod newcomers;
 mod occupancy;
@@ -13,12 +15,13 @@ pub mod walls;
 
 use std::{ops::ControlFlow, sync::Arc};
 
+use machine::Draft;
 use population::Population;
 
 use crate::dynamics::{IdAllocator, neighbours::close_pairs, neighbours::visit_close_pairs};
-use crate::model::{Ball, Model};
-use crate::scene::{Listed, Place, Preset, Sensor, to_toml};
-use crate::state::{State, checkpoint::Checkpoint, control::Control};
+use crate::model::{Ball, Machine, Model};
+use crate::scene::{Filling, Listed, Place, Preset, Sensor, to_toml};
+use crate::state::{State, checkpoint::Checkpoint, checkpoint::Notes, control::Control};
 use crate::{Result, Scene, base::numbers::brief, formats::envelope::Envelope};
 
 pub struct Setup {
@@ -28,6 +31,7 @@ pub struct Setup {
     /// `None` if the stiffness and the step are fixed.
     pub control: Option<Control>,
     pub warnings: Vec<String>,
+    pub notes: Notes,
 }
 
 pub fn build(scene: &Scene) -> Result<Setup> {
@@ -54,16 +58,18 @@ fn begin(scene: &Scene) -> Result<Setup> {
             return Err(place_of(scene, ball).error(format!("a ball's centre {cause}")));
         }
     }
-    fill::add_all(scene, &space, &walls, &mut population)?;
+    let mut ends = vec![[listed, population.bodies.len()]];
+    ends.extend(fill::add_all(scene, &space, &walls, &mut population)?);
 
     let Population { balls, bodies, shapes, .. } = population;
     let ids = IdAllocator { next_id: balls.len() as u64, emitted_until: 0.0 };
     let state = State { balls, bodies, ids, ..State::default() };
     model.shapes = shapes.into();
+    let (model, state) = assemble(scene, Draft::of(&model, state, scene.world.place.clone()), &ends)?;
     let mut model = stiffness::choose(scene, model, &state, scene.expected_balls())?;
     model.stats.sizes = state.balls.iter().map(|ball| (ball.radius, ball.mass)).collect();
     let mut warnings = scene.start.notes.clone();
-    warnings.extend(overlap_warnings(scene, &model, &state.balls[..listed])?);
+    warnings.extend(overlap_warnings(scene, &model, &state, &state.balls[..listed])?);
     let mut control = None;
     if scene.solver.adapts() {
         let is_packing = is_packing(scene, &model, &state.balls[..listed]);
@@ -73,7 +79,27 @@ fn begin(scene: &Scene) -> Result<Setup> {
     } else {
         warnings.extend(speed_warning(&model, &state.balls));
     }
-    Ok(Setup { model: Arc::new(model), state, time: 0.0, control, warnings })
+    Ok(Setup { model: Arc::new(model), state, time: 0.0, control, warnings, notes: Notes::default() })
+}
+
+/// Builds a scene's machine. `ends` says where the listed balls and bodies end, and then where those of each fill do.
+fn assemble(scene: &Scene, mut draft: Draft, ends: &[[usize; 2]]) -> Result<(Model, State)> {
+    for (ball, id) in scene.start.balls.iter().zip(0..) {
+        ball.name.iter().for_each(|name| draft.name_ball(name, id));
+    }
+    for (body, number) in scene.start.bodies.iter().zip(0..) {
+        draft.add_body(number, &body.assembly, Some(body))?;
+    }
+    scene.start.joints.iter().try_for_each(|joint| draft.add_joint(joint))?;
+    for (fill, ends) in scene.start.fills.iter().zip(ends.windows(2)) {
+        if let Filling::Bodies(assembly) = &fill.filling {
+            (ends[0][1]..ends[1][1]).try_for_each(|number| draft.add_body(number as u32, assembly, None))?;
+        }
+        fill.bond.iter().try_for_each(|&bond| draft.add_bonds(ends[0][0]..ends[1][0], bond, &fill.place))?;
+    }
+    let (model, mut state) = draft.finish(0)?;
+    machine::start_held(&model, &mut state, model.machine.bodies.iter().map(|own| (own.number, own.hold)));
+    Ok((model, state))
 }
 
 /// Whether the balls were imported pressed together. Their forces then lie in their overlaps, and
@@ -85,10 +111,24 @@ fn is_packing(scene: &Scene, model: &Model, listed: &[Ball]) -> bool {
 }
 
 fn resume(scene: &Scene, envelope: &Envelope) -> Result<Setup> {
-    let Checkpoint { time, radii, law, epoch, top_speed, least_impact, shapes, stats, mut state, mut control, .. } =
-        Checkpoint::open(envelope, scene.materials.len(), scene.world.region.size())?;
+    let Checkpoint {
+        time,
+        radii,
+        law,
+        epoch,
+        top_speed,
+        least_impact,
+        shapes,
+        stats,
+        mut state,
+        mut control,
+        machine,
+        notes,
+        ..
+    } = Checkpoint::open(envelope, scene.materials.len(), scene.world.region.size())?;
     let bare = setting::bare_model(scene, space::for_radii(scene, radii, &scene.world.place)?)?;
-    let stored = Model { law, epoch, top_speed, least_impact, shapes: shapes.into(), stats, ..bare };
+    let machine = Arc::new(Machine::new(machine, &shapes));
+    let stored = Model { law, epoch, top_speed, least_impact, shapes: shapes.into(), machine, stats, ..bare };
     let stored = if control.is_some() { stored } else { setting::with_law(stored, law) };
     let mut model = stored.clone();
     let old = Scene::from_toml(&envelope.setting)?;
@@ -110,7 +150,7 @@ fn resume(scene: &Scene, envelope: &Envelope) -> Result<Setup> {
     if !model.can_sleep() {
         state.wake_all();
     }
-    Ok(Setup { model: Arc::new(model), state, time, control, warnings: Vec::new() })
+    Ok(Setup { model: Arc::new(model), state, time, control, warnings: Vec::new(), notes })
 }
 
 /// Where the scene lists a ball or its body.
@@ -130,7 +170,7 @@ fn speed_warning(model: &Model, balls: &[Ball]) -> Option<String> {
 }
 
 /// Names the balls that start pressed into each other or into a wall. A fill never makes any.
-fn overlap_warnings(scene: &Scene, model: &Model, balls: &[Ball]) -> Result<Vec<String>> {
+fn overlap_warnings(scene: &Scene, model: &Model, state: &State, balls: &[Ball]) -> Result<Vec<String>> {
     const NAMED: usize = 5;
     /// This is far more than the six that fit round a ball, each seen in up to four cells.
     const MOST_PER_BALL: u16 = 800;
@@ -154,8 +194,11 @@ fn overlap_warnings(scene: &Scene, model: &Model, balls: &[Ball]) -> Result<Vec<
     if search.is_break() {
         return Err(place_of(scene, &balls[last]).error("hundreds of balls lie on top of each other; spread them out"));
     }
-    let walls = model.walls_at(0);
-    let in_wall = balls.iter().filter(|ball| !ball.fixed && walls.is_within(ball.position, ball.radius - slack));
+    let walls = state.walls(model);
+    let in_wall = balls.iter().filter(|ball| {
+        let mut near = walls.near(ball.position).filter(|&it| !walls[it].is_absent && model.can_meet(ball, &walls[it]));
+        near.any(|piece| walls.reaches(piece, ball.position, ball.radius - slack))
+    });
     let warn = |what: &str, mut names: Vec<String>| {
         if let Some(last) = names.get_mut(NAMED) {
             *last = "...".into();
@@ -164,7 +207,7 @@ fn overlap_warnings(scene: &Scene, model: &Model, balls: &[Ball]) -> Result<Vec<
     };
     let warnings = [
         warn("balls start overlapping", pairs.iter().map(|[a, b]| format!("{a} and {b}")).collect()),
-        warn("balls start overlapping a wall", in_wall.take(NAMED + 1).map(|ball| ball.id.to_string()).collect()),
+        warn(if walls.bars.is_empty() { "balls start overlapping a wall" } else { "balls start overlapping a wall or a bar" }, in_wall.take(NAMED + 1).map(|ball| ball.id.to_string()).collect()),
         (scene.solver.stiffness.is_some() && fastest > model.top_speed).then(|| {
             let speed = brief(fastest / model.units_per_meter);
             format!("at this solver.stiffness an overlap is a spring worth {speed} m/s; leave it out to have them eased apart")

@@ -3,7 +3,7 @@
 use glam::DVec2;
 
 use super::population::check_mass;
-use crate::model::{Ball, Model, PopulationStats};
+use crate::model::{Ball, Body, Model, PopulationStats};
 use crate::{Result, scene::Emitter, state::State};
 
 /// A free ball or a body.
@@ -49,7 +49,7 @@ impl Mover {
 }
 
 pub fn of_state(model: &Model, state: &State) -> Vec<Mover> {
-    let of_bodies = state.bodies.iter().map(|body| {
+    let of_bodies = state.bodies.iter().filter(|body| body.has_balls()).map(|body| {
         let shape = model.shape(body);
         let longest_arm = shape.parts.iter().map(|part| part.offset.length()).fold(0.0, f64::max);
         let at_a_tip = 1.0 / (1.0 / shape.mass + longest_arm * longest_arm / shape.inertia);
@@ -64,7 +64,39 @@ pub fn of_state(model: &Model, state: &State) -> Vec<Mover> {
             thrust: shape.thrust(),
         }
     });
-    state.balls.iter().filter(|ball| ball.is_free()).map(|ball| Mover::of(ball, model)).chain(of_bodies).collect()
+    state
+        .balls
+        .iter()
+        .filter(|ball| ball.is_free())
+        .map(|ball| Mover::of(ball, model))
+        .chain(of_bodies)
+        .chain(of_bars(model, state))
+        .collect()
+}
+
+/// Each body with bars, as the ball that would press one other as hard.
+pub fn of_bars(model: &Model, state: &State) -> Vec<Mover> {
+    let mover = |(member, body): (usize, Option<Body>)| {
+        let (body, radius) = (body.filter(|body| !model.shape(body).bars.is_empty())?, model.space.smallest_radius);
+        let shape = model.shape(&body);
+        let [against_balls, against_walls] = model.bar_spring_masses(shape);
+        let mass = if model.is_loose(member) {
+            shape.mass * (radius / model.bearing_radius(shape)).powi(2)
+        } else {
+            against_balls
+        };
+        Some(Mover {
+            position: body.position,
+            radius,
+            largest_radius: radius,
+            mass,
+            contact_mass: against_balls.min(against_walls),
+            inertia: 1.0,
+            square_speed: body.rim_speed(shape).powi(2),
+            thrust: shape.thrust() * mass / shape.mass,
+        })
+    };
+    state.member_bodies(model).into_iter().enumerate().filter_map(mover).collect()
 }
 
 /// The corner of a rectangle from which there is most to fall.
@@ -87,10 +119,14 @@ pub fn samples_of<'a>(emitters: impl IntoIterator<Item = &'a Emitter>, model: &M
 }
 
 pub fn note_kind(stats: &mut PopulationStats, ball: &Ball) {
-    if let Err(at) = stats.materials.binary_search(&ball.material) {
-        stats.materials.insert(at, ball.material);
-    }
+    note_material(stats, ball.material);
     stats.has_extras |= ball.has_extras();
+}
+
+pub fn note_material(stats: &mut PopulationStats, material: u8) {
+    if let Err(at) = stats.materials.binary_search(&material) {
+        stats.materials.insert(at, material);
+    }
 }
 
 pub fn note_newcomer(stats: &mut PopulationStats, ball: &Ball) {

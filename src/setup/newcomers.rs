@@ -4,7 +4,7 @@
 use super::movers::{self, Mover};
 use super::setting::{resized, with_law};
 use super::stiffness::{choose, fitted_step, needed_stiffness, steps};
-use super::{population::listed_ball, space};
+use super::{machine::Draft, population::Population, population::listed_ball, space};
 use crate::model::{Ball, DrivenWall, Model};
 use crate::{Result, Scene, contact::Law, scene, solver::stability::most_damping, state::State};
 
@@ -74,6 +74,57 @@ pub fn allow_for_setting(
     allow_for(scene, model, step, &samples, Some(heaviest), adapts)
 }
 
+/// Adds a body with some number to a draft. Its balls get the next ids.
+pub fn admit_body(scene: &Scene, draft: &mut Draft, listed: &scene::Body, number: u32) -> Result<()> {
+    let (assembly, old) = (&listed.assembly, &draft.model);
+    let (of_balls, of_bars) = (assembly.balls().map(|(_, radius)| radius), assembly.bars.iter().map(|bar| bar.radius));
+    let is_first = old.stats.materials.is_empty();
+    let [low, high] = if is_first { [f64::MAX, 0.0] } else { [old.space.smallest_radius, old.space.largest_radius] };
+    let (of_balls, of_bars) = (Vec::from_iter(of_balls), Vec::from_iter(of_bars));
+    let smallest =
+        if is_first && of_balls.is_empty() { &of_bars } else { &of_balls }.iter().copied().fold(low, f64::min);
+    let largest = of_balls.iter().chain(&of_bars).copied().fold(high, f64::max);
+    space::check_period(scene, [largest; 2], &assembly.place)?;
+    let mut model = resized(old, scene, space::for_radii(scene, [smallest, largest], &assembly.place)?)?;
+
+    let first = [draft.state.ids.allocate(of_balls.len() as u64)?, number];
+    let mut population = Population::new(scene, &model.space);
+    (population.first, population.shapes) = (first, model.shapes.to_vec());
+    population.add_listed_body(listed)?;
+    let Population { balls, mut bodies, mut shapes, .. } = population;
+    // A game may add one kind again and again.
+    if let Some(same) = model.shapes.iter().position(|old| Some(old) == shapes.last()) {
+        shapes.pop();
+        bodies[0].shape = same as u32;
+    }
+    let walls = model.walls_at(draft.state.step);
+    if let Some(cause) = balls.iter().find_map(|ball| model.trap(&walls, ball.position, ball.radius, ball.material)) {
+        return Err(assembly.place.error(format!("a ball's centre {cause}")));
+    }
+    model.shapes = shapes.into();
+    model.stats.counts[0] = model.stats.counts[0].saturating_add(balls.len() as u64);
+    balls.iter().for_each(|ball| movers::note_newcomer(&mut model.stats, ball));
+    draft.model = model;
+    draft.state.tally.added += balls.len() as u64;
+    draft.state.balls.extend(balls);
+    draft.state.bodies.extend(bodies);
+    draft.add_body(number, assembly, Some(listed))
+}
+
+/// Fits a model to a state whose machine or bodies have changed.
+pub fn allow_for_machine(scene: &Scene, mut model: Model, state: &State, adapts: bool) -> Result<Model> {
+    if !model.stats.has_movers {
+        let bare = Model { epoch: (state.step, model.time_at(state.step)), ..model.clone() };
+        let chosen = choose(scene, bare, state, scene.expected_balls())?;
+        return Ok(if adapts { Model { law: model.law, epoch: model.epoch, ..chosen } } else { chosen });
+    }
+    model.machine.bodies.iter().for_each(|body| movers::note_material(&mut model.stats, body.material));
+    let mut moving = movers::of_state(&model, state);
+    moving.iter().for_each(|mover| mover.note(&mut model.stats, model.space.smallest_radius));
+    moving.push(heaviest(&model, false));
+    if adapts { Ok(model) } else { refit_law(scene, model, state.step, &moving) }
+}
+
 /// The heaviest ball so far, at the top of the world or at its bottom.
 fn heaviest(model: &Model, is_at_top: bool) -> Mover {
     let up = if is_at_top { model.gravity } else { -model.gravity };
@@ -123,10 +174,14 @@ fn allow_for(
         return Ok(model);
     }
     moving.extend(old_ball);
+    refit_law(scene, model, step, &moving)
+}
 
+/// Raises a fixed stiffness and shortens a fixed step, if some movers need that.
+fn refit_law(scene: &Scene, mut model: Model, step: u64, moving: &[Mover]) -> Result<Model> {
     let mut law = model.law;
     let heaviest = moving.iter().map(|mover| mover.mass).fold(0.0, f64::max);
-    let (needed, top_speed) = needed_stiffness(scene, &model, &moving, heaviest, model.walls.top_surface_speed());
+    let (needed, top_speed) = needed_stiffness(scene, &model, moving, heaviest, model.top_driven_speed());
     if is_too_soft(scene, &law, needed) {
         // Creep keeps its pace, so that a pile swells to the new stiffness gently.
         law = Law { stiffness: needed, tangential_stiffness: scene.solver.tangential_ratio * needed, ..law };

@@ -1,8 +1,10 @@
 //! Makes the balls and bodies of the first state, and numbers them.
 
+use std::f64::consts::PI;
+
 use glam::{DQuat, DVec2, DVec3};
 
-use crate::model::{Ball, Body, BodyShape, ShapePart, Space, wrap_angle};
+use crate::model::{Ball, Body, BodyShape, NO_BALL, Segment, ShapePart, Space, wrap_angle};
 use crate::scene::{self, Assembly, Place, limits};
 use crate::{Result, Scene};
 
@@ -12,6 +14,8 @@ pub struct Population<'a> {
     pub balls: Vec<Ball>,
     pub bodies: Vec<Body>,
     pub shapes: Vec<BodyShape>,
+    /// The first id and the first number of a body that it gives out.
+    pub first: [u32; 2],
 }
 
 /// A listed ball as the model holds it, with no id and not yet prepared.
@@ -46,7 +50,7 @@ pub fn check_mass(mass: f64, place: &Place) -> Result<()> {
 
 impl<'a> Population<'a> {
     pub fn new(scene: &'a Scene, space: &'a Space) -> Self {
-        Self { scene, space, balls: Vec::new(), bodies: Vec::new(), shapes: Vec::new() }
+        Self { scene, space, balls: Vec::new(), bodies: Vec::new(), shapes: Vec::new(), first: [0; 2] }
     }
 
     /// Adds a ball under the next id.
@@ -67,9 +71,13 @@ impl<'a> Population<'a> {
         let sum = |term: &dyn Fn(&scene::Part) -> f64| {
             assembly.parts.iter().map(|part| weigh(part) * term(part)).sum::<f64>()
         };
-        let mass = sum(&|_| 1.0);
+        let mut bars = self.segments_of(assembly)?;
+        let mass = sum(&|_| 1.0) + bars.iter().map(|it| it.mass).sum::<f64>();
         check_mass(mass, &assembly.place)?;
-        let center = DVec2::new(sum(&|part| part.at.x), sum(&|part| part.at.y)) / mass;
+        let moment: DVec2 = bars.iter().map(|it| it.mass * it.ends[0].midpoint(it.ends[1])).sum();
+        let center = (moment + DVec2::new(sum(&|part| part.at.x), sum(&|part| part.at.y))) / mass;
+        bars.iter_mut().for_each(|it| it.ends = it.ends.map(|end| end - center));
+        let tips = bars.iter().flat_map(|it| it.ends.map(|end| end.length() + it.radius));
         let mass_of_balls = sum(&|part| f64::from(part.radius.is_some()));
         let parts = assembly.parts.iter().filter_map(|part| {
             Some(ShapePart {
@@ -84,9 +92,10 @@ impl<'a> Population<'a> {
             mass,
             inertia: sum(&|part| {
                 part.at.distance_squared(center) + material.inertia * part.radius.unwrap_or_default().powi(2)
-            }),
-            extent: parts.iter().map(|part| part.offset.length() + part.radius).fold(0.0, f64::max),
+            }) + bars.iter().map(Segment::moment_of_inertia).sum::<f64>(),
+            extent: parts.iter().map(|part| part.offset.length() + part.radius).chain(tips).fold(0.0, f64::max),
             parts,
+            bars,
             ..BodyShape::default()
         };
         if shape.extent > limits::BODY_SPAN * self.space.smallest_radius || !limits::INERTIA.contains(&shape.inertia) {
@@ -112,14 +121,46 @@ impl<'a> Population<'a> {
         Ok(center)
     }
 
+    /// Cuts an assembly's bars into segments. By default a bar has the mass of a solid cylinder.
+    fn segments_of(&self, assembly: &Assembly) -> Result<Vec<Segment>> {
+        // A ball must be near only one image of a segment.
+        let shortest_period =
+            self.space.period().to_array().into_iter().filter(|&it| it > 0.0).fold(f64::MAX, f64::min);
+        let mut segments = Vec::new();
+        for &scene::Bar { ref points, radius, mass } in &assembly.bars {
+            let length: f64 = points.windows(2).map(|ends| ends[0].distance(ends[1])).sum();
+            if shortest_period < 20.0 * self.space.largest_radius
+                || length / shortest_period > limits::BAR_SEGMENTS as f64
+            {
+                return Err(assembly
+                    .place
+                    .error("with bars, a periodic side of the world must be 20 times the largest radius or more"));
+            }
+            let per_length =
+                mass.map_or(self.scene.materials[assembly.material].density * PI * radius * radius, |it| it / length);
+            let first = segments.len();
+            for ends in points.windows(2) {
+                let cuts = (5.0 * ends[0].distance(ends[1]) / shortest_period).ceil().max(1.0);
+                segments.extend((0..cuts as u32).map(|cut| {
+                    let ends = [cut, cut + 1].map(|cut| ends[0].lerp(ends[1], f64::from(cut) / cuts));
+                    Segment { ends, radius, mass: per_length * ends[0].distance(ends[1]), owns_start: false }
+                }));
+            }
+            segments[first].owns_start = points.first() != points.last();
+        }
+        Ok(segments)
+    }
+
     /// Adds a body of the last shape, with its centre of mass at `position`.
     pub fn add_body(&mut self, material: usize, position: DVec2, angle: f64, velocity: DVec2, spin: f64) {
-        let (number, first_id) = (self.bodies.len() as u32, self.balls.len() as u32);
+        let (number, first_id) = (self.first[1] + self.bodies.len() as u32, self.first[0] + self.balls.len() as u32);
         let (shape, position) = (self.shapes.len() as u32 - 1, self.space.wrap(position));
-        let body = Body { number, shape, first_id, position, velocity, angle: wrap_angle(angle), spin };
+        let first_id = if self.shapes[shape as usize].parts.is_empty() { NO_BALL } else { first_id };
+        let (body, known) =
+            (Body { number, shape, first_id, position, velocity, angle: wrap_angle(angle), spin }, self.balls.len());
         let shape = &self.shapes[shape as usize];
-        self.balls.extend(shape.parts.iter().zip(first_id..).map(|(part, id)| Ball {
-            id,
+        self.balls.extend(shape.parts.iter().zip(0..).map(|(part, rank)| Ball {
+            id: first_id + rank,
             radius: part.radius,
             mass: part.mass,
             inverse_mass: 1.0 / shape.mass,
@@ -127,7 +168,7 @@ impl<'a> Population<'a> {
             body: Some(number),
             ..Ball::default()
         }));
-        body.seat(shape, &mut self.balls[first_id as usize..], self.space);
+        body.seat(shape, &mut self.balls[known..], self.space);
         self.bodies.push(body);
     }
 

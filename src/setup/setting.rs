@@ -63,6 +63,8 @@ fn model_beside(scene: &Scene, space: Space, old: Option<&Model>) -> Result<Mode
         epoch: (0, 0.0),
         top_speed: 0.0,
         shapes: Arc::default(),
+        machine: Arc::default(),
+        chosen: Arc::default(),
         stats: PopulationStats::default(),
         sleep: scene.solver.sleep.then_some(Sleep::USUAL),
         least_impact: None,
@@ -85,8 +87,19 @@ pub fn resized(old: &Model, scene: &Scene, space: Space) -> Result<Model> {
 /// A model in a new setting or on a new scale, with its law and all that it knows of its balls.
 pub fn refitted(old: &Model, scene: &Scene, space: Space) -> Result<Model> {
     let Model { law, epoch, top_speed, least_impact, .. } = *old;
-    let (shapes, stats) = (old.shapes.clone(), old.stats.clone());
-    Ok(Model { law, epoch, top_speed, shapes, stats, least_impact, ..model_beside(scene, space, Some(old))? })
+    let (shapes, stats, machine, chosen) =
+        (old.shapes.clone(), old.stats.clone(), old.machine.clone(), old.chosen.clone());
+    Ok(Model {
+        law,
+        epoch,
+        top_speed,
+        shapes,
+        stats,
+        machine,
+        chosen,
+        least_impact,
+        ..model_beside(scene, space, Some(old))?
+    })
 }
 
 /// Fills in what follows from a fixed stiffness and step.

@@ -33,7 +33,11 @@ pub fn measure(scene: &Scene) -> Result<Space> {
     radii.extend(assemblies.iter().flat_map(|it| it.balls().map(|(_, radius)| (radius, &it.place))));
     let by_radius = |a: &(f64, &Place), b: &(f64, &Place)| a.0.total_cmp(&b.0);
     let in_empty_scene = (size.min_element() / 100.0, &world.place);
-    let (smallest, _) = radii.iter().copied().min_by(by_radius).unwrap_or(in_empty_scene);
+    let of_bars = Vec::from_iter(assemblies.iter().flat_map(|it| it.bars.iter().map(|bar| (bar.radius, &it.place))));
+    // A thin bar would only narrow the skin, so it counts as the smallest only where there are no balls.
+    let (smallest, _) =
+        if radii.is_empty() { &of_bars } else { &radii }.iter().copied().min_by(by_radius).unwrap_or(in_empty_scene);
+    radii.extend(of_bars);
     let mut take_largest =
         || (0..radii.len()).max_by(|&a, &b| by_radius(&radii[a], &radii[b])).map(|it| radii.swap_remove(it));
     let (largest, place) = take_largest().unwrap_or(in_empty_scene);

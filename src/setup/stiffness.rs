@@ -51,6 +51,9 @@ impl Fineness {
 pub fn choose(scene: &Scene, mut model: Model, state: &State, expected: usize) -> Result<Model> {
     let (solver, radius) = (&scene.solver, model.space.smallest_radius);
     let emitted = movers::samples_of(&model.emitters, &model)?;
+    let all = expected.max(state.balls.len() + emitted.len());
+    // The springs of bars are made for this count.
+    model.stats.counts[0] = all as u64;
     let mut moving = movers::of_state(&model, state);
     moving.extend(emitted.iter().map(|ball| Mover::of(ball, &model)));
     let has_movers = !moving.is_empty();
@@ -58,17 +61,17 @@ pub fn choose(scene: &Scene, mut model: Model, state: &State, expected: usize) -
         moving.push(Mover::nominal(&model));
     }
     let fixed = state.balls.iter().filter(|ball| ball.fixed).count();
-    let all = expected.max(state.balls.len() + emitted.len());
     let watched = solver.expected_balls.unwrap_or(all - fixed);
     let counts = [all as u64, watched as u64];
     let (lightest, least_inertia) = ([f64::INFINITY; 2], f64::INFINITY);
     model.stats = PopulationStats { has_movers, lightest, heaviest: 0.0, least_inertia, counts, ..model.stats };
     state.balls.iter().chain(&emitted).for_each(|ball| movers::note_kind(&mut model.stats, ball));
     emitted.iter().for_each(|ball| movers::note_newcomer(&mut model.stats, ball));
+    model.machine.bodies.iter().for_each(|body| movers::note_material(&mut model.stats, body.material));
     moving.iter().for_each(|mover| mover.note(&mut model.stats, radius));
 
     let (depth, column_mass) = pile(&model, &moving, (all - state.balls.len()) as u64);
-    let (needed, top_speed) = needed_stiffness(scene, &model, &moving, column_mass, model.walls.top_surface_speed());
+    let (needed, top_speed) = needed_stiffness(scene, &model, &moving, column_mass, model.top_driven_speed());
     let stiffness = solver.stiffness.unwrap_or(needed);
     // Creep relaxes at the pace of the pile's slowest mode, which is where it damps most.
     let creeps = solver.creep.unwrap_or(solver.stiffness.is_none() && solver.preset != Preset::Research);
@@ -120,10 +123,15 @@ pub fn steps(scene: &Scene, model: &Model, stiffness: f64, damping_ratio: f64) -
     let contacts = (stats.counts[0].saturating_add(1) as f64).clamp(2.0, CLOSE_PACKED);
     let packing =
         Packing { contacts, inertia: stats.least_inertia, tangential_ratio: solver.tangential_ratio, wedging: 0.0 };
-    let stable = packing.stable_phase(damping_ratio, FRICTION_DAMPING) / frequency;
+    let [for_joints, most_for_joints] = model.machine.longest_steps(model.steady_pull());
+    let stable = (model.machine.share_of_step() * packing.stable_phase(damping_ratio, FRICTION_DAMPING) / frequency)
+        .min(most_for_joints);
     let per_contact =
         solver.steps_per_contact.or(steps_for_bounces(solver, model)).unwrap_or(fineness.steps_per_contact);
-    [((PI / per_contact).min(fineness.damping_per_step / damping_ratio) / frequency).min(stable), stable]
+    [
+        ((PI / per_contact).min(fineness.damping_per_step / damping_ratio) / frequency).min(stable).min(for_joints),
+        stable,
+    ]
 }
 
 /// How many steps a contact the bounciest balls need, if that is more than usual. A coarse step gets each bounce slightly

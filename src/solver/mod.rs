@@ -160,7 +160,8 @@ impl Control {
             if gravity > 0.0 { (0.2 * (gravity * radius).sqrt()).max(0.5 * radius) } else { 5.0 * radius };
         // Creep would make a pile swell to a stiffness that a passing fast ball has called for.
         let slowing = (needs.calm / self.frequency).powi(2).clamp(0.03, 1.0);
-        let time_step = needs.phase / (self.frequency * needs.ringing);
+        let [for_joints, _] = model.machine.longest_steps(model.steady_pull() + self.body_thrust);
+        let time_step = (needs.phase / (self.frequency * needs.ringing)).min(for_joints);
         Law {
             stiffness,
             tangential_stiffness: solver.tangential_ratio * stiffness,

@@ -152,7 +152,12 @@ impl Needs {
         let surge = control.known().map(|tick| for_overlaps(tick, passing)).fold(0.0, f64::max);
         let one_ball = (springs * pull / (solver.overlap * radius)).sqrt();
         let most_depth = 0.5 * model.height() / radius;
-        let tallest_column = outlook.mass.min(most_depth * outlook.mass / outlook.balls.max(1.0) + outlook.heaviest);
+        let of_machine: f64 = model.machine.bodies.iter().map(|body| model.shapes[body.shape as usize].mass).sum();
+        // Bars and joints gather the weight of many columns.
+        let tallest_column = match model.machine.segments() + model.machine.joints.len() {
+            0 => outlook.mass.min(most_depth * outlook.mass / outlook.balls.max(1.0) + outlook.heaviest),
+            _ => outlook.mass + of_machine,
+        };
         let wall_share = if control.has_firm_walls { 1.0 } else { fineness.wall_share(solver) };
         let most_load = (one_ball * (tallest_column / (softest_mass * wall_share * fineness.deepest.min(1.0))).sqrt())
             .max(0.25 * control.wall_speed / (solver.overlap * radius));
@@ -217,9 +222,10 @@ fn step_phase(control: &Control, Rules { solver, model }: Rules, fineness: &Fine
     let inertia = if control.unit_mass.is_some() { model.stats.least_inertia } else { of_balls };
     let wedging = if control.unit_mass.is_none() && mass_ratio > 1.0 { (1.0 - 1.0 / mass_ratio).powi(2) } else { 0.0 };
     let packing = Packing { contacts: CLOSE_PACKED, inertia, tangential_ratio: solver.tangential_ratio, wedging };
-    let stable = packing.stable_phase(control.damping_ratios[1], LEAST_FRICTION_DAMPING);
+    let share = model.machine.share_of_step();
+    let stable = share * packing.stable_phase(control.damping_ratios[1], LEAST_FRICTION_DAMPING);
     let phase = fineness.phase(control.damping_ratios, solver.steps_per_contact).min(stable);
-    (phase, packing.stable_friction_damping(control.damping_ratios[1], phase).min(FRICTION_DAMPING))
+    (phase, packing.stable_friction_damping(control.damping_ratios[1], phase / share).min(FRICTION_DAMPING))
 }
 
 /// Solves Ω = `now` + `growth`·H. The horizon H is the time from a survey until the next one after it is acted on. It depends

@@ -7,7 +7,7 @@ use crate::model::{Ball, DrivenWall, Model};
 use crate::state::{control::Control, masses::Bounds, survey::Survey};
 
 impl Control {
-    fn announce(&mut self, news: Survey) {
+    pub fn announce(&mut self, news: Survey) {
         self.ticks.iter_mut().for_each(|tick| tick.news = tick.news.and(&news));
     }
 
@@ -31,7 +31,7 @@ impl Control {
     }
 
     /// Returns whether the edit may need a higher Ω.
-    pub fn expect_edit(&mut self, id: u32, edit: Edit) -> bool {
+    pub fn expect_edit(&mut self, id: u32, edit: Edit, largest_radius: f64) -> bool {
         let Bounds { mobility, heft, reach, .. } = self.masses.of(id);
         match edit {
             Edit::Kick { impulse, .. } => {
@@ -47,6 +47,7 @@ impl Control {
             Edit::Launch { velocity, spin, .. } if mobility > 0.0 => {
                 self.expect_speed(velocity.length() + spin.abs() * reach, heft)
             }
+            Edit::Spin(spin) if mobility > 0.0 => self.expect_speed(spin.length() * reach.max(largest_radius), heft),
             Edit::Force(force) => self.announce(Survey { thrust: force.length() * mobility, ..Survey::default() }),
             _ => return false,
         }
@@ -101,7 +102,32 @@ impl Control {
         }
         self.wall_speed = 0.0;
         let speeds = model.walls.live.iter().map(|wall| wall.surface_speed_within([from, to]));
-        self.expect_wall_speed(speeds.fold(model.walls.top_belt_speed, f64::max));
+        self.expect_wall_speed(speeds.fold(model.walls.top_belt_speed, f64::max).max(model.machine_speed(to - from)));
+    }
+
+    /// Takes note of a hold or a motor that can give some speed within so many seconds. Returns whether that is news.
+    pub fn expect_drive(&mut self, model: &Model, step: u64, speed_within: impl Fn(f64) -> f64) -> bool {
+        let [from, to] = self.coming_span(model, step);
+        let is_news = speed_within(to - from) > self.wall_speed;
+        if is_news {
+            self.expect_wall_speed(speed_within(to - from));
+        }
+        is_news
+    }
+
+    /// Some ball, whose speed is unknown, now has the size and the mass of this one.
+    pub fn expect_recast(&mut self, model: &Model, like: &Ball) {
+        let peaks = Survey::new(Default::default(), Survey::of_balls(model, &[*like]).peaks());
+        let speed = self.known().map(|tick| tick.survey.unwrap_or_default().speed.max(tick.news.speed) + tick.gain[0]);
+        self.announce(Survey { blow: peaks.heft * speed.fold(0.0, f64::max), drop: 0.0, ..peaks });
+    }
+
+    /// Call this when there are new kinds of bodies.
+    pub fn note_shapes(&mut self, model: &Model) {
+        let with_balls = || model.shapes.iter().filter(|shape| !shape.parts.is_empty());
+        self.law.body_ratio = with_balls().map(|shape| shape.mass / shape.spring_mass()).fold(0.0, f64::max);
+        self.law.inverse_part_mass = with_balls().map(|shape| 1.0 / shape.spring_mass()).fold(0.0, f64::max);
+        self.body_thrust = model.shapes.iter().map(|shape| shape.thrust() / shape.mass).fold(0.0, f64::max);
     }
 
     /// Call this when anything in the setting has changed.

@@ -66,6 +66,14 @@ impl Masses {
         }
     }
 
+    /// Lets the bounds of an id cover some more.
+    pub fn widen(&mut self, id: u32, bounds: Bounds) {
+        let rank = self.runs.partition_point(|&(_, end, _)| end <= id);
+        let run = self.runs.get_mut(rank).filter(|(first, ..)| *first <= id);
+        let old = run.map_or(&mut self.emitted, |(.., bounds)| bounds);
+        *old = old.or(bounds);
+    }
+
     pub fn of(&self, id: u32) -> Bounds {
         let run = self.runs.get(self.runs.partition_point(|&(_, end, _)| end <= id));
         run.filter(|&&(first, ..)| first <= id).map_or(self.emitted, |&(.., bounds)| bounds)

@@ -1,11 +1,11 @@
 //! The energy, momentum, overlap and contacts of a state.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use glam::{DVec2, DVec3};
 
-use super::{Amount, State, Tally};
-use crate::model::{Ball, Model, Piece};
+use super::{Amount, State, Tally, machine::BodyReading};
+use crate::model::{Ball, Model};
 use crate::{contact::Touch, dynamics::neighbours::close_pairs, scene::Scope};
 
 /// Totals over all balls at one moment, in SI units. Fixed balls count in contacts only.
@@ -28,7 +28,7 @@ pub struct Measurements {
     pub rotational_energy: f64,
     /// Their energy in gravity, which is zero at the scene's point (0, 0).
     pub potential_energy: f64,
-    /// The energy in the springs of all contacts.
+    /// The energy in the springs of all contacts, and in springs and bonds.
     pub elastic_energy: f64,
     /// How many pairs of balls touch.
     pub contacts: usize,
@@ -48,7 +48,7 @@ pub struct Contact {
     pub ball: u32,
     /// The id of the other ball, unless it is a wall that is touched.
     pub other: Option<u32>,
-    /// The name of that wall, if it has one.
+    /// The name of that wall, or of the body whose bar is touched, if it has one.
     pub wall: Option<Arc<str>>,
     /// The point of contact: on the wall, or in the middle of the overlap.
     pub point: DVec2,
@@ -75,6 +75,9 @@ pub(crate) struct Reading {
     pub wall_loads: Vec<DVec3>,
     /// For each sensor: what is in its region, or has crossed its line.
     pub sensors: Vec<Amount>,
+    /// The named bodies and joints that are there. A joint has the size of its force.
+    pub bodies: HashMap<String, BodyReading>,
+    pub joints: HashMap<String, f64>,
 }
 
 /// A contact, and what it adds to the totals.
@@ -89,7 +92,7 @@ struct Share {
 
 /// The forces are those that the next step will apply.
 fn visit_contacts(model: &Model, state: &State, mut visit: impl FnMut(Share)) {
-    let (law, walls) = (&model.law, model.walls_at(state.step));
+    let (law, walls) = (&model.law, state.walls(model));
     let contact = |ball: &Ball, &Touch { normal, overlap, .. }: &Touch, depth: f64, force: DVec2| Contact {
         ball: ball.id,
         other: None,
@@ -109,13 +112,14 @@ fn visit_contacts(model: &Model, state: &State, mut visit: impl FnMut(Share)) {
             visit(Share { contact, energy: law.stored_energy(&touch), radii: a.radius + b.radius, on_wall: None });
         }
     }
-    for ball in state.balls.iter().filter(|ball| !ball.fixed) {
+    for ball in state.balls.iter().filter(|ball| !ball.fixed || !walls.bars.is_empty()) {
         for (found, touch) in state.wall_touches(model, ball, &walls) {
-            let (Piece { pivot, wall_id, .. }, (load, _)) = (walls[found.piece], law.against_wall(&touch));
-            let on_wall = -load.force.extend((ball.position - pivot).perp_dot(load.force) + load.torque);
+            let (piece, (load, _)) = (&walls[found.piece], law.against_wall(&touch));
+            let on_wall =
+                piece.member().is_none().then(|| (piece.wall_id, found.reaction(&walls, ball.position, &load)));
             let contact =
-                Contact { wall: model.walls.name(wall_id), ..contact(ball, &touch, touch.overlap, load.force) };
-            visit(Share { contact, energy: law.stored_energy(&touch), radii: 0.0, on_wall: Some((wall_id, on_wall)) });
+                Contact { wall: model.wall_name(piece.wall_id), ..contact(ball, &touch, touch.overlap, load.force) };
+            visit(Share { contact, energy: law.stored_energy(&touch), radii: 0.0, on_wall });
         }
     }
 }
@@ -132,7 +136,7 @@ pub(crate) fn measure(model: &Model, state: &State) -> Measurements {
 
 pub(crate) fn read(model: &Model, state: &State) -> Reading {
     let (totals, wall_loads) = totals_and_wall_loads(model, state);
-    Reading {
+    let mut reading = Reading {
         step: state.step,
         balls: state.balls.len() as u64,
         tally: state.tally.clone(),
@@ -140,7 +144,10 @@ pub(crate) fn read(model: &Model, state: &State) -> Reading {
         momentum: totals.momentum,
         wall_loads,
         sensors: (0..model.zones.sensors.len()).map(|sensor| sense(model, state, sensor)).collect(),
-    }
+        ..Reading::default()
+    };
+    reading.note_machine(model, &state.member_bodies(model), &state.machine);
+    reading
 }
 
 pub(crate) fn sense(model: &Model, state: &State, sensor: usize) -> Amount {
@@ -175,14 +182,15 @@ fn totals_and_wall_loads(model: &Model, state: &State) -> (Measurements, Vec<DVe
         if let Some((wall_id, load)) = on_wall {
             wall_loads[wall_id as usize] += load;
             sum.wall_force -= load.truncate();
-        } else {
+        } else if contact.other.is_some() {
             sum.contacts += 1;
             sum.mean_overlap += contact.overlap / radii;
             sum.max_overlap = sum.max_overlap.max(contact.overlap / radii);
         }
     });
-    if moving > 0 {
-        sum.rms_speed = (speeds().sum::<f64>() / moving as f64).sqrt();
+    sum.elastic_energy += state.machine_energy(model);
+    sum.rms_speed = (speeds().sum::<f64>() / moving.max(1) as f64).sqrt() + 0.0;
+    if sum.mass > 0.0 {
         sum.center_of_mass /= sum.mass;
     }
     sum.mean_overlap /= sum.contacts.max(1) as f64;

@@ -3,9 +3,11 @@
 pub mod checkpoint;
 pub mod control;
 pub mod instance;
+pub mod machine;
 pub mod masses;
 pub mod measure;
 pub mod readout;
+pub mod stroke;
 pub mod survey;
 mod tally;
 
@@ -13,8 +15,8 @@ pub use tally::{Amount, Tally};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use crate::contact::{History, Touch};
-use crate::dynamics::IdAllocator;
 use crate::dynamics::walls::{self, WallContact, WallOverlap};
+use crate::dynamics::{IdAllocator, edit::Edits, machine::MachineState};
 use crate::model::{Ball, Body, Model, Rest, Walls};
 use crate::scene::Material;
 
@@ -35,6 +37,13 @@ pub struct State {
     pub walls: Vec<(u32, WallContact)>,
     pub tally: Tally,
     pub ids: IdAllocator,
+    #[serde(skip_serializing_if = "is_default")]
+    pub machine: MachineState,
+}
+
+/// A checkpoint leaves out what its scene does not use.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 impl State {
@@ -47,6 +56,9 @@ impl State {
 
     /// Where a body's parts are among the balls.
     pub fn parts_of(&self, body: &Body) -> std::ops::Range<usize> {
+        if !body.has_balls() {
+            return 0..0;
+        }
         let first = self.index_of(body.first_id).expect("a body's parts leave with it");
         first..first + self.balls[first..].iter().take_while(|ball| ball.body == Some(body.number)).count()
     }
@@ -88,17 +100,30 @@ impl State {
 
     /// How deep each of the last step's `pairs` and `walls` is now.
     pub fn overlaps(&self, model: &Model) -> (Vec<f64>, Vec<f64>) {
-        let (walls, mut found) = (model.walls_at(self.step), Vec::new());
+        let (walls, mut found) = (self.walls(model), Vec::new());
         let of_pairs = self.pairs.iter().map(|(ids, _)| {
             let [a, b] = ids.map(|id| self.ball(id));
             a.radius + b.radius - model.space.offset(a.position, b.position).length()
         });
         let of_walls = self.walls.iter().map(|(id, contact)| {
-            let Ball { position, radius, .. } = *self.ball(*id);
-            walls::find_overlaps(position, radius, &walls, walls.near(position), &mut found);
+            let ball = self.ball(*id);
+            let near = walls.near(ball.position).filter(|&piece| model.can_meet(ball, &walls[piece]));
+            walls::find_overlaps(ball.position, ball.radius, &walls, near, &mut found);
             contact.overlap_among(&found)
         });
         (of_pairs.collect(), of_walls.collect())
+    }
+
+    /// Ends the contacts of the balls with some ids.
+    pub fn forget_contacts(&mut self, is_meant: impl Fn(u32) -> bool) {
+        self.pairs.retain(|(ids, _)| !ids.iter().any(|&id| is_meant(id)));
+        self.walls.retain(|&(id, _)| !is_meant(id));
+    }
+
+    /// Applies edits that [recast](Edits::recast) balls.
+    pub fn recast(&mut self, edits: &Edits, model: &Model) {
+        self.balls.iter_mut().filter(|ball| ball.body.is_none()).for_each(|ball| _ = edits.apply(ball, model));
+        self.forget_contacts(|id| edits.may_touch(id));
     }
 
     pub fn asleep(&self) -> usize {
@@ -134,7 +159,14 @@ impl State {
         for body in &self.bodies {
             let shape = model.shape(body);
             add(&[body.number, body.first_id], &[shape.mass, shape.inertia]);
+            if !body.has_balls() {
+                add(&[], &[body.position.x, body.position.y, body.velocity.x, body.velocity.y, body.angle, body.spin]);
+            }
         }
+        for joint in &self.machine.joints {
+            add(&[joint.is_gone.into()], &[joint.force.x, joint.force.y, joint.motor, joint.stop, joint.angle]);
+        }
+        self.machine.contacts.iter().for_each(|contact| add(&[contact.segment], &contact.history));
         for ball in &self.balls {
             let Ball { position, velocity, angle, spin, radius, mass, .. } = *ball;
             add(&[ball.id], &[position.x, position.y, velocity.x, velocity.y, angle, spin, radius, mass]);

@@ -146,7 +146,7 @@ fn feel_contacts(model: &Model, state: &State, feelings: &mut [Feeling]) {
         feelings[first].add(&touch, touch.normal);
         feelings[second].add(&touch, -touch.normal);
     }
-    let walls = model.walls_at(state.step);
+    let walls = state.walls(model);
     for index in state.walls.chunk_by(|a, b| a.0 == b.0).filter_map(|of_ball| state.index_of(of_ball[0].0)) {
         for (_, touch) in state.wall_touches(model, &state.balls[index], &walls).filter(|it| it.1.before.is_some()) {
             feelings[index].add(&touch, touch.normal);

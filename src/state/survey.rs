@@ -93,7 +93,7 @@ impl Survey {
         for ((id, contact), overlap) in state.walls.iter().zip(of_walls) {
             surveyor.add_wall(contact.history.pressed(overlap), state.ball(*id).radius);
         }
-        surveyor.finish()
+        surveyor.finish().or(&Self::of_bars(model, &state.member_bodies(model), &state.machine))
     }
 }
 

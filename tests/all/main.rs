@@ -6,6 +6,7 @@ mod common;
 
 mod adapting;
 mod bad_scenes;
+mod bars;
 mod bodies;
 mod checkpoints;
 mod commands;
@@ -23,6 +24,7 @@ mod formats;
 mod friction;
 mod game_calls;
 mod imports;
+mod joints;
 mod lammps;
 mod layers;
 mod library;

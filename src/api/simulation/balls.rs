@@ -2,7 +2,7 @@
 
 use std::{ops::Range, sync::Arc};
 
-use glam::DVec2;
+use glam::{DVec2, DVec3};
 
 use super::Simulation;
 use crate::dynamics::edit::{Edit, Edits};
@@ -22,6 +22,7 @@ pub struct Outbox {
     pub has_moved_walls: bool,
     pub wakes_all: bool,
     arrivals: Vec<model::Ball>,
+    pub recasts: Vec<(u32, Edit)>,
     edits: Vec<(u32, Edit)>,
 }
 
@@ -62,6 +63,12 @@ impl Simulation {
         if let Some(control) = &mut self.control {
             balls.iter().zip(first..).for_each(|(ball, id)| control.masses.note(id..id + 1, Bounds::of(ball, None)));
         }
+        let fixed = listed.iter().zip(first..).filter(|(ball, _)| ball.fixed);
+        self.notes.masses.extend(
+            fixed.map(|(ball, id)| {
+                (id, ball.mass.unwrap_or(self.scene.materials[ball.material].sphere_mass(ball.radius)))
+            }),
+        );
         self.outbox.arrivals.extend(balls.into_iter().zip(first..).map(|(ball, id)| model::Ball { id, ..ball }));
         Ok(first..self.ids.next_id as u32)
     }
@@ -89,9 +96,12 @@ impl Simulation {
         })
     }
 
-    /// Removes a ball, or all of the body that it is a part of. As with every call that takes an id, one
+    /// Removes a ball with its joints, or all of the body that it is a part of. As with every call that takes an id, one
     /// that has not been given out is an error, and a ball that has gone is let be.
     pub fn remove(&mut self, id: u32) -> Result<()> {
+        self.notes.tags.remove(&id);
+        self.notes.masses.remove(&id);
+        self.stop_listening_to(id)?;
         self.edit(id, Edit::Remove)
     }
 
@@ -108,10 +118,7 @@ impl Simulation {
         let point = space.snap(position - space.origin);
         let walls = self.model.walls_at(self.steps);
         let refuse = |cause: &str| Err(Error::input(format!("{position} {cause}")));
-        let rank = self.bodies.partition_point(|body| body.first_id <= id).checked_sub(1);
-        let body = rank
-            .map(|rank| self.bodies[rank])
-            .filter(|it| ((id - it.first_id) as usize) < self.model.shape(it).parts.len());
+        let body = self.body_with(id);
         let is_in_doubt = match body.map(|body| 2.0 * self.model.shape(&body).extent) {
             Some(reach) => {
                 space.is_outside(point - reach) || space.is_outside(point + reach) || walls.has_any_within(point, reach)
@@ -153,6 +160,17 @@ impl Simulation {
         self.edit(id, Edit::Launch { velocity, spin, rolls: velocity == DVec2::ZERO })
     }
 
+    /// Sets a ball's spin about x, y and z, and leaves its velocity: top, back and side spin. In a side view, and for a part, only z
+    /// may be other than zero.
+    pub fn set_spin(&mut self, id: u32, spin: impl Into<DVec3>) -> Result<()> {
+        let spin: DVec3 = spin.into();
+        checked("a spin", spin.truncate()).and(checked("a spin", DVec2::splat(spin.z)))?;
+        if spin.truncate() != DVec2::ZERO && (self.model.floor.is_none() || self.body_with(id).is_some()) {
+            return Err(Error::input("a spin about x or y needs a [floor], and a ball that is no part of a body"));
+        }
+        self.edit(id, Edit::Spin(spin))
+    }
+
     /// Sets a steady force on a ball's centre. The first force or colour of a run waits for the GPU once.
     pub fn set_force(&mut self, id: u32, force: impl Into<DVec2>) -> Result<()> {
         self.edit(id, Edit::Force(checked("a force", force.into())?))
@@ -163,17 +181,28 @@ impl Simulation {
         self.edit(id, Edit::Color(color))
     }
 
-    pub(crate) fn edit(&mut self, id: u32, edit: Edit) -> Result<()> {
+    pub(super) fn check_id(&self, id: u32) -> Result<()> {
         if u64::from(id) >= self.ids.next_id {
             return Err(Error::input(format!("no ball has the id {id}; there are {}", self.ids.next_id)));
         }
+        Ok(())
+    }
+
+    /// The body that a ball is a part of.
+    pub(super) fn body_with(&self, id: u32) -> Option<model::Body> {
+        let rank = self.bodies.partition_point(|body| body.first_id <= id).checked_sub(1)?;
+        Some(self.bodies[rank]).filter(|it| ((id - it.first_id) as usize) < self.model.shape(it).parts.len())
+    }
+
+    pub(crate) fn edit(&mut self, id: u32, edit: Edit) -> Result<()> {
+        self.check_id(id)?;
         if matches!(edit, Edit::Force(_) | Edit::Color(_)) && !self.model.stats.has_extras {
             self.lay_out_walls()?;
             let mut model = Model::clone(&self.model);
             model.stats.has_extras = true;
             self.adopt(model)?;
         }
-        self.announce(|control, _| control.expect_edit(id, edit))?;
+        self.announce(|control, model| control.expect_edit(id, edit, model.space.largest_radius))?;
         self.outbox.edits.push((id, edit));
         Ok(())
     }
@@ -181,13 +210,17 @@ impl Simulation {
     /// Gives the stepper all that has been asked for.
     pub(crate) fn flush(&mut self) -> Result<()> {
         self.lay_out_walls()?;
-        let Outbox { has_new_model, has_moved_walls, wakes_all, arrivals, mut edits } =
+        let Outbox { has_new_model, has_moved_walls, wakes_all, arrivals, mut recasts, mut edits } =
             std::mem::take(&mut self.outbox);
+        recasts.sort_by_key(|&(id, _)| id);
         edits.sort_by_key(|&(id, _)| id);
         let model = has_new_model.then(|| Change::Model(self.model.clone()));
         let model = model.or(has_moved_walls.then(|| Change::LiveWalls(self.model.clone())));
         let arrivals = arrivals.chunks(MOST_SITES).map(|balls| Change::Add(balls.into()));
-        let edits = edits.chunks(MOST_EDITS).map(|list| Change::Edit(Arc::new(Edits::ById(list.into()))));
+        let edits = recasts
+            .chunks(MOST_EDITS)
+            .chain(edits.chunks(MOST_EDITS))
+            .map(|list| Change::Edit(Arc::new(Edits::ById(list.into()))));
         model
             .into_iter()
             .chain(wakes_all.then_some(Change::Wake))

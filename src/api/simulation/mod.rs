@@ -2,11 +2,15 @@
 
 mod balls;
 mod budget;
+mod machine;
 mod readback;
+mod recast;
 mod rollback;
 mod setting;
 mod stepping;
+mod touches;
 mod walls;
+mod zones;
 
 use std::{path::Path, sync::Arc};
 
@@ -15,14 +19,11 @@ pub use rollback::Checkpoint;
 use crate::backend::{Backend, OpenBackend, Pace, Stepper, gpu, reference::Reference};
 use crate::base::device::{self, AdapterChoice, Gpu};
 use crate::formats::{envelope, staged_file::StagedFile};
-use crate::model::{Body, Model};
+use crate::model::{Body, Model, WHOLE_STEP};
 use crate::scene::to_toml;
 use crate::setup::{self, Setup};
 use crate::state::{State, checkpoint, control::Control};
 use crate::{Error, ErrorKind, Result, Scene, Snapshot, dynamics::IdAllocator};
-
-/// A time within this share of a step of a whole step counts as that step, to allow for rounding.
-const WHOLE_STEP: f64 = 1e-6;
 
 /// A scene in motion.
 ///
@@ -49,12 +50,14 @@ pub struct Simulation {
     pub(crate) stepper: Box<dyn Stepper>,
     /// What sets the stiffness and the step, unless they are fixed.
     pub(crate) control: Option<Control>,
-    /// The bodies as they were at the start.
+    /// The bodies that have balls, as they were when the machine last changed.
     pub(crate) bodies: Vec<Body>,
     pub(crate) ids: IdAllocator,
     outbox: balls::Outbox,
     wall_changes: walls::WallChanges,
     watched: readback::Watched,
+    touches: touches::Touches,
+    notes: checkpoint::Notes,
     warnings: Vec<String>,
     pub(crate) adapter: Option<wgpu::AdapterInfo>,
     pub(crate) steps: u64,
@@ -99,13 +102,15 @@ impl Simulation {
 
     pub(crate) fn from_setup(
         scene: &Scene,
-        Setup { model, state, time, control, warnings }: Setup,
+        Setup { model, state, time, control, warnings, notes }: Setup,
         backend: &OpenBackend,
     ) -> Result<Self> {
         let adapter = backend.gpu().map(|gpu| gpu.device.adapter_info());
         let stepper = backend.stepper(&model, &state)?;
         let scene = Scene { start: Arc::default(), ..scene.clone() };
-        let (State { bodies, ids, step: steps, .. }, (outbox, wall_changes, watched)) = (state, Default::default());
+        let (State { mut bodies, ids, step: steps, .. }, (outbox, wall_changes, watched, touches)) =
+            (state, Default::default());
+        bodies.retain(Body::has_balls);
         let mut simulation = Self {
             scene,
             model,
@@ -116,6 +121,8 @@ impl Simulation {
             outbox,
             wall_changes,
             watched,
+            touches,
+            notes,
             warnings,
             adapter,
             steps,
@@ -178,7 +185,8 @@ impl Simulation {
         let state = self.state()?;
         let (balls, contents) = (
             state.balls.len(),
-            checkpoint::Checkpoint::of(&self.model, state, self.time, self.control.clone()).to_bytes(),
+            checkpoint::Checkpoint::of(&self.model, state, self.time, self.control.clone(), self.notes.clone())
+                .to_bytes(),
         );
         envelope::write(file, &to_toml(&self.scene.setting)?, (balls, self.model.time_at(self.steps)), &contents)
     }

@@ -4,10 +4,10 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use glam::DVec2;
 
-use super::{Simulation, WHOLE_STEP};
+use super::Simulation;
 use crate::backend::{Change, Pace, Query, WatchedBalls};
 use crate::model::{Ball, Model};
-use crate::{Backend, BallState, Error, Event, Result, scene::Scope, state::measure::Reading};
+use crate::{Backend, BallState, Error, Event, Frame, Result, scene::Scope, state::measure::Reading};
 
 /// A ball is watched until it has not been asked about for this many advances.
 const PATIENCE: u64 = 600;
@@ -19,6 +19,8 @@ pub struct Watched {
     advances: u64,
     /// The time of the last whole step of which something is known.
     time: f64,
+    /// The last frame that has arrived, and the advance at which one was last asked for.
+    frame: Option<(u64, Frame)>,
 }
 
 /// The balls of one answer, and which of them is meant. Sharing them keeps the map small, and so quick.
@@ -49,6 +51,22 @@ impl Simulation {
             .map(|(seen, index)| (BallState::of(&seen.after_whole_step[index], &seen.model), self.watched.time))
     }
 
+    /// All balls and named bodies at the time of the last advance, carried on between two steps as [`Simulation::latest`] does.
+    ///
+    /// On a GPU, the first call waits. From then on each advance sends for all balls, and this gives the last that have arrived, with no
+    /// wait and a frame or two late. After [`Simulation::wait`], they are those of the last advance.
+    pub fn frame(&mut self) -> Result<Frame> {
+        self.stepper.work(Pace::Submit)?;
+        if self.backend() != Backend::Gpu || self.watched.frame.is_none() {
+            self.ask(Query::Watch { ids: None, time: self.time })?;
+            self.stepper.finish()?;
+        }
+        let new = self.stepper.readback().everything.take().map(Frame::of);
+        let frame = new.or(self.watched.frame.take().map(|(_, frame)| frame)).expect("a finished queue has answered");
+        self.watched.frame = (self.backend() == Backend::Gpu).then(|| (self.watched.advances, frame.clone()));
+        Ok(frame)
+    }
+
     fn watch(&mut self, id: u32) -> Option<Seen> {
         self.collect_watched();
         if let Some((asked, seen)) = self.watched.balls.get_mut(&id) {
@@ -58,7 +76,7 @@ impl Simulation {
         self.watched.balls.insert(id, (self.watched.advances, None));
         if self.backend() != Backend::Gpu {
             // A failure comes back from the next advance.
-            self.ask(Query::Watch { ids: [id].into(), time: self.time }).ok()?;
+            self.ask(Query::Watch { ids: Some([id].into()), time: self.time }).ok()?;
             self.collect_watched();
         }
         self.watched.balls[&id].1.clone()
@@ -69,28 +87,37 @@ impl Simulation {
         // An answer that is already on its way belongs to `latest`, and must not be written over.
         self.stepper.finish()?;
         self.collect_watched();
-        self.ask(Query::Watch { ids: [id].into(), time: self.time })?;
+        self.ask(Query::Watch { ids: Some([id].into()), time: self.time })?;
         self.stepper.finish()?;
         Ok(self.stepper.readback().watched.take().and_then(|mut watched| watched.balls.pop()))
     }
 
     pub(super) fn ask_after_watched(&mut self) -> Result<()> {
+        if !self.model.chosen.is_empty() {
+            // The touches of this very advance are to be watched too.
+            self.stepper.work(Pace::Submit)?;
+        }
         self.collect_watched();
-        let Watched { balls, advances, .. } = &mut self.watched;
+        let Watched { balls, advances, frame, .. } = &mut self.watched;
         *advances += 1;
         balls.retain(|_, (asked, _)| *asked + PATIENCE >= *advances);
-        let ids: Arc<[u32]> = balls.keys().copied().collect();
-        if ids.is_empty() { Ok(()) } else { self.ask(Query::Watch { ids, time: self.time }) }
+        frame.take_if(|(asked, _)| *asked + PATIENCE < *advances);
+        let (mut ids, wants_all) = (Vec::from_iter(balls.keys().copied().chain(self.touches.ids())), frame.is_some());
+        ids.sort();
+        ids.dedup();
+        let asked = (!ids.is_empty()).then(|| Some(ids.into())).into_iter().chain(wants_all.then_some(None));
+        asked.into_iter().try_for_each(|ids| self.ask(Query::Watch { ids, time: self.time }))
     }
 
     fn collect_watched(&mut self) {
-        let Some(WatchedBalls { ids, time, balls, step, model }) = self.stepper.readback().watched.take() else {
-            return;
-        };
+        let readback = self.stepper.readback();
+        self.touches.scan(&mut readback.events);
+        let Some(answer) = readback.watched.take() else { return };
+        self.touches.look_at(&answer, &mut readback.events);
+        let (lead, WatchedBalls { ids: Some(ids), balls, step, model, .. }) = (answer.lead(), answer) else { return };
         self.watched.time = model.time_at(step);
-        let lead = time - self.watched.time;
         let mut at_time = Vec::new();
-        if lead > WHOLE_STEP * model.law.time_step {
+        if lead > 0.0 {
             let walls = model.walls_at(step);
             at_time.extend(balls.iter().map(|ball| ball.coasted(lead, &walls, &model)));
         }
@@ -103,7 +130,7 @@ impl Simulation {
         }
     }
 
-    /// From now on, notes what sensors see, the balls that go, and the impacts that are at least this
+    /// From now on, notes what sensors see, the balls that go, the joints that break, and the impacts that are at least this
     /// fast. A ball that is put on another or into a wall makes an impact however slow it is. With
     /// `f64::INFINITY` it notes no impacts.
     ///
@@ -123,13 +150,13 @@ impl Simulation {
         Ok(())
     }
 
-    /// Ends what [`Simulation::listen`] began, and its cost. Events of the steps asked for so far still arrive.
+    /// Ends what [`Simulation::listen`] and [`Simulation::listen_to`] began, and its cost. Events of the steps asked for so far still arrive.
     pub fn stop_listening(&mut self) -> Result<()> {
         if self.model.least_impact.is_none() {
             return Ok(());
         }
         self.flush()?;
-        self.adopt(Model { least_impact: None, ..Model::clone(&self.model) })
+        self.adopt(Model { least_impact: None, chosen: Arc::default(), ..Model::clone(&self.model) })
     }
 
     /// Asks which ball covers a point. The answer is an [`Event::Picked`], whether or not you listen.
@@ -145,6 +172,8 @@ impl Simulation {
     /// GPU they are a frame or so late; after a [`Simulation::snapshot`], all are there.
     pub fn events(&mut self) -> Result<Vec<Event>> {
         self.stepper.work(Pace::Submit)?;
+        self.collect_watched();
+        self.touches.scanned = 0;
         let readback = self.stepper.readback();
         let (mut events, count) = (std::mem::take(&mut readback.events), std::mem::take(&mut readback.missed));
         events.extend((count > 0).then_some(Event::Missed { count }));

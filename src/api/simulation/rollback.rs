@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::Simulation;
+use super::{Simulation, touches::Touches};
 use crate::model::{Body, Model};
-use crate::state::{State, control::Control};
+use crate::state::{State, checkpoint::Notes, control::Control};
 use crate::{Result, Scene, dynamics::IdAllocator};
 
-/// One moment of a [`Simulation`], kept in memory to go back to: its balls and contacts, and its walls, materials and gravity.
+/// One moment of a [`Simulation`], kept in memory to go back to: its balls and contacts, its machine, and its walls, materials and gravity.
 ///
 /// ```
 /// let mut simulation = trundle::Simulation::new(&trundle::Scene::built_in("pile", Some(100))?)?;
@@ -25,6 +25,8 @@ pub struct Checkpoint {
     control: Option<Control>,
     bodies: Vec<Body>,
     ids: IdAllocator,
+    notes: Notes,
+    touches: Touches,
     time: f64,
 }
 
@@ -39,12 +41,15 @@ impl Simulation {
     /// Waits for the steps asked for so far, and keeps this moment for [`Simulation::restore`].
     pub fn checkpoint(&mut self) -> Result<Checkpoint> {
         let state = self.state()?;
+        self.touches.scan(&mut self.stepper.readback().events);
         Ok(Checkpoint {
             scene: self.scene.clone(),
             model: self.model.clone(),
             control: self.control.clone(),
             bodies: self.bodies.clone(),
             ids: self.ids,
+            notes: self.notes.clone(),
+            touches: self.touches.clone(),
             time: self.time,
             state,
         })
@@ -60,10 +65,12 @@ impl Simulation {
         self.stepper.cancel();
         self.stepper.restart(checkpoint.model.clone(), &checkpoint.state)?;
         let readback = self.stepper.readback();
-        (readback.surveys, readback.watched) = Default::default();
+        (readback.surveys, readback.watched, readback.everything) = Default::default();
+        (self.notes, self.touches) = (checkpoint.notes.clone(), checkpoint.touches.clone());
+        self.touches.scanned = readback.events.len();
         (self.outbox, self.wall_changes, self.watched) = Default::default();
 
-        let Checkpoint { scene, model, state, control, bodies, ids, time } = checkpoint;
+        let Checkpoint { scene, model, state, control, bodies, ids, time, .. } = checkpoint;
         (self.scene, self.model, self.control) = (scene.clone(), model.clone(), control.clone());
         (self.bodies, self.ids, self.steps, self.time) = (bodies.clone(), *ids, state.step, *time);
         Ok(())

@@ -11,8 +11,8 @@ use super::local::{low_words, turning};
 use super::task::{Outcome, Share, Step, World};
 use super::{sleep, sums::Sums, tile::Tile};
 use crate::backend::is_sound;
-use crate::dynamics::RawEvent;
 use crate::dynamics::walls::{self, GUARD};
+use crate::dynamics::{Encounter, RawEvent};
 use crate::model::{Ball, Influence, floor::Floor};
 
 /// What has become of some of a tile's balls.
@@ -220,7 +220,7 @@ impl Outcome {
             travel = DVec2::ZERO;
         }
         if let Some(bounce) = &bounce {
-            let impact = RawEvent::of_impact(model, step.number, &ball, bounce.into());
+            let impact = RawEvent::of_impact(model, step.number, &ball, Encounter::of_bounce(bounce, &ball));
             self.events.extend(impact.filter(|_| clearance == ball.radius as f32));
             (velocity, travel) = (bounce.rebound(velocity), bounce.velocity * dt);
         }

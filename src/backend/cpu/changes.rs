@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::{CpuStepper, params::Params};
-use crate::backend::{Change, Query, WatchedBalls, units::in_quanta};
+use crate::backend::{Change, Query, Stepper, WatchedBalls, units::in_quanta};
 use crate::dynamics::{Burst, RawEvent, edit::Edits};
 use crate::model::{Ball, Model, zones::Loss};
 use crate::{Result, base::memory, contact::Law, state::measure};
@@ -34,7 +34,15 @@ impl CpuStepper {
             Change::Rescale(factor) => self.rescale(factor),
             Change::Add(balls) => self.add(&balls),
             Change::Emit(burst) => self.emit(Arc::unwrap_or_clone(burst)),
-            Change::Edit(edits) => self.edit(&edits),
+            Change::Edit(edits) if edits.recast() => {
+                let mut state = self.export();
+                state.recast(&edits, &self.model);
+                return self.restart(self.model.clone(), &state);
+            }
+            Change::Edit(edits) => {
+                self.edit(&edits);
+                self.seat_machine();
+            }
             Change::Ask(query) => self.answer(query),
         }
         Ok(())
@@ -49,6 +57,8 @@ impl CpuStepper {
         if !self.walls.live.is_empty() {
             self.look_for_walls();
         }
+        self.machinery.lists = Default::default();
+        self.seat_machine();
     }
 
     pub(super) fn run_emitters(&mut self) -> Result<()> {
@@ -132,7 +142,7 @@ impl CpuStepper {
         self.present().filter(may_move).map(|index| (index, balls.get(index, &self.model.space))).collect()
     }
 
-    fn index_of(&mut self, id: u32) -> Option<usize> {
+    pub(super) fn index_of(&mut self, id: u32) -> Option<usize> {
         let (tags, known) = (&self.balls.tags, self.by_id.len());
         // Balls that have come since have higher ids, so only they need sorting.
         let unknown = (self.indexed..self.balls.len()).filter(|&index| self.balls.is_present(index));
@@ -147,9 +157,16 @@ impl CpuStepper {
         match query {
             Query::Watch { ids, time } => {
                 let found = |&id: &u32| self.index_of(id).map(|index| self.balls.get(index, &self.model.space));
-                let balls = ids.iter().filter_map(found).collect();
-                self.readback.watched =
-                    Some(WatchedBalls { ids, time, balls, step: self.step, model: self.model.clone() });
+                let balls = ids.as_ref().map(|ids| ids.iter().filter_map(found).collect());
+                let (balls, bodies) = (balls.unwrap_or_else(|| self.export_balls()), self.machinery.bodies.clone());
+                self.readback.note_watched(WatchedBalls {
+                    ids,
+                    time,
+                    balls,
+                    bodies,
+                    step: self.step,
+                    model: self.model.clone(),
+                });
             }
             Query::Pick { point, slack } => {
                 let (balls, space) = (&self.balls, &self.model.space);

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::{CpuStepper, LEAST_TASK, tiles::Contents};
-use crate::{Instance, contact::History, state::State};
+use crate::{Instance, contact::History, model::Ball, state::State};
 
 impl Contents {
     pub fn of(state: &State) -> Self {
@@ -11,7 +11,7 @@ impl Contents {
         Self {
             pairs: state.pairs.par_iter().map(|&(ids, history)| (ids.map(index), history.packed())).collect(),
             walls: state.walls.iter().map(|&(id, contact)| (index(id), contact)).collect(),
-            bodies: state.bodies.clone(),
+            bodies: state.bodies.iter().filter(|body| body.has_balls()).copied().collect(),
         }
     }
 }
@@ -23,11 +23,10 @@ impl CpuStepper {
 
     pub(super) fn export(&self) -> State {
         let id = |index: u32| self.balls.tags[index as usize].id;
-        let Contents { pairs, walls, bodies } = self.tiles.contents(&self.balls, &self.model.space);
-        let mut order: Vec<usize> = self.present().collect();
-        order.par_sort_unstable_by_key(|&index| self.balls.tags[index].id);
-        let order = order.par_iter().with_min_len(LEAST_TASK);
-        let balls = order.map(|&index| self.balls.get(index, &self.model.space)).collect();
+        let Contents { pairs, walls, mut bodies } = self.tiles.contents(&self.balls, &self.model.space);
+        bodies.extend(self.machinery.bodies.iter().flatten().filter(|body| !body.has_balls()));
+        bodies.sort_by_key(|body| body.number);
+        let (balls, machine) = (self.export_balls(), self.machinery.state.clone());
         // The sum turns −0 into 0, since which it is depends on the pairs that share its lanes.
         let pairs =
             pairs.into_iter().map(|(pair, history)| (pair.map(id), History::unpacked(history.map(|it| it + 0.0))));
@@ -37,7 +36,14 @@ impl CpuStepper {
         // In a narrow period, a new list gives a contact's history to each image of its pair.
         pairs.dedup_by_key(|&mut (ids, _)| ids);
         walls.sort_by_key(|&(id, _)| id);
-        State { step: self.step, balls, bodies, pairs, walls, tally: self.tally.clone(), ids: self.ids }
+        State { step: self.step, balls, bodies, pairs, walls, tally: self.tally.clone(), ids: self.ids, machine }
+    }
+
+    /// In the order of their ids.
+    pub(super) fn export_balls(&self) -> Vec<Ball> {
+        let mut order: Vec<usize> = self.present().collect();
+        order.par_sort_unstable_by_key(|&index| self.balls.tags[index].id);
+        order.par_iter().with_min_len(LEAST_TASK).map(|&index| self.balls.get(index, &self.model.space)).collect()
     }
 
     pub(super) fn export_instances(&self) -> Vec<Instance> {

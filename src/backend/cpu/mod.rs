@@ -13,6 +13,7 @@ mod histories;
 mod lanes;
 mod law;
 mod local;
+mod machine;
 mod move_bodies;
 mod pairs;
 mod params;
@@ -38,6 +39,7 @@ use std::{sync::Arc, time::Instant};
 
 use balls::{Balls, Bank};
 use fearless_simd::Level;
+use machine::Machinery;
 use params::Params;
 use rayon::prelude::*;
 use rounding::Dither;
@@ -47,7 +49,7 @@ use tiles::{Contents, Tiles};
 
 use super::{Change, Costs, Pace, Readback, Stepper, runaway};
 use crate::model::{Model, Piece, Walls};
-use crate::state::{State, Tally};
+use crate::state::{State, Tally, stroke::Stroke};
 use crate::{Error, Instance, Result, dynamics::IdAllocator};
 
 /// Fewer balls than this are not worth handing to another thread, in a light pass over them.
@@ -68,6 +70,7 @@ pub struct CpuStepper {
     /// The bank that the next step writes.
     spare: Bank,
     tiles: Tiles,
+    machinery: Machinery,
     /// The id and the index of each of the first balls, in the order of the ids. It is made when a ball is first looked up.
     by_id: Vec<(u32, u32)>,
     indexed: usize,
@@ -117,6 +120,7 @@ impl CpuStepper {
         let setting = Setting { level, model: &model, params: &params, walls: &walls };
         let mut stepper = Self {
             tiles: Tiles::new(setting, &mut balls, Contents::of(state)),
+            machinery: Machinery::new(&model, state),
             last_live_pieces: Vec::new(),
             walls_listed_in: state.step,
             spare: Bank::default(),
@@ -141,6 +145,7 @@ impl CpuStepper {
             balls,
         };
         stepper.follow_tiling();
+        stepper.seat_machine();
         stepper
     }
 
@@ -150,6 +155,7 @@ impl CpuStepper {
     }
 
     fn follow_tiling(&mut self) {
+        self.machinery.ties = None;
         self.by_id.clear();
         self.indexed = 0;
         self.spare.blocks.resize(self.balls.bank.blocks.len(), Default::default());
@@ -171,6 +177,7 @@ impl CpuStepper {
             let contents = std::mem::take(tiles).contents(balls, &setting.model.space);
             *tiles = Tiles::new(setting, balls, contents);
             self.follow_tiling();
+            self.seat_machine();
         }
         (self.needs_ghosts, self.is_upset, self.needs_tiling) = (false, false, false);
         self.seconds[1] += started.elapsed().as_secs_f64();
@@ -186,11 +193,16 @@ impl CpuStepper {
         if self.is_upset || self.needs_ghosts {
             self.rebuild();
         }
+        let (has_machine, mut events) = (!self.model.machine.is_empty(), Vec::new());
+        if has_machine {
+            self.load_machine(&mut events);
+        }
         let mut outcome = self.step_tiles();
+        outcome.events.append(&mut events);
         std::mem::swap(&mut self.balls.bank, &mut self.spare);
         self.finish_jumps(&mut outcome);
         self.pass_zones(&mut outcome);
-        self.readback.note(&self.model, outcome.events);
+        self.readback.note(&self.model, std::mem::take(&mut outcome.events));
         self.step += 1;
 
         let tiles = &self.tiles.all;
@@ -205,6 +217,9 @@ impl CpuStepper {
             if self.model.walls_outrun([self.walls_listed_in, self.step], 0.49 * self.model.space.skin()) {
                 self.look_for_walls();
             }
+        }
+        if has_machine {
+            self.move_machine(&mut outcome);
         }
         outcome.culprit.map_or(Ok(()), |id| Err(runaway(id, self.step)))?;
         self.run_emitters()
@@ -228,9 +243,11 @@ impl CpuStepper {
             },
             number,
             dither: Dither::of_step(number),
+            pulls: self.machinery.pulls(),
             frame_end: model.frame_end(number, model.law.time_step),
             sleep: model.sleep_limits(number, model.law.time_step),
             has_restless_walls: model.walls.top_belt_speed > 0.0
+                || !walls.bars.is_empty()
                 || walls.live != self.last_live_pieces
                 || walls.live.iter().any(|piece| piece.top_speed() > 0.0),
         };
@@ -324,10 +341,16 @@ impl Stepper for CpuStepper {
         Ok(self.export_instances())
     }
 
+    fn strokes(&mut self, model: &Model) -> Result<Vec<Stroke>> {
+        self.work(Pace::Submit)?;
+        Ok(Stroke::all(model, &self.poses(), &self.machinery.state))
+    }
+
     fn costs(&self) -> Costs {
         let [all, rebuilding] = self.seconds;
         Costs {
-            bytes: (self.balls.bytes() + self.tiles.all.iter().map(Tile::bytes).sum::<usize>()) as u64,
+            bytes: (self.balls.bytes() + self.machinery.bytes() + self.tiles.all.iter().map(Tile::bytes).sum::<usize>())
+                as u64,
             stages: vec![("step", Some(all - rebuilding)), ("rebuild", Some(rebuilding))],
             rebuilds: Some(self.rebuilds as u64),
             ball_steps: self.ball_steps,

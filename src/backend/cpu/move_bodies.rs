@@ -137,6 +137,12 @@ fn advance<S: Simd>(
     };
     let velocity = dither.add_vectors(before.velocity, change.velocity);
     let mut rates = Rates { velocity, spin: dither.add(before.spin, change.spin), ..still };
+    for (lane, hold) in step.pulls.holds(model, group.first..group.first + LANES) {
+        let is_held = Mask::from_bitmask(simd, 1 << lane);
+        for (rate, held) in [&mut rates.velocity.x, &mut rates.velocity.y, &mut rates.spin].into_iter().zip(hold) {
+            *rate = held.map_or(*rate, |held| is_held.select(Floats::splat(simd, held as f32), *rate));
+        }
+    }
     if let Some(limits) = step.sleep.as_ref().filter(|limits| sleep::is_at_stake(limits, flags)) {
         let squares = [rates.square_from(&still, extent), rates.square_from(&before, extent)];
         flags = is_present.select(sleep::next(limits, sleep::woken(flags, struck), squares), flags);

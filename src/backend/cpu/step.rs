@@ -69,6 +69,9 @@ impl Step<'_> {
         );
         touches.find(self, &tile.surroundings, events);
         dispatch!(level, simd => touch_walls::<_, RICH>(simd, self, tile, local, touches, sums));
+        if !world.model.machine.is_empty() {
+            self.add_machine(tile, sums, &mut outcome);
+        }
         let mut moved = dispatch!(level, simd => advance::<_, RICH>(simd, self, tile, sums, share, &mut outcome));
         if RICH && !tile.bodies.is_empty() {
             moved = moved.and(dispatch!(level, simd => move_bodies(simd, self, tile, sums, share, &mut outcome)));

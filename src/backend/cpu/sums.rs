@@ -1,10 +1,12 @@
 //! The loads on a tile's balls, summed exactly, so that the order of the contacts does not matter.
 
 use fearless_simd::{f64x4, prelude::*};
+use glam::{DVec2, DVec3};
 
 use super::lanes::{Floats, LANES, Mask, Register, Vectors, columns, rows};
 use super::law::{Load, Push};
 use super::picks::Picks;
+use crate::contact;
 
 #[repr(align(32))]
 #[derive(Clone, Copy, Default)]
@@ -97,6 +99,22 @@ impl Sums {
             let [x, y] = pushes.tumble;
             add_rows(simd, &mut self.tumbles, slots, &[x, y, Register::default(), Register::default()], [[1.0; 4]; 2]);
         }
+    }
+
+    /// Adds a load that was worked out in `f64` to a ball of some radius.
+    pub fn push(&mut self, slot: usize, load: &contact::Load, radius: f64) {
+        let add = |Sum(sum): &mut Sum, parts: DVec3| {
+            let whole = (parts / f64::from(self.grain)).round();
+            (0..3).for_each(|word| sum[word] += whole[word]);
+        };
+        add(&mut self.main[slot], load.force.extend(load.torque / radius));
+        self.tumbles.get_mut(slot).into_iter().for_each(|sum| add(sum, load.tumble.extend(0.0)));
+    }
+
+    /// The force and the torque on a ball of some radius.
+    pub fn so_far(&self, slot: usize, radius: f64) -> (DVec2, f64) {
+        let [x, y, first, second] = self.main[slot].0.map(|it| it * f64::from(self.grain));
+        (DVec2::new(x, y), (first + second) * radius)
     }
 
     pub fn note_blow(&mut self, slot: usize) {

@@ -8,10 +8,11 @@ use super::balls::record_at;
 use super::ghosts::Bounds;
 use super::lanes::LANES;
 use super::local::Mark;
+use super::machine::BarPush;
 use super::task::{Share, World};
 use crate::dynamics::walls::{self, WallContact, WallOverlap};
 use crate::model::zones::{Nearby, Path};
-use crate::model::{Influence, Model, Piece, Shape, floor::distance_and_size};
+use crate::model::{Ball, Influence, Model, Piece, Shape, Walls, floor::distance_and_size};
 use crate::scene::Region;
 
 /// A ball, and a piece of wall that it may touch.
@@ -19,7 +20,7 @@ use crate::scene::Region;
 pub struct NearWall {
     pub ball: u32,
     pub material: u8,
-    piece: u32,
+    pub piece: u32,
     /// A point of the piece and its normal, if it is a segment at rest whose ends the ball cannot reach.
     flat: Option<[DVec2; 2]>,
 }
@@ -38,6 +39,8 @@ pub struct Surroundings {
     pub is_near_driven_wall: bool,
     /// The wall contacts of the last step.
     pub wall_contacts: Vec<(u32, WallContact)>,
+    /// The contacts with bars of the step that is being taken.
+    pub bar_pushes: Vec<BarPush>,
     /// The zones that the tile is near, and the balls that are near some of those.
     zones: Nearby,
     near_zones: Vec<(u32, Nearby)>,
@@ -64,6 +67,13 @@ impl Surroundings {
         self.drifts = [0.0; 2];
     }
 
+    /// Call this when bars have moved by their share of the skin.
+    pub fn notice_bars(&mut self, model: &Model, walls: &Walls, bounds: Bounds) {
+        let [low, high] = bounds.in_metres(&model.space);
+        let reach = 2.0 * model.space.skin() + 1.5 * model.space.largest_radius;
+        self.is_stale |= self.is_near_driven_wall || (low.cmple(high).all() && walls.has_moving_near(low, high, reach));
+    }
+
     /// Makes the lists anew for some blocks, whose balls stay within `bounds` but for their last step.
     pub fn find(&mut self, world: &World, blocks: Range<usize>, bounds: Bounds) {
         let (World { model, walls, .. }, space) = (*world, &world.model.space);
@@ -74,34 +84,30 @@ impl Surroundings {
         let leeway = 0.51 * space.skin();
         let [low, high] = bounds.in_metres(space);
         let (low, high) = (low - leeway - space.largest_radius, high + leeway + space.largest_radius);
-        let moving = |block: usize| {
-            (block * LANES..(block + 1) * LANES).filter(|&it| {
-                world.record(it).is_present() && world.constants[it / LANES].inverse_mass[it % LANES] > 0.0
-            })
-        };
+        let present = |block: usize| (block * LANES..(block + 1) * LANES).filter(|&it| world.record(it).is_present());
+        let moves = |&index: &usize| world.constants[index / LANES].inverse_mass[index % LANES] > 0.0;
         let is_empty = low.cmpgt(high).any();
 
         self.near_walls.clear();
         self.is_near_driven_wall = false;
         // A wall that moves may do so by half the skin too.
-        let wall_leeway = if walls.live.is_empty() { leeway } else { space.skin() };
+        let wall_leeway = if walls.len() == model.walls.still.len() { leeway } else { space.skin() };
         if !is_empty && walls.has_any_near(low, high, wall_leeway) {
             // Most blocks of such a tile are still far from any wall.
             let is_near = |&block: &usize| {
                 let [low, high] = Bounds::of_block(world, block).in_metres(space);
-                let is_close = |piece: usize| {
-                    walls[piece].shape.is_within(low.midpoint(high), 0.5 * low.distance(high) + wall_leeway)
-                };
+                let is_close =
+                    |piece: usize| walls.may_reach(piece, low.midpoint(high), 0.5 * low.distance(high) + wall_leeway);
                 low.cmple(high).all() && walls.near_rectangle(low, high).any(is_close)
             };
-            for index in blocks.clone().filter(is_near).flat_map(moving) {
+            for index in blocks.clone().filter(is_near).flat_map(present) {
                 let (point, reach) = (world.position(index), world.radius(index) + wall_leeway);
 
-                let (material, near) = (
-                    world.tags[index].material,
-                    walls.near(point).filter(|&piece| walls[piece].shape.is_within(point, reach)),
-                );
-                for number in near.filter(|&piece| model.material_against(material, &walls[piece]).collide) {
+                let (material, near) =
+                    (world.tags[index].material, walls.near(point).filter(|&piece| walls.reaches(piece, point, reach)));
+                let super::balls::Tag { id, body, fixed, .. } = world.tags[index];
+                let ball = Ball { id, body, fixed, material, ..Ball::default() };
+                for number in near.filter(|&piece| model.can_meet(&ball, &walls[piece])) {
                     let is_driven = walls.is_live(number) || walls[number].top_speed() > 0.0;
                     let flat = if is_driven { None } else { flat(&walls[number], point, leeway) };
                     self.near_walls.push(NearWall { ball: index as u32, material, piece: number as u32, flat });
@@ -114,7 +120,7 @@ impl Surroundings {
         self.zones = if is_empty { Nearby::default() } else { model.zones.near(space, [low, high], model.zones.all()) };
         if self.zones != Nearby::default() {
             let near = |point: DVec2| model.zones.near(space, [point - leeway, point + leeway], self.zones);
-            let all = blocks.flat_map(moving).map(|index| (index as u32, near(world.position(index))));
+            let all = blocks.flat_map(present).filter(moves).map(|index| (index as u32, near(world.position(index))));
             self.near_zones.extend(all.filter(|&(_, zones)| zones != Nearby::default()));
         }
 

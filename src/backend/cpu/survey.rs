@@ -31,6 +31,7 @@ impl CpuStepper {
             .filter_map(|tile| tile.survey.as_deref())
             .fold(Surveyor::default(), Surveyor::merge)
             .finish()
+            .or(&Survey::of_bars(&self.model, &self.machinery.bodies, &self.machinery.state))
     }
 
     pub(super) fn rescale(&mut self, factor: f64) {

@@ -1,11 +1,11 @@
 //! What the task that steps one tile reads, what it may write, and what it reports.
 
 use fearless_simd::Level;
-use glam::{DVec2, I64Vec2, Vec2};
+use glam::{DVec2, DVec3, I64Vec2, Vec2};
 
-use super::balls::{Balls, Bank, Block, Constants, Record, Roster, Tag, record_at};
-use super::{lanes::LANES, lanes::Row, params::Params, rounding::Dither};
-use crate::model::{Ball, Body, Model, Walls, sleep::SleepLimits, zones::Nearby};
+use super::balls::{ASLEEP, Balls, Bank, Block, CALM, Constants, Record, Roster, Tag, record_at};
+use super::{lanes::LANES, lanes::Row, machine::Pulls, params::Params, rounding::Dither};
+use crate::model::{Ball, Body, Model, Rest, Walls, sleep::SleepLimits, zones::Nearby};
 use crate::{dynamics::RawEvent, scene::Arcade};
 
 /// What no step changes, and the walls as they are in the next one.
@@ -37,6 +37,7 @@ pub struct Step<'a> {
     /// How many steps came before.
     pub number: u64,
     pub dither: Dither,
+    pub pulls: Pulls<'a>,
     /// The arcade rule, if one of its frames ends with this step.
     pub frame_end: Option<Arcade>,
     pub sleep: Option<SleepLimits>,
@@ -66,6 +67,8 @@ pub struct Outcome {
     pub jumps: Vec<(usize, Body)>,
     /// The balls that some zones act on: each one's index, where it was before the step, and those zones.
     pub passages: Vec<(usize, DVec2, Nearby)>,
+    /// For each part of one of the machine's bodies: its index, the member, and the load that its contacts put on that.
+    pub felt: Vec<(usize, usize, DVec3)>,
     pub events: Vec<RawEvent>,
 }
 
@@ -80,6 +83,7 @@ impl Outcome {
         self.leaps.extend(other.leaps);
         self.jumps.extend(other.jumps);
         self.passages.extend(other.passages);
+        self.felt.extend(other.felt);
         self.events.extend(other.events);
         self
     }
@@ -112,14 +116,24 @@ impl<'a> World<'a> {
         f64::from(self.constants[index / LANES].radius[index % LANES]) * self.model.space.quantum
     }
 
-    /// As much of one ball as the swept test, an impact and a body read.
+    /// As much of one ball as the swept test, the contact law and a body read.
     pub fn ball(&self, index: usize) -> Ball {
+        let (tag, second) = (&self.tags[index], self.bank.seconds.get(index).copied().unwrap_or_default());
+        let turning = Vec2::from_slice(&second).as_dvec2();
         Ball {
             position: self.model.space.wrap(self.position(index)),
             radius: self.radius(index),
             velocity: Vec2::from(self.record(index).velocity).as_dvec2(),
-            id: self.tags[index].id,
-            material: self.tags[index].material,
+            spin: self.record(index).spin.into(),
+            inverse_mass: self.constants[index / LANES].inverse_mass[index % LANES].into(),
+            lever: if tag.body.is_some() { turning } else { DVec2::ZERO },
+            roll: if tag.body.is_some() { DVec2::ZERO } else { turning },
+            inverse_roll_mass: second[2].into(),
+            rest: Rest::from_number((self.record(index).flags & (CALM | ASLEEP)) as u32),
+            id: tag.id,
+            material: tag.material,
+            fixed: tag.fixed,
+            body: tag.body,
             ..Ball::default()
         }
     }

@@ -9,7 +9,7 @@ use super::params::pair_row;
 use super::{local::Local, picks::Picks, sums::Pushes, sums::Sums, surroundings::Surroundings, task::Step, tile::Tile};
 use crate::contact::{HISTORY_WORDS, History, PackedHistory};
 use crate::dynamics::walls::{self, WallContact, WallOverlap};
-use crate::dynamics::{Cause, Encounter, RawEvent};
+use crate::dynamics::{Encounter, RawEvent};
 
 #[derive(Clone, Copy)]
 struct WallTouch {
@@ -42,16 +42,15 @@ impl WallTouches {
             }
             old = &old[old.iter().take_while(|&&(other, _)| other < ball).count()..];
             let own = old.iter().take_while(|&&(other, _)| other == ball).map(|(_, contact)| contact);
-            for &WallOverlap { piece, normal, overlap, surface } in &self.of_one_ball {
+            // Those with bars have been worked out already.
+            for found @ &WallOverlap { piece, normal, overlap, surface } in
+                self.of_one_ball.iter().filter(|it| it.piece < world.walls.first_bar())
+            {
                 let (before, piece) = (walls::continued(normal, own.clone()), &world.walls[piece]);
                 if before.is_none() && model.least_impact.is_some() {
-                    let met = Encounter {
-                        cause: Cause::WallImpact(piece.wall_id),
-                        normal,
-                        overlap,
-                        velocity: surface.velocity,
-                    };
-                    impacts.extend(RawEvent::of_impact(model, step.number, &world.ball(index), met));
+                    let ball = world.ball(index);
+                    let met = Encounter::of_wall(found, &found.touch(model, &ball, world.walls, None), world.walls);
+                    impacts.extend(RawEvent::of_impact(model, step.number, &ball, met));
                 }
                 self.contacts.push((ball, WallContact { normal, history: before.unwrap_or_default() }));
                 self.touches.push(WallTouch {

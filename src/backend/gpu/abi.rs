@@ -17,6 +17,7 @@ pub const CELLS_PER_THREAD: u32 = 16;
 
 pub const WALL_CONTACTS_SHIFT: u32 = 8;
 pub const REST_SHIFT: u32 = 24;
+pub const IS_RECAST: u32 = 1 << 26;
 pub const IS_FIXED: u32 = 1 << 29;
 pub const IS_PART: u32 = 1 << 30;
 pub const GONE: u32 = 1 << 31;
@@ -39,11 +40,20 @@ pub const FORCE: u32 = 4;
 pub const COLOR: u32 = 5;
 pub const REMOVE: u32 = 6;
 pub const WAKE: u32 = 7;
+pub const SET_SPIN: u32 = 8;
+pub const SET_RADIUS: u32 = 9;
+pub const SET_MASS: u32 = 10;
+pub const SET_MATERIAL: u32 = 11;
+pub const FIX: u32 = 12;
+pub const FREE: u32 = 13;
+pub const EVERY_BALL: u32 = u32::MAX;
 
 pub const IMPACT: u32 = 0;
 pub const WALL_IMPACT: u32 = 1;
 pub const PASSAGE: u32 = 2;
 pub const LOST: u32 = 4;
+pub const TOUCH: u32 = 5;
+pub const BROKE: u32 = 7;
 
 /// The sums of `shaders/query/measure.wgsl` that every ball adds to: their indices, and how many they are.
 pub const BALLS: usize = 0;
@@ -66,6 +76,11 @@ pub const TABLES_AT: u64 = (size_of::<Report>() + 4 * (crate::scene::limits::ZON
 
 pub fn bits(value: f64) -> u32 {
     (value as f32).to_bits()
+}
+
+/// A vector that `pack2x16snorm` has made.
+pub fn unpack_normal(word: u32) -> DVec2 {
+    DVec2::new((word as i16).into(), ((word >> 16) as i16).into()) / f64::from(i16::MAX)
 }
 
 pub fn floats(row: Row) -> [f64; 4] {
@@ -172,7 +187,16 @@ pub struct Params {
     pub coarse_shift: u32,
     pub class_count: u32,
     pub cell_count: u32,
+    pub members: u32,
+    pub member_bodies: u32,
+    pub segments: u32,
+    pub joints: u32,
+    pub machine_at: u32,
+    pub contacts_at: u32,
+    pub joint_states_at: u32,
+    pub indices_at: u32,
     pub blocks_at: u32,
+
     pub runs_at: u32,
     pub ranks_at: u32,
     pub sources_at: u32,
@@ -186,10 +210,16 @@ pub struct Params {
     pub shapes_at: u32,
     pub grips_at: u32,
     pub patches_at: u32,
+    pub members_at: u32,
+    pub pinned_at: u32,
+    pub drives_at: u32,
+    pub segments_at: u32,
+    pub joints_at: u32,
+    pub chosen_at: u32,
+    pub bars_at: u32,
     pub events_at: u32,
+
     pub payload_at: u32,
-    #[serde(skip)]
-    pub padding: [u32; 3],
     pub classes: [SizeClass; SIZE_CLASSES],
 }
 

@@ -3,8 +3,8 @@
 use wgpu::BufferUsages as Usage;
 
 use super::abi::{Op, Params, Row, TABLES_AT};
-use super::{capacity, page::NewPage, page::histories_at, upload::Records};
-use crate::{Instance, base::device::Gpu, contact::PackedLaw, state::readout::Readout};
+use super::{capacity, machine::SLOT_WORDS, page::NewPage, page::histories_at, upload::Records};
+use crate::{Instance, base::device::Gpu, contact::PackedLaw, state::readout::Readout, state::stroke::Stroke};
 
 /// The most records of ops in one submission. An op has one for each page, or pair of pages, that it works on.
 pub const OPS: usize = 256;
@@ -39,11 +39,14 @@ pub struct Buffers {
     /// The counts of cells, blocks and runs; then ranks and sources.
     pub sort: wgpu::Buffer,
     pub bodies: wgpu::Buffer,
+    /// The sums of the loads on the machine's members.
+    pub loads: wgpu::Buffer,
     /// What a query leaves for the host to read.
     pub answers: wgpu::Buffer,
     /// The buffers that balls are drawn from: one for each page, made when something first draws them.
     pub instances: Vec<wgpu::Buffer>,
     pub readouts: Vec<wgpu::Buffer>,
+    pub strokes: wgpu::Buffer,
 }
 
 pub fn row_bytes(rows: usize) -> u64 {
@@ -92,6 +95,16 @@ impl Buffers {
             lists: [true, false].map(|is_current| (0..params.pages()).map(|it| page(it, is_current)).collect()),
             sort: gpu.buffer("sort", 4 * (u64::from(params.sources_at) + u64::from(params.balls)), STORAGE),
             bodies: gpu.buffer_with("bodies", bodies, STORAGE),
+            loads: gpu.buffer(
+                "loads",
+                (4 * SLOT_WORDS as u64 * u64::from(params.members + params.member_bodies)).max(4),
+                STORAGE,
+            ),
+            strokes: gpu.buffer(
+                "strokes",
+                size_of::<Stroke>() as u64 * u64::from(params.segments + params.joints).max(1),
+                STORAGE | Usage::VERTEX,
+            ),
             instances: Vec::new(),
             readouts: Vec::new(),
         }
@@ -132,10 +145,11 @@ impl Buffers {
     pub fn bytes(&self) -> u64 {
         let lists = self.lists.iter().flatten().map(|lists| &lists.buffer);
         let banks = [&self.places, &self.motions, &self.cold].into_iter().flatten();
-        let others = [&self.params, &self.ops, &self.world, &self.sort, &self.bodies, &self.answers]
-            .into_iter()
-            .chain(&self.instances)
-            .chain(&self.readouts);
+        let others =
+            [&self.params, &self.ops, &self.world, &self.sort, &self.bodies, &self.loads, &self.strokes, &self.answers]
+                .into_iter()
+                .chain(&self.instances)
+                .chain(&self.readouts);
         lists.chain(banks).chain(others).map(wgpu::Buffer::size).sum()
     }
 }

@@ -39,6 +39,18 @@ pub fn check_fit(limits: &wgpu::Limits, balls: usize, cold: usize) -> Result<()>
     Err(Error::new(ErrorKind::Device, format!("{cause}; use fewer, or the cpu backend")))
 }
 
+/// Refuses to copy out all of so many balls, with so many rows each, if no buffer could hold them.
+pub fn check_copy(limits: &wgpu::Limits, balls: u32, rows: usize) -> Result<()> {
+    // The buffers are made with room to grow, and so are those of the balls.
+    let most = largest_binding(limits) / 3 / super::buffers::row_bytes(rows);
+    if u64::from(balls) <= most {
+        return Ok(());
+    }
+    Err(Error::input(format!(
+        "a frame holds up to {most} balls on this GPU, and there is room for {balls}; take a snapshot"
+    )))
+}
+
 pub fn page_bytes(balls: u32, slots: u32) -> u64 {
     4 * slots_at(balls) as u64 + SLOT_BYTES * u64::from(slots)
 }

@@ -3,7 +3,7 @@
 use glam::{DQuat, DVec2, Vec2};
 
 use super::page::{INDEX_MASK, LOWER_ID, ReadPage};
-use super::{GpuStepper, abi::*, buffers::Lists};
+use super::{GpuStepper, abi::*, buffers::Lists, machine};
 use crate::backend::units::{angle_in_radians, extras_in};
 use crate::contact::History;
 use crate::model::{Ball, Body, Model, Rest};
@@ -19,7 +19,8 @@ impl GpuStepper {
         let model = &self.schedule.done.model;
         let widths = Widths::of(model);
         let ball = unpack(model, place, &motions[..widths.motions], &cold[..widths.cold]);
-        Ball { body: ball.body.map(|index| self.bodies[index as usize].number), ..ball }
+        let Some(body) = ball.body.map(|index| &self.bodies[index as usize]) else { return ball };
+        Ball { body: Some(body.number), mass: model.shape(body).parts[(ball.id - body.first_id) as usize].mass, ..ball }
     }
 }
 
@@ -93,6 +94,7 @@ pub fn state(stepper: &GpuStepper) -> Result<State> {
             let other = (link & INDEX_MASK) as usize;
             let reach = f64::from(place.radius + places[other].radius) * space.quantum + FURTHEST_PAIR * space.skin();
             (link & LOWER_ID != 0 || places[other].flags & IS_FIXED != 0)
+                && (place.flags | places[other].flags) & IS_RECAST == 0
                 && is_present(&other)
                 && space.offset(position(index), position(other)).length() < reach
         };
@@ -101,27 +103,28 @@ pub fn state(stepper: &GpuStepper) -> Result<State> {
             state.pairs.push(([own.id.min(other), own.id.max(other)], History::unpacked(history)));
         }
         for (normal, history) in page.walls(rank, usize::from((place.flags >> WALL_CONTACTS_SHIFT) as u16)) {
-            let normal = DVec2::new((normal as i16).into(), ((normal >> 16) as i16).into()) / f64::from(i16::MAX);
-            state.walls.push((own.id, WallContact { normal, history: History::unpacked(history) }));
+            state
+                .walls
+                .push((own.id, WallContact { normal: unpack_normal(normal), history: History::unpacked(history) }));
         }
     }
     state.pairs.sort_unstable_by_key(|&(ids, _)| ids);
 
-    let rows: Vec<Row> = if stepper.bodies.is_empty() { Vec::new() } else { gpu.read(&buffers.bodies)? };
-    for (body, own_rows) in stepper.bodies.iter().zip(rows.chunks(2)) {
-        let first_part = rows[own_rows[1][1] as usize];
-        let ([x, y, spin, _], [arm_x, arm_y, ..], index) =
-            (floats(own_rows[0]), floats(first_part), first_part[2] as usize);
-        if is_present(&index) {
-            let position = space.wrap(position(index) - DVec2::new(arm_x, arm_y) * space.quantum);
-            state.bodies.push(Body {
-                position,
-                velocity: DVec2::new(x, y),
-                spin,
-                angle: angle_in_radians(own_rows[0][3]),
-                ..*body
-            });
-        }
+    let rows: Vec<Row> = if params.bodies + params.members == 0 { Vec::new() } else { gpu.read(&buffers.bodies)? };
+    let machine = machine::Rows::new(&cursor.model, &rows[(params.machine_at as usize).min(rows.len())..]);
+    for (body, &[motion, [_, first_part, _, member]]) in stepper.bodies.iter().zip(rows.as_chunks().0) {
+        let of_first_part = || {
+            let ([arm_x, arm_y, ..], index) =
+                (floats(rows[first_part as usize]), rows[first_part as usize][2] as usize);
+            // Once a body has gone, other balls may take the places of its parts.
+            let is_there = is_present(&index) && id(index) == body.first_id;
+            is_there.then(|| space.wrap(position(index) - DVec2::new(arm_x, arm_y) * space.quantum))
+        };
+        let (center, [x, y, spin, _]) =
+            (if body.has_balls() { of_first_part() } else { machine.center(&cursor.model, member) }, floats(motion));
+        let (velocity, angle) = (DVec2::new(x, y), angle_in_radians(motion[3]));
+        state.bodies.extend(center.map(|position| Body { position, velocity, spin, angle, ..*body }));
     }
+    state.machine = machine.state();
     Ok(state)
 }

@@ -27,6 +27,11 @@ impl GpuStepper {
         Ok(self.buffers.instances.iter().enumerate().map(page).collect())
     }
 
+    /// The buffer that the machine is drawn from, as [`GpuStepper::pages_to_draw`] last left it, and its count of records.
+    pub fn strokes_to_draw(&self) -> (wgpu::Buffer, u32) {
+        (self.buffers.strokes.clone(), self.params.segments + self.params.joints)
+    }
+
     pub(super) fn send_instances(&mut self) -> Result<()> {
         let (look, schedule) = (self.look, &mut self.schedule);
         if schedule.wants_pages.is_some() {

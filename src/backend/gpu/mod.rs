@@ -6,6 +6,7 @@ mod buffers;
 mod capacity;
 mod download;
 mod drawn;
+mod machine;
 mod page;
 mod passes;
 mod payload;
@@ -34,7 +35,7 @@ use submit::Submission;
 use timing::Timer;
 
 use super::grids::{Census, room_for};
-use super::{Backend, Change, Costs, Pace, Readback, Stepper, runaway, units::radius_in_quanta};
+use super::{Backend, Change, Costs, Pace, Query, Readback, Stepper, runaway, units::radius_in_quanta};
 use crate::model::{Body, Model};
 use crate::state::{State, Tally, readout::Look};
 use crate::{Error, Result, base::device::Gpu, contact::Law};
@@ -108,7 +109,8 @@ impl GpuStepper {
         let census =
             Census::of(&model, balls.iter().map(|ball| radius_in_quanta(ball.radius, model.space.quantum)), room);
         let page_length = capacity::page_length(census.balls, capacity::pages_for(&limits, census.balls).max(pages));
-        let tables = tables::build(&model, &census, [state.bodies.len() as u32, page_length]);
+        let parts = balls.iter().filter(|ball| ball.body.is_some()).count() as u64;
+        let tables = tables::build(&model, &census, [state.bodies.len() as u32, parts as u32, page_length]);
         let records = upload::pack(&model, state, &tables.params, &tables.shape_rows)?;
         let buffers = gpu.guard(|| Buffers::new(&gpu, &tables.params, &records, state.step))?;
         Ok(Self {
@@ -116,7 +118,7 @@ impl GpuStepper {
             in_flight: VecDeque::new(),
             spare_reports: Vec::new(),
             wanted_slots: buffers.lists[0].iter().map(|page| page.slots).collect(),
-            parts: balls.iter().filter(|ball| ball.body.is_some()).count() as u64,
+            parts,
             census,
             bodies: state.bodies.clone(),
             first_population: balls.len() as u64,
@@ -164,7 +166,7 @@ impl GpuStepper {
     fn compile_ahead(&mut self, model: &Model) {
         if self.gpu.compiles_in_background {
             let constants = tables::constants(model);
-            self.passes.pipelines.compile_ahead(&self.gpu, constants, !model.shapes.is_empty());
+            self.passes.pipelines.compile_ahead(&self.gpu, constants, &self.params);
         }
     }
 
@@ -193,7 +195,7 @@ impl GpuStepper {
             let rows: Vec<Row> = sent.report.take(&self.gpu)?;
             self.spare_reports.push(sent.report.buffer);
             let mut rest = rows.as_slice();
-            let [report, crossings, events, answer] =
+            let [report, crossings, events, answer, of_machine] =
                 sent.sections.map(|rows| rest.split_off(..rows).unwrap_or_default());
             let report: Report = bytemuck::pod_read_unaligned(bytemuck::cast_slice(report));
             if let Some(timer) = &mut self.timer {
@@ -207,7 +209,7 @@ impl GpuStepper {
                     self.read_events(report.events as usize, events, ran);
                 }
                 if let Some(Task::Ask(query)) = ran.last().map(|op| &op.task) {
-                    self.read_answer(query, answer);
+                    self.read_answer(query, answer, of_machine);
                 }
                 if report.halted_at != 0 {
                     self.resume(&report)?;
@@ -321,6 +323,13 @@ impl Stepper for GpuStepper {
         if let Change::Model(model) = &change {
             self.compile_ahead(model);
         }
+        if matches!(change, Change::Ask(Query::Watch { ids: None, .. })) {
+            capacity::check_copy(
+                &self.gpu.device.limits(),
+                self.params.balls,
+                Widths::of(&self.schedule.sent.model).rows(),
+            )?;
+        }
         self.schedule.add_change(change);
         self.failure.clone().map_or(Ok(()), Err)
     }
@@ -330,8 +339,9 @@ impl Stepper for GpuStepper {
     }
 
     fn restart(&mut self, model: Arc<Model>, state: &State) -> Result<()> {
+        self.reallocate(model.clone(), state, 0)?;
         self.compile_ahead(&model);
-        self.reallocate(model, state, 0).map(drop)
+        Ok(())
     }
 
     fn readback(&mut self) -> &mut Readback {

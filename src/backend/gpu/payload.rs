@@ -4,8 +4,8 @@ use glam::DVec2;
 
 use super::schedule::{Planned, Task};
 use super::{abi::*, upload::ball_rows};
-use crate::backend::{Query, units::extras_of};
-use crate::dynamics::edit::{Brush, Edit, Edits, Stroke};
+use crate::backend::{Query, units::extras_of, units::radius_in_quanta};
+use crate::dynamics::edit::{Brush, Edit, Edits, Recast, Stroke};
 use crate::{model::Ball, state::readout};
 
 /// Appends an op's rows, and returns how many balls, edits or ids they tell of.
@@ -50,8 +50,8 @@ pub fn load(Planned { task, after, .. }: &Planned, rows: &mut Vec<Row>) -> usize
             0
         }
         Task::Ask(Query::Watch { ids, .. }) => {
-            rows.extend(ids.iter().map(|&id| [id, 0, 0, 0]));
-            ids.len()
+            rows.extend(ids.iter().flat_map(|ids| ids.iter()).map(|&id| [id, 0, 0, 0]));
+            ids.as_ref().map_or(EVERY_BALL as usize, |ids| ids.len())
         }
         Task::Ask(Query::Pick { point, slack }) => {
             rows.extend([fixed(*point), [bits(slack / quantum); 4]]);
@@ -74,6 +74,12 @@ fn edit_rows(id: u32, edit: Edit, quantum: f64) -> [Row; 2] {
         Edit::Kick { impulse, at } => (KICK, [impulse.x, impulse.y, at.x, at.y].map(bits)),
         Edit::Place(position) => (PLACE, Fixed::row(position, quantum)),
         Edit::Launch { velocity, spin, rolls } => (LAUNCH, [velocity.x, velocity.y, spin, rolls.into()].map(bits)),
+        Edit::Spin(spin) => (SET_SPIN, spin.extend(0.0).to_array().map(bits)),
+        Edit::Recast(Recast::Radius(radius)) => (SET_RADIUS, [radius_in_quanta(radius, quantum); 4]),
+        Edit::Recast(Recast::Mass(mass)) => (SET_MASS, [bits(1.0 / mass); 4]),
+        Edit::Recast(Recast::Material(material)) => (SET_MATERIAL, [material.into(); 4]),
+        Edit::Recast(Recast::Fix) => (FIX, [0; 4]),
+        Edit::Recast(Recast::Free(mass)) => (FREE, [bits(1.0 / mass); 4]),
         Edit::Force(force) => (FORCE, extras_of(&Ball { force, ..Ball::default() })),
         Edit::Color(color) => (COLOR, extras_of(&Ball { color, ..Ball::default() })),
         Edit::Remove => (REMOVE, [0; 4]),

@@ -6,7 +6,7 @@ use std::{collections::HashMap, thread::JoinHandle};
 
 use wgpu::{BufferBindingType, ComputePipeline, ShaderStages};
 
-use super::{stages::Stage, tables::Constants};
+use super::{abi::Params, stages::Stage, tables::Constants};
 use crate::base::device::Gpu;
 
 /// Whichever thread wants it first compiles it, and the other waits.
@@ -48,13 +48,13 @@ impl Pipelines {
     }
 
     /// Begins to compile every stage for some constants, unless that has been begun.
-    pub fn compile_ahead(&mut self, gpu: &Gpu, constants: Constants, has_bodies: bool) {
+    pub fn compile_ahead(&mut self, gpu: &Gpu, constants: Constants, params: &Params) {
         if self.jobs.last().is_some_and(|job| job.constants == constants) {
             return;
         }
         self.jobs.retain(|job| !job.is_over());
         self.jobs.iter().for_each(|job| job.is_cancelled.store(true, Relaxed));
-        let stages = Stage::ALL.into_iter().filter(|stage| has_bodies || !stage.is_for_bodies());
+        let stages = Stage::ALL.into_iter().filter(|stage| stage.is_needed(params));
         let slots =
             Vec::from_iter(stages.map(|stage| (stage, self.slots.entry((stage, constants)).or_default().clone())));
         let of_a_frame = slots.split_inclusive(|&(stage, _)| stage == Stage::Instances).next().unwrap_or_default();

@@ -3,18 +3,20 @@
 use glam::{DVec2, DVec3};
 
 use super::schedule::{Cursor, Planned, Task};
-use super::{GpuStepper, abi::*};
+use super::{GpuStepper, abi::*, machine};
 use crate::backend::{Query, WatchedBalls};
 use crate::dynamics::{Cause, RawEvent};
 use crate::state::survey::{PEAKS, Survey};
 use crate::state::{Amount, Tally, measure::Reading};
-use crate::{model::Model, scene::Scope};
+use crate::{model::BodyShape, model::Model, scene::Scope};
 
 /// How many rows of the buffer of answers a batch fills.
-pub fn answer_rows(batch: &[Planned]) -> usize {
+pub fn answer_rows(batch: &[Planned], params: &Params) -> usize {
     let Some(Planned { task: Task::Ask(query), after: Cursor { model, .. }, .. }) = batch.last() else { return 0 };
     match query {
-        Query::Watch { ids, .. } => ids.len() * Widths::of(model).rows(),
+        Query::Watch { ids, .. } => {
+            ids.as_ref().map_or(params.balls as usize, |ids| ids.len()) * Widths::of(model).rows()
+        }
         Query::Pick { .. } => 1,
         Query::Survey => (TOTALS * SUM_WORDS + PEAKS).div_ceil(4),
         Query::Measure => (TOTALS + 2 * model.zones.sensors.len() + 3 * (model.walls.names.len() + 1)) * SUM_WORDS / 4,
@@ -53,10 +55,13 @@ impl GpuStepper {
                     IMPACT => (ball.min(other), Cause::Impact(ball.max(other))),
                     WALL_IMPACT => (ball, Cause::WallImpact(other)),
                     LOST => (ball, Cause::Gone),
+                    BROKE => (ball, Cause::Broke),
+                    TOUCH => (ball, Cause::Touch(other)),
+                    _ if kind == TOUCH + WALL_IMPACT => (ball, Cause::WallTouch(other)),
                     _ => (ball, Cause::Passage(other, kind != PASSAGE)),
                 };
-                let [x, y, speed, _] = floats(detail);
-                RawEvent { step: *step, ball, cause, point: DVec2::new(x, y) * model.space.quantum, speed }
+                let ([x, y, size, _], normal) = (floats(detail), unpack_normal(detail[3]).normalize_or_zero());
+                RawEvent { step: *step, ball, cause, point: DVec2::new(x, y) * model.space.quantum, size, normal }
             };
             let own;
             (own, rest) = rest.split_at(rest.iter().take_while(|rows| rows[0][0] == *tag).count());
@@ -64,8 +69,9 @@ impl GpuStepper {
         }
     }
 
-    pub(super) fn read_answer(&mut self, query: &Query, rows: &[Row]) {
+    pub(super) fn read_answer(&mut self, query: &Query, rows: &[Row], of_machine: &[Row]) {
         let model = &*self.schedule.done.model;
+        let machine = machine::Rows::new(model, of_machine);
         match query {
             Query::Watch { ids, time } => {
                 let widths = Widths::of(model);
@@ -75,8 +81,10 @@ impl GpuStepper {
                     (place.radius > 0)
                         .then(|| self.ball(place, bytemuck::cast_slice(motions), bytemuck::cast_slice(cold)))
                 };
-                let balls = rows.chunks(widths.rows()).filter_map(ball).collect();
-                self.readback.watched = Some(WatchedBalls {
+                let mut balls = Vec::from_iter(rows.chunks(widths.rows()).filter_map(ball));
+                balls.sort_unstable_by_key(|ball| ball.id);
+                self.readback.note_watched(WatchedBalls {
+                    bodies: machine.bodies(model),
                     ids: ids.clone(),
                     balls,
                     step: self.schedule.done.step,
@@ -91,9 +99,23 @@ impl GpuStepper {
                 let (sums, peaks) = bytemuck::cast_slice::<Row, u32>(rows).split_at(TOTALS * SUM_WORDS);
                 let sums = std::array::from_fn(|sum| total(&sums[sum * SUM_WORDS..][..SUM_WORDS]));
                 let peaks = std::array::from_fn(|peak| f32::from_bits(peaks[peak]).into());
-                self.readback.surveys.push((self.schedule.done.step, Survey::new(sums, peaks)));
+                let of_bars = Survey::of_bars(model, &machine.bodies(model), &machine.state());
+                self.readback.surveys.push((self.schedule.done.step, Survey::new(sums, peaks).or(&of_bars)));
             }
-            Query::Measure => self.readback.reading = Some(self.reading(model, rows)),
+            Query::Measure => {
+                let (mut reading, bodies, state) = (self.reading(model, rows), machine.bodies(model), machine.state());
+                reading.note_machine(model, &bodies, &state);
+                reading.energy[3] += machine.joint_energy() + state.pressing_energy();
+                // No ball's thread has counted these.
+                for body in bodies.iter().flatten().filter(|body| !body.has_balls()) {
+                    let BodyShape { mass, inertia, .. } = *model.shape(body);
+                    reading.energy[0] += 0.5 * mass * body.velocity.length_squared();
+                    reading.energy[1] += 0.5 * inertia * body.spin * body.spin;
+                    reading.energy[2] -= mass * model.gravity.dot(model.space.origin + body.position);
+                    reading.momentum += mass * body.velocity;
+                }
+                self.readback.reading = Some(reading);
+            }
         }
     }
 
@@ -114,6 +136,7 @@ impl GpuStepper {
             momentum: DVec2::from_slice(&sums[MOMENTUM..]),
             wall_loads: of_walls.chunks(3).map(DVec3::from_slice).collect(),
             sensors: sensors.collect(),
+            ..Reading::default()
         }
     }
 }

@@ -23,6 +23,11 @@ pub enum Stage {
     Rescale,
     Instances,
     Readouts,
+    Act,
+    Seat,
+    Gauge,
+    Mark,
+    Strokes,
 }
 
 /// One dispatch of a stage.
@@ -42,6 +47,9 @@ macro_rules! sources {
     (zones, $($more:tt)*) => { sources!(positions, "shared/sums", "shared/events", "shared/zones", $($more)*) };
     (motion, $($more:tt)*) => { sources!(zones, "shared/walls", "step/fields", "step/floor", "step/travel", "step/sleep", $($more)*) };
     (contacts, $($more:tt)*) => { sources!(motion, "shared/lists", "step/law", "step/contacts", $($more)*) };
+    (machine, $($more:tt)*) => {
+        sources!(zones, "shared/walls", "shared/body", "machine/ties", "machine/loads", "machine/poses", "machine/joints", "machine/bars", $($more)*)
+    };
     ($($file:literal),*) => { concat!($(include_str!(concat!("../../../shaders/", $file, ".wgsl")),)*) };
 }
 
@@ -58,6 +66,8 @@ pub enum Binding {
     NewLists,
     Sort,
     Bodies,
+    Loads,
+    Strokes,
     Answers,
     Instances,
     Readouts,
@@ -65,11 +75,11 @@ pub enum Binding {
 
 impl Stage {
     /// The stages that every frame needs come first, up to `Instances`.
-    pub const ALL: [Self; 18] = {
+    pub const ALL: [Self; 23] = {
         use Stage::*;
         [
-            Step, MoveBodies, Count, Scan, Scatter, Link, FindParts, Survey, Rescale, Instances, Carry, Edit, Pick,
-            Watch, Block, Admit, Readouts, Measure,
+            Act, Step, MoveBodies, Mark, Count, Scan, Scatter, Link, FindParts, Seat, Survey, Rescale, Strokes,
+            Instances, Carry, Edit, Pick, Watch, Block, Admit, Readouts, Gauge, Measure,
         ]
     };
 
@@ -77,13 +87,15 @@ impl Stage {
     pub fn bindings(self) -> [&'static [Binding]; 2] {
         use Binding::*;
         match self {
-            Self::Step => [&[Places, Motions], &[NewPlaces, NewMotions, Cold, Lists]],
+            Self::Step => [&[Places, Motions], &[NewPlaces, NewMotions, Cold, Lists, Loads]],
             Self::Count => [&[Places, Cold], &[Sort]],
             Self::Scan => [&[], &[Sort]],
             Self::Scatter => [&[Places, Cold], &[NewPlaces, NewCold, Sort]],
             Self::Link => [&[NewPlaces, Motions, NewCold, Sort, Lists], &[NewMotions, NewLists]],
             Self::Carry => [&[NewPlaces, Sort, Lists], &[NewLists]],
-            Self::MoveBodies => [&[], &[NewPlaces, NewMotions, Cold, Bodies]],
+            Self::MoveBodies => [&[], &[NewPlaces, NewMotions, Cold, Bodies, Loads]],
+            Self::Act | Self::Seat | Self::Gauge | Self::Mark => [&[Places, Motions, Cold], &[Bodies, Loads]],
+            Self::Strokes => [&[Places, Motions, Cold], &[Bodies, Loads, Strokes]],
             Self::FindParts => [&[NewPlaces, NewCold], &[Bodies]],
             Self::Edit => [&[], &[Places, Motions, Cold, Bodies]],
             Self::Block | Self::Admit => [&[], &[Places, Motions, Cold]],
@@ -96,9 +108,17 @@ impl Stage {
         }
     }
 
-    /// Whether a scene with no rigid bodies can do without it.
-    pub fn is_for_bodies(self) -> bool {
-        matches!(self, Self::MoveBodies | Self::FindParts)
+    /// Whether a scene has any work for it.
+    pub fn is_needed(self, params: &Params) -> bool {
+        match self {
+            Self::MoveBodies => params.bodies > 0,
+            Self::FindParts => params.machine_at > 2 * params.bodies || params.members > params.member_bodies,
+            Self::Act | Self::Strokes => params.segments + params.joints > 0,
+            Self::Seat => params.member_bodies > 0,
+            Self::Gauge => params.members > 0,
+            Self::Mark => params.segments > 0,
+            _ => true,
+        }
     }
 
     /// Whether it binds one page of the lists, or of what is drawn, at a time.
@@ -110,8 +130,23 @@ impl Stage {
     /// The WGSL and its entry point.
     pub fn source(self) -> (&'static str, &'static str) {
         match self {
-            Self::Step => (sources!(contacts, "step/step"), "main"),
-            Self::MoveBodies => (sources!(motion, "shared/body", "step/move_bodies"), "main"),
+            Self::Step => (sources!(contacts, "machine/ties", "machine/loads", "step/step"), "main"),
+            Self::MoveBodies => (
+                sources!(
+                    motion,
+                    "shared/body",
+                    "machine/ties",
+                    "machine/loads",
+                    "machine/move_members",
+                    "step/move_bodies"
+                ),
+                "main",
+            ),
+            Self::Act => (sources!(machine, "step/law", "machine/bar_contacts", "machine/machine"), "act"),
+            Self::Seat => (Self::Act.source().0, "seat"),
+            Self::Gauge => (Self::Act.source().0, "gauge"),
+            Self::Mark => (Self::Act.source().0, "mark"),
+            Self::Strokes => (sources!(machine, "machine/strokes"), "main"),
             Self::Count => (sources!(positions, "neighbours/grid", "neighbours/count"), "main"),
             Self::Scan => (sources!("shared/common", "neighbours/grid", "neighbours/scan"), "main"),
             Self::Scatter => (sources!(positions, "neighbours/grid", "neighbours/scatter"), "main"),
@@ -121,6 +156,7 @@ impl Stage {
                     "neighbours/grid",
                     "shared/walls",
                     "shared/lists",
+                    "machine/ties",
                     "neighbours/carry",
                     "neighbours/link"
                 ),
@@ -129,7 +165,7 @@ impl Stage {
             Self::Carry => {
                 (sources!("shared/common", "shared/lists", "neighbours/carry", "neighbours/carry_page"), "main")
             }
-            Self::FindParts => (sources!("shared/common", "neighbours/find_parts"), "main"),
+            Self::FindParts => (sources!("shared/common", "machine/ties", "neighbours/find_parts"), "main"),
             Self::Edit => (sources!(zones, "shared/body", "step/edit"), "main"),
             Self::Block => (sources!(zones, "step/arrive"), "block"),
             Self::Admit => (Self::Block.source().0, "admit"),
@@ -171,6 +207,8 @@ impl Dispatch {
             Binding::NewLists => &new_lists.buffer,
             Binding::Sort => &buffers.sort,
             Binding::Bodies => &buffers.bodies,
+            Binding::Loads => &buffers.loads,
+            Binding::Strokes => &buffers.strokes,
             Binding::Answers => &buffers.answers,
             Binding::Instances => &buffers.instances[page],
             Binding::Readouts => &buffers.readouts[page],
@@ -182,6 +220,8 @@ impl Dispatch {
             Stage::Scan => params.cell_count.div_ceil(CELLS_PER_THREAD),
             Stage::Admit => WORKGROUP,
             Stage::MoveBodies => params.bodies,
+            Stage::Act | Stage::Gauge | Stage::Strokes => params.segments + params.member_bodies + params.joints,
+            Stage::Seat | Stage::Mark => params.segments + params.member_bodies,
             stage if stage.is_by_page() => params.balls_in_page(self.page),
             _ => params.balls,
         }

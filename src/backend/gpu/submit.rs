@@ -6,10 +6,11 @@ use super::abi::{CROSSING_WORDS, MOST_EVENTS, Op, Report, Row, TABLES_AT, TOP_SP
 use super::buffers::{OP_STRIDE, row_bytes};
 use super::schedule::{Cursor, Planned, Task};
 use super::stages::{Dispatch, Stage};
-use super::{GpuStepper, payload, readback::answer_rows, tables, timing};
+use super::{GpuStepper, machine, payload, readback::answer_rows, tables, timing};
 use crate::{Result, backend::Query, base::device::Download, contact::Law, model::Model, model::sleep::SleepLimits};
 
-const REBUILD: &[Stage] = &[Stage::Count, Stage::Scan, Stage::Scatter, Stage::Link, Stage::Carry, Stage::FindParts];
+const REBUILD: &[Stage] =
+    &[Stage::Mark, Stage::Count, Stage::Scan, Stage::Scatter, Stage::Link, Stage::Carry, Stage::FindParts];
 
 /// A submission whose report has not been read yet.
 pub struct Submission {
@@ -17,30 +18,29 @@ pub struct Submission {
     /// The phase of each timed pass.
     pub phases: Vec<usize>,
     pub report: Download,
-    /// How many rows of the download hold the report, the crossings, the events and the answer. Timestamps follow.
-    pub sections: [usize; 4],
+    /// How many rows of the download hold the report, the crossings, the events, the answer and the machine. Timestamps follow.
+    pub sections: [usize; 5],
     /// Whether it was sent after an op that then halted, and so did nothing.
     pub is_void: bool,
 }
 
 impl GpuStepper {
-    pub(super) fn stages_of(&self, task: &Task) -> impl Iterator<Item = Stage> + use<> {
+    pub(super) fn stages_of(&self, task: &Task) -> impl Iterator<Item = Stage> + use<'_> {
         let stages: &[Stage] = match task {
-            Task::Step { .. } => &[Stage::Step, Stage::MoveBodies],
+            Task::Step { .. } => &[Stage::Act, Stage::Step, Stage::MoveBodies],
             Task::Rebuild { .. } => REBUILD,
             Task::Emit(_) => &[Stage::Block, Stage::Admit],
             Task::Add(_) => &[Stage::Admit],
             Task::Edit(_) | Task::Wake => &[Stage::Edit],
-            Task::Ask(Query::Watch { .. }) => &[Stage::Watch],
+            Task::Ask(Query::Watch { .. }) => &[Stage::Seat, Stage::Watch],
             Task::Ask(Query::Pick { .. }) => &[Stage::Pick],
-            Task::Ask(Query::Measure) => &[Stage::Measure],
-            Task::Ask(Query::Survey) => &[Stage::Survey],
-            Task::Rescale(_) => &[Stage::Rescale],
-            Task::Instances => &[Stage::Instances],
-            Task::Readouts(_) => &[Stage::Readouts],
+            Task::Ask(Query::Measure) => &[Stage::Gauge, Stage::Measure],
+            Task::Ask(Query::Survey) => &[Stage::Seat, Stage::Survey],
+            Task::Rescale(_) => &[Stage::Seat, Stage::Rescale],
+            Task::Instances => &[Stage::Instances, Stage::Strokes],
+            Task::Readouts(_) => &[Stage::Seat, Stage::Readouts],
         };
-        let has_bodies = self.params.bodies > 0;
-        stages.iter().copied().filter(move |stage| has_bodies || !stage.is_for_bodies())
+        stages.iter().copied().filter(|stage| stage.is_needed(&self.params))
     }
 
     /// Makes an op's record, and appends its rows to the submission's `payload`.
@@ -76,7 +76,7 @@ impl GpuStepper {
 
     /// Writes a model's tables. They land between the submissions so far and the next.
     fn write_tables(&mut self, model: &Arc<Model>) {
-        let sizes = [self.params.bodies, self.params.page_length];
+        let sizes = [self.params.bodies, self.parts as u32, self.params.page_length];
         let tables = tables::build(model, &self.census, sizes);
         if self.buffers.fit(&self.gpu, tables.params.payload_at as usize, 0) || tables.constants != self.constants {
             self.passes.unbind();
@@ -104,7 +104,7 @@ impl GpuStepper {
         let mut payload = Vec::new();
         let ops = Vec::from_iter(batch.iter().map(|planned| self.op(planned, &mut payload)));
         let payload_at = self.params.payload_at as usize;
-        if self.buffers.fit(&self.gpu, payload_at + payload.len(), answer_rows(batch)) {
+        if self.buffers.fit(&self.gpu, payload_at + payload.len(), answer_rows(batch, &self.params)) {
             self.passes.unbind();
             self.write_tables(model);
         }
@@ -120,7 +120,9 @@ impl GpuStepper {
         let (mut records, mut dispatches, pages) = (Vec::new(), Vec::new(), self.params.pages());
         for (planned, op) in batch.iter().zip(ops) {
             let (banks, first_record) = (planned.before.banks, records.len() / OP_STRIDE);
-            for dispatch in self.stages_of(&planned.task).flat_map(|stage| stage.dispatches(banks, pages)) {
+            for dispatch in
+                Vec::from_iter(self.stages_of(&planned.task).flat_map(|stage| stage.dispatches(banks, pages)))
+            {
                 let Dispatch { page, old_page, .. } = dispatch;
                 let record = first_record + old_page * pages + page;
                 if record == records.len() / OP_STRIDE {
@@ -154,7 +156,8 @@ impl GpuStepper {
 
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         encoder.clear_buffer(&self.buffers.world, offset_of!(Report, top_speeds) as u64, Some(4 * TOP_SPEEDS as u64));
-        let (has_listener, answer) = (self.params.payload_at > self.params.events_at, answer_rows(&batch));
+        let (has_listener, answer) =
+            (self.params.payload_at > self.params.events_at, answer_rows(&batch, &self.params));
         let moves_balls =
             batch.iter().any(|it| matches!(it.task, Task::Step { .. } | Task::Emit(_) | Task::Add(_) | Task::Edit(_)));
         if has_listener {
@@ -185,6 +188,11 @@ impl GpuStepper {
             self.params.sensor_count as usize * CROSSING_WORDS / 4,
             if has_listener && moves_balls { 2 * MOST_EVENTS } else { 0 },
             answer,
+            if let Some(Task::Ask(query)) = batch.last().map(|it| &it.task) {
+                machine::rows_for(query, &self.params)
+            } else {
+                0
+            },
         ];
         let (head, end) = (row_bytes(sections[0] + sections[1]), row_bytes(sections.iter().sum()));
         let size = (end + self.timer.as_ref().map_or(0, |_| 8 * u64::from(timing::QUERIES))).next_power_of_two();
@@ -193,10 +201,12 @@ impl GpuStepper {
         let report =
             spare.map_or_else(|| self.gpu.buffer("report", size, usage), |at| self.spare_reports.swap_remove(at));
         let (world, events_at) = (&self.buffers.world, TABLES_AT + row_bytes(self.params.events_at as usize));
+        let [answer_at, machine_at] = [3, 4].map(|section| row_bytes(sections[..section].iter().sum()));
         let copies = [
             (world, 0, 0..head),
-            (world, events_at, head..end - row_bytes(answer)),
-            (&self.buffers.answers, 0, end - row_bytes(answer)..end),
+            (world, events_at, head..answer_at),
+            (&self.buffers.answers, 0, answer_at..machine_at),
+            (&self.buffers.bodies, row_bytes(self.params.machine_at as usize), machine_at..end),
         ];
         for (source, offset, range) in copies.into_iter().filter(|(.., range)| !range.is_empty()) {
             encoder.copy_buffer_to_buffer(source, offset, &report, range.start, range.end - range.start);

@@ -5,6 +5,7 @@ use glam::DVec2;
 use super::abi::{
     CELLS_PER_THREAD, Fixed, IS_ABSENT, IS_CIRCLE, MOST_EVENTS, Params, Row, SPANS, WORKGROUP, Widths, bits,
 };
+use super::machine::{self, in_rows};
 use crate::backend::grids::Census;
 use crate::contact::{Grip, HISTORY_WORDS, MaterialPair};
 use crate::model::zones::{NORMAL_UNIT, line_normal};
@@ -25,10 +26,10 @@ pub struct Tables {
 }
 
 /// The values of the shaders' overrides. They follow from the model alone, so a restart compiles the same code.
-pub type Constants = [(&'static str, u32); 21];
+pub type Constants = [(&'static str, u32); 25];
 
-/// Builds the tables for a run with so many `bodies`, and so many balls in a page.
-pub fn build(model: &Model, census: &Census, [bodies, page_length]: [u32; 2]) -> Tables {
+/// Builds the tables for a run with so many `bodies` and `parts` of them, and so many balls in a page.
+pub fn build(model: &Model, census: &Census, [bodies, parts, page_length]: [u32; 3]) -> Tables {
     let (space, law, grid) = (&model.space, &model.law, &model.walls.grid);
     let in_quanta = |length: f64| (length / space.quantum) as f32;
 
@@ -37,17 +38,22 @@ pub fn build(model: &Model, census: &Census, [bodies, page_length]: [u32; 2]) ->
         rows.extend(&more);
         (rows.len() - more.len()) as u32
     };
-    let words =
-        |words: &[u32]| words.chunks(4).map(|chunk| [0, 1, 2, 3].map(|at| *chunk.get(at).unwrap_or(&0))).collect();
-    let materials = model.materials.iter().map(|material| {
+
+    let materials = model.materials.iter().enumerate().map(|(index, material)| {
+        let is_chosen = model.chosen.materials.contains(&(index as u8));
         let [red, green, blue] = material.color;
-        [bits(material.inertia), bits(model.drag(material)), u32::from_le_bytes([red, green, blue, 0]), 0]
+        [
+            bits(material.inertia),
+            bits(model.drag(material)),
+            u32::from_le_bytes([red, green, blue, 0]),
+            is_chosen.into(),
+        ]
     });
     append(materials.collect());
     let pair_table_at = append(model.pair_table.table.iter().map(pair_row).collect());
     let pieces_at = append(model.walls.still.iter().flat_map(|piece| piece_rows(piece, model)).collect());
-    let wall_starts_at = append(words(&grid.starts));
-    let wall_lists_at = append(words(&grid.pieces));
+    let wall_starts_at = append(in_rows(&grid.starts));
+    let wall_lists_at = append(in_rows(&grid.pieces));
 
     let corners = |region: &crate::scene::Region| [region.min, region.max].map(|it| Fixed::row(it, space.quantum));
     let fields = model.fields.iter().flat_map::<[Row; FIELD_ROWS], _>(|it| {
@@ -74,6 +80,11 @@ pub fn build(model: &Model, census: &Census, [bodies, page_length]: [u32; 2]) ->
         patches.iter().flat_map(|patch| patch_rows(&patch.outline, space, &mut append)).collect();
     let patches_at = append(patch_rows);
 
+    let chosen = [model.chosen.ids.len() as u32].into_iter().chain(model.chosen.ids.iter().copied());
+    let chosen_at = append(in_rows(&Vec::from_iter(chosen)));
+    let mut of_machine = Params::default();
+    machine::lay_out(&mut of_machine, model, 2 * bodies + parts, &mut append);
+    let events_at = rows.len() + machine::BAR_ROWS * model.machine.segments();
     let material = model.stats.one_material().unwrap_or_default();
     let mut params = Params {
         size: Fixed::new(space.size, space.quantum),
@@ -106,8 +117,10 @@ pub fn build(model: &Model, census: &Census, [bodies, page_length]: [u32; 2]) ->
         bodies,
         least_impact: model.least_impact.unwrap_or_default() as f32,
         still_pieces: model.walls.still.len() as u32,
-        events_at: rows.len() as u32,
-        payload_at: (rows.len() + model.least_impact.map_or(0, |_| 2 * MOST_EVENTS)) as u32,
+        chosen_at,
+        bars_at: rows.len() as u32,
+        events_at: events_at as u32,
+        payload_at: (events_at + model.least_impact.map_or(0, |_| 2 * MOST_EVENTS)) as u32,
         shapes_at,
         fields_at,
         sinks_at,
@@ -117,7 +130,7 @@ pub fn build(model: &Model, census: &Census, [bodies, page_length]: [u32; 2]) ->
         // The widest skin is then 2¹² to 2¹³ units of a mark.
         mark_shift: (in_quanta(space.skin()) as u32).max(1 << 12).ilog2() - 12,
         span_shift: census.balls.div_ceil(SPANS as u32).next_power_of_two().max(WORKGROUP).ilog2(),
-        ..Params::default()
+        ..of_machine
     };
     lay_out_grids(&mut params, space, census);
     Tables { params, rows, shape_rows, constants: constants(model) }
@@ -126,12 +139,17 @@ pub fn build(model: &Model, census: &Census, [bodies, page_length]: [u32; 2]) ->
 pub fn constants(model: &Model) -> Constants {
     let (space, walls, widths) = (&model.space, model.walls_at(0), Widths::of(model));
     let material = model.stats.one_material().unwrap_or_default();
+    let has_bars = model.machine.segments() > 0;
     let meets = |column: usize| model.pair_table.get(material, column);
     let is_same = |piece: &Piece| meets(model.pair_table.wall_column(piece.material)) == meets(material);
     [
-        ("HAS_WALLS", (walls.len() > 0).into()),
+        ("HAS_WALLS", (walls.len() > 0 || has_bars).into()),
+        ("HAS_MACHINE", (!model.machine.is_empty()).into()),
+        ("HAS_BARS", has_bars.into()),
+        ("HAS_TIES", model.machine.has_balls().into()),
+        ("HAS_CHOSEN", (!model.chosen.is_empty()).into()),
         ("HAS_LIVE_WALLS", (!walls.live.is_empty()).into()),
-        ("HAS_DRIVEN_WALLS", model.walls.is_driven().into()),
+        ("HAS_DRIVEN_WALLS", (model.walls.is_driven() || has_bars).into()),
         ("HAS_PERIODIC_EDGE", (space.period() != DVec2::ZERO).into()),
         ("HAS_NARROW_PERIOD", (space.narrow_period() != DVec2::ZERO).into()),
         ("HAS_LOSSES", model.has_losses().into()),
@@ -139,7 +157,7 @@ pub fn constants(model: &Model) -> Constants {
         ("ONE_MATERIAL", (model.stats.one_material().is_some() && walls.iter().all(is_same)).into()),
         ("HAS_FLOOR", model.floor.is_some().into()),
         ("IS_ARCADE", model.floor.as_ref().is_some_and(|floor| floor.arcade.is_some()).into()),
-        ("HAS_BODIES", (!model.shapes.is_empty()).into()),
+        ("HAS_BODIES", model.has_parts().into()),
         ("HAS_FILTERS", model.pair_table.has_filters.into()),
         ("HAS_BUMPERS", walls.iter().any(|piece| piece.kick > 0.0).into()),
         ("FIELDS", model.fields.len() as u32),

@@ -14,6 +14,7 @@ pub fn phase(stage: Stage) -> usize {
     match stage {
         Stage::Step | Stage::MoveBodies | Stage::Edit | Stage::Block | Stage::Admit | Stage::Rescale => 0,
         Stage::Watch | Stage::Pick | Stage::Measure | Stage::Survey | Stage::Instances | Stage::Readouts => 0,
+        Stage::Act | Stage::Seat | Stage::Gauge | Stage::Mark | Stage::Strokes => 0,
         Stage::Count | Stage::Scan | Stage::Scatter => 1,
         Stage::Link => 2,
         Stage::Carry | Stage::FindParts => 3,

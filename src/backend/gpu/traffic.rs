@@ -17,6 +17,7 @@ const ROW: u64 = 16;
 /// The bytes that a stage moves, over all pages.
 pub fn of(stage: Stage, params: &Params, report: &Report, widths: Widths, parts: u64) -> u64 {
     let [balls, bodies, cells] = [params.balls, params.bodies, params.cell_count].map(u64::from);
+    let [segments, joints] = [params.segments, params.joints].map(u64::from);
     let slots: u64 = report.slots_listed.iter().copied().map(u64::from).sum();
     let histories = HISTORY * u64::from(report.histories_in_use);
     let headers = balls * HEADER + 2 * WORD * balls.div_ceil(WORKGROUP.into());
@@ -37,6 +38,11 @@ pub fn of(stage: Stage, params: &Params, report: &Report, widths: Widths, parts:
         Stage::FindParts => balls * PLACE + parts * (COLD + 2 * ROW),
         Stage::Edit | Stage::Block | Stage::Watch | Stage::Pick => balls * (PLACE + COLD),
         Stage::Admit => 0,
+        // A joint's own rows, and for each end a ball and its sums.
+        Stage::Act | Stage::Gauge | Stage::Strokes => {
+            joints * (9 * ROW + 2 * (PLACE + MOTION + COLD + 4 * ROW)) + segments * 16 * ROW
+        }
+        Stage::Seat | Stage::Mark => segments * 16 * ROW,
         Stage::Measure | Stage::Survey | Stage::Readouts => balls * (state + cold) + headers + slots * WORD + histories,
         Stage::Rescale => balls * (state + cold) + headers + slots * WORD + 2 * histories,
         Stage::Instances => balls * (PLACE + cold + size_of::<Instance>() as u64),

@@ -3,10 +3,10 @@
 use bytemuck::Zeroable;
 use glam::DVec2;
 
-use super::abi::*;
 use super::page::{COUNT_BITS, INDEX_MASK, LOWER_ID, NewPage, TOUCHING};
+use super::{abi::*, machine};
 use crate::backend::units::{angle_in_units, extras_of, motion_of, radius_in_quanta, second_of};
-use crate::model::{Ball, Model};
+use crate::model::{Ball, Holder, Model};
 use crate::{Error, ErrorKind, Result, state::State};
 
 #[derive(Default)]
@@ -30,7 +30,10 @@ pub fn ball_rows(ball: &Ball, model: &Model) -> impl Iterator<Item = Row> + use<
         is_rich.then(|| second_of(ball).map(f32::to_bits)),
         Some([high[0], high[1], angle_in_units(ball.angle), ball.id]),
         is_rich.then(|| ball.orientation.to_array().map(bits)),
-        model.stats.has_extras.then(|| extras_of(ball)),
+        model.stats.has_extras.then(|| {
+            let [x, y, color, _] = extras_of(ball);
+            [x, y, color, model.machine.member_of(ball).map_or(0, |member| member + 1)]
+        }),
     ];
     rows.into_iter().flatten()
 }
@@ -60,13 +63,14 @@ fn pack_bodies(model: &Model, state: &State, shape_rows: &[u32], records: &mut R
     for (row, body) in (0..).step_by(2).zip(&state.bodies) {
         let next_row = |rows: &Vec<Row>| (2 * state.bodies.len() + rows.len()) as u32;
         let (shape, center) = (model.shape(body), space.snap(body.position));
+        let member = model.machine.member(Holder::Body(body.number)).unwrap_or(machine::NO_MEMBER);
         records.bodies.push([
             bits(body.velocity.x),
             bits(body.velocity.y),
             bits(body.spin),
             angle_in_units(body.angle),
         ]);
-        records.bodies.push([shape_rows[body.shape as usize], next_row(&part_rows), shape.parts.len() as u32, 0]);
+        records.bodies.push([shape_rows[body.shape as usize], next_row(&part_rows), shape.parts.len() as u32, member]);
         for (index, part) in state.parts_of(body).zip(&shape.parts) {
             // The GPU moves a part by the changes in its arm. So the arm is taken from where the part
             // is, and the part put exactly there; a state that came from the GPU is then left as it is.
@@ -82,6 +86,7 @@ fn pack_bodies(model: &Model, state: &State, shape_rows: &[u32], records: &mut R
         }
     }
     records.bodies.extend(part_rows);
+    records.bodies.extend(machine::pack(model, state));
 }
 
 fn pack_contacts(state: &State, params: &Params, records: &mut Records) -> Result<()> {

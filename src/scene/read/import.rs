@@ -67,6 +67,7 @@ pub fn read(table: Table, folder: &Path, world: &World, materials: &Materials, h
             if fixed { (DVec2::ZERO, DVec3::ZERO) } else { (particle.velocity.truncate(), particle.spin) };
         let (molecule, unwrapped) = (particle.molecule, (particle.position + particle.unwrap).truncate() + offset);
         let ball = Ball {
+            name: None,
             position,
             radius,
             velocity,

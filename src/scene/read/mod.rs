@@ -1,8 +1,9 @@
 //! Turns a document into a [`Scene`], checking each value on the way.
 
-mod body;
+pub mod body;
 mod floor;
 mod import;
+pub mod joint;
 mod molecules;
 pub mod wall;
 mod zones;
@@ -19,8 +20,8 @@ const FORMAT: u64 = 1;
 /// This is far above any real coefficient, and low enough for `f32`.
 const MOST_FRICTION: f64 = 1000.0;
 
-/// The lists that make balls. What is left of a document without them is its setting.
-pub const POPULATION: [&str; 4] = ["ball", "body", "import", "fill"];
+/// The lists that make balls, and the joints between them. What is left of a document without them is its setting.
+pub const POPULATION: [&str; 5] = ["ball", "body", "import", "fill", "joint"];
 const SETTING: &str = "format world view solver material pair wall floor field emitter sink sensor";
 const WORLD_KEYS: &str = "min max edges gravity air_density seed units_per_meter";
 pub const BALL_KEYS: &str = "position radius velocity spin angle mass material fixed force color";
@@ -54,7 +55,7 @@ pub fn scene(document: &Node, folder: &Path) -> Result<Scene> {
         start.sources.push(import.path);
     }
     let walls = root.entries("wall", wall::KEYS, |table| wall::wall(table, &materials))?;
-    let fill_keys = "count radius min max pattern speed material parts forces fixed";
+    let fill_keys = "count radius min max pattern speed material parts forces fixed bond";
     Ok(Scene {
         view: root.or("view", world.region, |view| region(view.table("min max")?, Some(world.region)))?,
         solver: solver::read(root.get("solver"))?,
@@ -63,6 +64,7 @@ pub fn scene(document: &Node, folder: &Path) -> Result<Scene> {
             balls: root.entries("ball", BALL_KEYS, |table| ball(table, &world, &materials, has_floor))?,
             bodies: root.entries("body", body::KEYS, |table| body::body(table, &world, &materials))?,
             fills: root.entries("fill", fill_keys, |table| fill(table, &world, &materials))?,
+            joints: root.entries("joint", joint::KEYS, joint::joint)?,
             ..start
         }),
         wall_indices: indices_by_name(&walls),
@@ -76,6 +78,10 @@ pub fn scene(document: &Node, folder: &Path) -> Result<Scene> {
         floor,
         materials,
     })
+}
+
+pub fn name(table: Table) -> Result<Option<Arc<str>>> {
+    table.maybe("name", |field| Ok(field.text()?.into()))
 }
 
 pub fn region(table: Table, default: Option<Region>) -> Result<Region> {
@@ -203,6 +209,7 @@ fn pair(table: Table, materials: &Materials) -> Result<Pair> {
 pub fn ball(table: Table, world: &World, materials: &Materials, has_floor: bool) -> Result<Ball> {
     let position = table.need("position")?;
     let ball = Ball {
+        name: name(table)?,
         position: position.vector()?,
         radius: table.need("radius")?.within(limits::RADIUS)?,
         velocity: table.or("velocity", DVec2::ZERO, Field::vector)?,
@@ -245,7 +252,11 @@ fn fill(table: Table, world: &World, materials: &Materials) -> Result<Fill> {
     if fixed && table.get("parts").or(table.get("speed")).is_some() {
         return Err(table.need("fixed")?.error("pins single balls, so it cannot go with `parts` or a `speed`"));
     }
+    if let Some(bond) = table.get("bond").filter(|_| fixed || table.get("parts").is_some()) {
+        return Err(bond.error("joins single balls that can move, so it cannot go with `parts` or `fixed`"));
+    }
     Ok(Fill {
+        bond: table.maybe("bond", joint::bond)?,
         fixed,
         count: table.need("count")?.whole(limits::BALLS)? as usize,
         filling,

@@ -87,10 +87,18 @@ fn body(number: u64, atoms: &[Atom], world: &World, materials: &[Material]) -> R
     }
     let parts = each().map(|(ball, _, at)| Part { at, radius: Some(ball.radius), mass: ball.mass }).collect();
     Ok(Body {
+        name: None,
+        hold: [None; 3],
         position: first.position,
         angle: 0.0,
         velocity: each().map(|(ball, mass, _)| mass * ball.velocity).sum::<DVec2>() / mass,
         spin: turning / inertia,
-        assembly: Assembly { parts, forces: Vec::new(), material: first.material, place: first.place.clone() },
+        assembly: Assembly {
+            parts,
+            bars: Vec::new(),
+            forces: Vec::new(),
+            material: first.material,
+            place: first.place.clone(),
+        },
     })
 }

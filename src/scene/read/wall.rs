@@ -2,7 +2,7 @@
 
 use glam::DVec2;
 
-use super::{material_index, outline, span};
+use super::{material_index, name, outline, span};
 use crate::Result;
 use crate::scene::field::{Field, Table};
 use crate::scene::types::*;
@@ -36,7 +36,7 @@ pub fn wall(table: Table, materials: &Materials) -> Result<Wall> {
         exists,
     };
     Ok(Wall {
-        name: table.maybe("name", |field| Ok(field.text()?.into()))?,
+        name: name(table)?,
         outline,
         material: table.maybe("material", |field| material_index(field, materials))?,
         drive,

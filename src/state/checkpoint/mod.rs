@@ -3,11 +3,13 @@
 mod v1;
 pub(super) mod v2;
 
+use std::collections::BTreeMap;
+
 use glam::DVec2;
 use serde::{Deserialize, Serialize};
 
-use super::{State, control::Control};
-use crate::model::{Ball, Body, BodyShape, Model, PopulationStats, Rest};
+use super::{State, control::Control, is_default};
+use crate::model::{Ball, Blueprint, Body, BodyShape, Holder, Model, PopulationStats, Rest};
 use crate::{Result, contact::Law, formats::envelope::Envelope, scene::limits};
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
@@ -29,15 +31,32 @@ pub struct Checkpoint {
     pub state: State,
     /// `None` if the stiffness and the step are fixed.
     pub control: Option<Control>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub machine: Blueprint,
+    #[serde(skip_serializing_if = "is_default")]
+    pub notes: Notes,
+}
+
+/// What only the host keeps.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Notes {
+    /// The least number that a new body can have.
+    pub next_body: u32,
+    /// By the ids of their balls.
+    pub tags: BTreeMap<u32, u64>,
+    /// The masses of the newcomers that are fixed, which no stepper holds.
+    pub masses: BTreeMap<u32, f64>,
 }
 
 impl Checkpoint {
-    pub fn of(model: &Model, mut state: State, time: f64, control: Option<Control>) -> Self {
+    pub fn of(model: &Model, mut state: State, time: f64, control: Option<Control>, notes: Notes) -> Self {
         state.restore_sizes(model);
         let Model { law, epoch, top_speed, least_impact, .. } = *model;
         let (radii, shapes) = ([model.space.smallest_radius, model.space.largest_radius], model.shapes.to_vec());
         let (listed, stats) = (model.stats.sizes.len() as u64, model.stats.clone());
-        Self { time, radii, law, epoch, top_speed, least_impact, shapes, listed, stats, state, control }
+        let machine = model.machine.blueprint.clone();
+        Self { time, radii, law, epoch, top_speed, least_impact, shapes, listed, stats, state, control, machine, notes }
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
@@ -81,10 +100,14 @@ impl Checkpoint {
                     state.parts_of(body).len() == parts && (last.id - body.first_id) as usize == parts - 1
                 })
             };
-            parts > 0
-                && u64::from(body.number) < self.listed
-                && is_near(body.position)
-                && state.index_of(body.first_id).is_some_and(are_whole)
+            let is_member = self.machine.bodies.binary_search_by_key(&body.number, |it| it.number).is_ok();
+            let has_bars = self.shapes.get(body.shape as usize).is_some_and(|shape| !shape.bars.is_empty());
+            let has_its_balls = if parts > 0 {
+                state.index_of(body.first_id).is_some_and(are_whole)
+            } else {
+                has_bars && !body.has_balls()
+            };
+            has_its_balls && (is_member || !has_bars) && body.number < u32::MAX && is_near(body.position)
         };
         let has = |id: u32| state.index_of(id).is_some();
         let elapsed = self.time - (self.epoch.1 + (state.step as f64 - self.epoch.0 as f64) * law.time_step);
@@ -108,5 +131,30 @@ impl Checkpoint {
             && state.pairs.iter().all(|&([a, b], _)| a < b && has(a) && has(b))
             && state.walls.is_sorted_by_key(|&(id, _)| id)
             && state.walls.iter().all(|&(id, _)| has(id))
+            && self.has_sound_machine(materials)
+    }
+
+    fn has_sound_machine(&self, materials: usize) -> bool {
+        let Self { machine: Blueprint { bodies, joints, .. }, state, shapes, stats, .. } = self;
+        let has = |holder: Holder| match holder {
+            Holder::Body(number) => bodies.binary_search_by_key(&number, |it| it.number).is_ok(),
+            Holder::Ball(id) => {
+                stats.has_extras && state.index_of(id).is_none_or(|index| state.balls[index].body.is_none())
+            }
+            Holder::World => true,
+        };
+        let segments = bodies.iter().map(|it| Some(shapes.get(it.shape as usize)?.bars.len())).sum::<Option<usize>>();
+        let mut of_each_segment = state.machine.contacts.chunk_by(|a, b| a.segment == b.segment);
+        bodies.is_sorted_by(|a, b| a.number < b.number)
+            && bodies.iter().all(|own| {
+                state.body(own.number).is_none_or(|it| (it.shape, it.first_id) == (own.shape, own.first_id))
+                    && usize::from(own.material) < materials
+                    && (stats.has_extras || own.first_id == crate::model::NO_BALL)
+            })
+            && joints.iter().all(|joint| joint.holders[0] != Holder::World && joint.holders.into_iter().all(has))
+            && (state.machine.joints.len(), state.machine.gauges.len()) == (joints.len(), bodies.len())
+            && state.machine.contacts.is_sorted_by_key(|it| it.segment)
+            && of_each_segment.all(|it| it.len() <= crate::dynamics::bar_contacts::BAR_CONTACTS)
+            && segments.is_some_and(|count| state.machine.contacts.iter().all(|it| (it.segment as usize) < count))
     }
 }

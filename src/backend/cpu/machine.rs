@@ -1,0 +1,256 @@
+//! The machine's share of a step on the CPU. It is worked out in `f64` before the tiles step, which then add its loads to their own.
+
+use glam::{DVec2, DVec3};
+use rayon::prelude::*;
+
+use super::surroundings::Surroundings;
+use super::task::{Outcome, Step, World};
+use super::{CpuStepper, balls::Record, sums::Sums, tile::Tile};
+use crate::backend::is_sound;
+use crate::contact::Load;
+use crate::dynamics::joint::Pose;
+use crate::dynamics::machine::{BarLists, MachineState};
+use crate::dynamics::walls::{self, WallContact};
+use crate::dynamics::{Encounter, RawEvent};
+use crate::model::{Body, Model, NO_BALL, at};
+use crate::{scene::Hold, state::State};
+
+#[derive(Default)]
+pub struct Machinery {
+    pub state: MachineState,
+    /// Each of the machine's bodies as it is now. Those that have balls are copies of what the tiles hold.
+    pub bodies: Vec<Option<Body>>,
+    pub lists: BarLists,
+    /// The balls that are members or parts of members, in the order of their indices. `None` after the balls have been reordered.
+    pub ties: Option<Vec<Tie>>,
+    /// The load on each member that its balls' own contacts do not account for.
+    loads: Vec<DVec3>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Tie {
+    index: usize,
+    member: usize,
+    /// Which of its body's parts it is. The first takes the body's load.
+    part: usize,
+}
+
+/// What the tiles read of the machine.
+#[derive(Clone, Copy, Default)]
+pub struct Pulls<'a> {
+    ties: &'a [Tie],
+    loads: &'a [DVec3],
+    bodies: &'a [Option<Body>],
+}
+
+/// A ball's contact with a bar, in the step that is being taken.
+pub struct BarPush {
+    pub ball: u32,
+    pub contact: WallContact,
+    load: Load,
+    overlap: f64,
+    member: u32,
+    reaction: DVec3,
+}
+
+impl Machinery {
+    pub fn new(model: &Model, state: &State) -> Self {
+        Self { state: state.machine.clone(), bodies: state.member_bodies(model), ..Self::default() }
+    }
+
+    pub fn pulls(&self) -> Pulls<'_> {
+        Pulls { ties: self.ties.as_deref().unwrap_or_default(), loads: &self.loads, bodies: &self.bodies }
+    }
+
+    pub fn bytes(&self) -> usize {
+        let of_members = size_of_val(&*self.bodies) + size_of_val(self.pulls().ties) + size_of_val(&*self.loads);
+        of_members + size_of_val(&*self.state.joints) + size_of_val(&*self.state.contacts)
+    }
+}
+
+impl CpuStepper {
+    fn find_ties(&mut self) -> Vec<Tie> {
+        let (model, mut ties) = (self.model.clone(), Vec::new());
+        for (member, own) in model.machine.bodies.iter().enumerate().filter(|(_, own)| own.first_id != NO_BALL) {
+            if let Some(first) = self.index_of(own.first_id) {
+                let (group, lane) = self.tiles.body_at(first);
+                ties.extend(group.parts_of(lane).enumerate().map(|(part, index)| Tie { index, member, part }));
+            }
+        }
+        for (&id, member) in model.machine.balls.iter().zip(model.machine.bodies.len()..) {
+            ties.extend(self.index_of(id).map(|index| Tie { index, member, part: 0 }));
+        }
+        ties.sort_unstable_by_key(|tie| tie.index);
+        ties
+    }
+
+    /// Brings the machine's bodies and their bars up to date with the tiles.
+    pub(super) fn seat_machine(&mut self) {
+        if self.model.machine.is_empty() {
+            return;
+        }
+        let ties = self.machinery.ties.take().unwrap_or_else(|| self.find_ties());
+        for tie in ties.iter().filter(|tie| tie.part == 0 && tie.member < self.model.machine.bodies.len()) {
+            self.machinery.bodies[tie.member] = self.balls.is_present(tie.index).then(|| {
+                let (group, lane) = self.tiles.body_at(tie.index);
+                group.body(lane, self.balls.quanta(tie.index), &self.model.space)
+            });
+        }
+        self.machinery.ties = Some(ties);
+        let (Machinery { state, bodies, lists, .. }, model) = (&mut self.machinery, &*self.model);
+        state.seat_bars(model, bodies, &mut self.walls);
+        // A tile may have looked when a bar was as far off the other way, so a bar gets half of its leeway.
+        if lists.keep_up(model, &self.walls, self.step, 0.49 * model.space.skin()) {
+            self.tiles.all.iter_mut().for_each(|tile| tile.surroundings.notice_bars(model, &self.walls, tile.bounds));
+        }
+    }
+
+    /// Each member's pose, unless it has gone.
+    pub(super) fn poses(&self) -> Vec<Option<Pose>> {
+        let (Pulls { ties, bodies, .. }, model) = (self.machinery.pulls(), &*self.model);
+        let mut poses = Vec::from_iter(bodies.iter().map(|body| Some(Pose::of_body(body.as_ref()?, model))));
+        poses.resize(model.machine.members(), None);
+        for tie in ties.iter().filter(|tie| tie.member >= bodies.len() && self.balls.is_present(tie.index)) {
+            poses[tie.member] = Some(Pose::of_ball(&self.balls.get(tie.index, &model.space), model));
+        }
+        poses
+    }
+
+    /// Works out all that acts on the members, but for their balls' contacts with balls and walls.
+    pub(super) fn load_machine(&mut self, events: &mut Vec<RawEvent>) {
+        let model = self.model.clone();
+        let mut loads = self.machinery.state.press(&model, &self.walls, &self.machinery.lists);
+        if !self.walls.bars.is_empty() {
+            self.touch_bars(&mut loads, events);
+        }
+        let (poses, Machinery { state, bodies, ties, .. }) = (self.poses(), &mut self.machinery);
+        // A member never sleeps.
+        for &Tie { index, .. } in ties.iter().flatten() {
+            if self.balls.is_present(index) && !self.balls.tags[index].fixed {
+                self.balls.update(index, |record| Record { flags: 0, ..record });
+            }
+        }
+        let gauges = state.gauges.iter_mut().zip(&*bodies).zip(&loads).filter(|((_, body), _)| body.is_some());
+        gauges.for_each(|((gauge, _), &load)| gauge.load = load);
+        self.machinery.loads = state.pull(&model, (self.step, true), &poses, events);
+        self.machinery.loads.iter_mut().zip(loads).for_each(|(sum, load)| *sum += load);
+    }
+
+    /// A bar's body may be in any tile or in none, so these contacts must be known before any tile moves.
+    fn touch_bars(&mut self, loads: &mut [DVec3], events: &mut Vec<RawEvent>) {
+        let number = self.step;
+        let (setting, balls, tiles) = self.parts();
+        let (world, balls) = (World::new(setting, balls), &*balls);
+        let touch = |tile: &mut Tile| {
+            tile.look_around_if_stale(&world);
+            tile.surroundings.touch_bars(&world, number)
+        };
+        let is_concerned = |tile: &&mut Tile| tile.surroundings.is_stale || tile.surroundings.is_near_driven_wall;
+        match &mut Vec::from_iter(tiles.all.iter_mut().filter(is_concerned))[..] {
+            [] => {}
+            [tile] => events.extend(touch(tile)),
+            tiles => events.extend(tiles.par_iter_mut().flat_map_iter(|tile| touch(tile)).collect::<Vec<_>>()),
+        }
+        // In the order of the ids, so that the tiles change no bit.
+        let pushes = tiles.all.iter().flat_map(|tile| &tile.surroundings.bar_pushes);
+        let mut pushes = Vec::from_iter(pushes.map(|push| (balls.tags[push.ball as usize].id, push)));
+        pushes.sort_by_key(|&(id, _)| id);
+        pushes.into_iter().for_each(|(_, push)| loads[push.member as usize] += push.reaction);
+    }
+
+    /// Moves the bodies that have no balls, and takes note of how the others have moved.
+    pub(super) fn move_machine(&mut self, outcome: &mut Outcome) {
+        let (model, before) = (self.model.clone(), self.machinery.bodies.clone());
+        let (Machinery { state, bodies, loads, .. }, dt) = (&mut self.machinery, model.law.time_step);
+        outcome.felt.sort_by_key(|&(index, ..)| index);
+        outcome.felt.iter().for_each(|&(_, member, load)| state.gauges[member].load += load);
+        for (member, slot) in bodies.iter_mut().enumerate() {
+            if let Some(body) = slot.as_mut().filter(|body| !body.has_balls()) {
+                let stays = body.fly(member, loads[member], &model, dt);
+                if !is_sound(body.velocity * dt, body.spin, model.space.longest_move()) {
+                    outcome.blame(NO_BALL);
+                }
+                slot.take_if(|_| !stays);
+            }
+        }
+        self.seat_machine();
+        self.machinery.state.follow(&before, &self.machinery.bodies);
+    }
+}
+
+impl Surroundings {
+    /// Works out its balls' contacts with bars, and returns their events.
+    fn touch_bars(&mut self, world: &World, step: u64) -> Vec<RawEvent> {
+        let (World { model, walls, .. }, mut found, mut events) = (*world, Vec::new(), Vec::new());
+        self.bar_pushes.clear();
+        for near in self.near_walls.chunk_by(|a, b| a.ball == b.ball) {
+            let has_bar = near.last().is_some_and(|it| it.piece as usize >= walls.first_bar());
+            if !has_bar || !Self::find_overlaps(world, near, &mut found) {
+                continue;
+            }
+            let (index, ball) = (near[0].ball, world.ball(near[0].ball as usize));
+            let old = &self.wall_contacts[self.wall_contacts.partition_point(|&(other, _)| other < index)..];
+            let old = old.iter().take_while(|&&(other, _)| other == index).map(|(_, contact)| contact);
+            for (found, bar) in found.iter().filter_map(|it| Some((it, walls.bar(it.piece)?))) {
+                let touch = found.touch(model, &ball, walls, walls::continued(found.normal, old.clone()));
+                let (load, after) = model.law.against_wall(&touch);
+                if touch.before.is_none() {
+                    events.extend(RawEvent::of_impact(model, step, &ball, Encounter::of_wall(found, &touch, walls)));
+                }
+                let history = touch.before.filter(|_| ball.is_asleep() && found.surface.is_still()).unwrap_or(after);
+                self.bar_pushes.push(BarPush {
+                    ball: index,
+                    contact: WallContact { normal: found.normal, history },
+                    reaction: found.reaction(walls, ball.position, &load),
+                    overlap: found.overlap,
+                    member: bar.member,
+                    load,
+                });
+            }
+        }
+        events
+    }
+}
+
+impl Step<'_> {
+    /// Adds the machine's loads to those of a tile's own contacts, and notes what the parts of its bodies feel.
+    pub fn add_machine(&self, tile: &mut Tile, sums: &mut Sums, outcome: &mut Outcome) {
+        let (world, own, around) = (&self.world, &tile.slots.own, &mut tile.surroundings);
+        if !around.bar_pushes.is_empty() {
+            for BarPush { ball, contact, load, overlap, .. } in around.bar_pushes.drain(..) {
+                sums.push(ball as usize - own.start, &load, world.radius(ball as usize));
+                sums.note_overlap(ball as usize - own.start, overlap as f32);
+                around.wall_contacts.push((ball, contact));
+            }
+            around.wall_contacts.sort_by_key(|&(ball, _)| ball);
+        }
+        for &Tie { index, member, part } in self.pulls.within(own) {
+            let (slot, radius, mut load) = (index - own.start, world.radius(index), self.pulls.loads[member]);
+            if let Some(Some(body)) = self.pulls.bodies.get(member) {
+                let arm = DVec2::from_angle(body.angle).rotate(world.model.shape(body).parts[part].offset);
+                let (force, torque) = sums.so_far(slot, radius);
+                outcome.felt.push((index, member, at(arm, force) + DVec3::Z * torque));
+                load.z -= arm.perp_dot(load.truncate());
+            }
+            if part == 0 {
+                sums.push(slot, &Load { force: load.truncate(), torque: load.z, tumble: DVec2::ZERO }, radius);
+            }
+        }
+    }
+}
+
+impl<'a> Pulls<'a> {
+    fn within(&self, indices: &std::ops::Range<usize>) -> &'a [Tie] {
+        let [first, end] = [indices.start, indices.end].map(|index| self.ties.partition_point(|tie| tie.index < index));
+        &self.ties[first..end]
+    }
+
+    /// The hold of each member among the bodies whose first parts have some indices, with its place among those.
+    pub fn holds(
+        &self,
+        model: &'a Model,
+        indices: std::ops::Range<usize>,
+    ) -> impl Iterator<Item = (usize, Hold)> + use<'a> {
+        self.within(&indices).iter().map(move |tie| (tie.index - indices.start, model.machine.bodies[tie.member].hold))
+    }
+}
