@@ -81,8 +81,14 @@ type Stop = (f64, DVec2);
 
 impl Cast {
     pub fn new(from: DVec2, to: DVec2, radius: f64) -> Option<Self> {
-        let way = (to - from).try_normalize().filter(|_| radius >= 0.0 && radius.is_finite())?;
-        Some(Self { from, way, length: from.distance(to), radius })
+        // Its square may be too large for a number, where `to` only says which way to go.
+        let length = (to.x - from.x).hypot(to.y - from.y);
+        (length.is_normal() && radius >= 0.0 && radius.is_finite()).then(|| Self {
+            from,
+            way: (to - from) / length,
+            length,
+            radius,
+        })
     }
 
     /// Where its centre comes within some reach of a point.

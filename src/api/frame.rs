@@ -38,6 +38,7 @@ struct Moment {
 impl Frame {
     pub(super) fn of(mut answer: WatchedBalls) -> Self {
         let (lead, walls, model) = (answer.lead(), answer.model.walls_at(answer.step), answer.model.clone());
+        answer.balls.iter_mut().for_each(|ball| (ball.radius, ball.mass) = model.size_of(ball));
         if lead > 0.0 {
             answer.balls.iter_mut().for_each(|ball| *ball = ball.coasted(lead, &walls, &model));
             for body in answer.bodies.iter_mut().flatten() {

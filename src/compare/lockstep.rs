@@ -183,6 +183,10 @@ fn errors(model: &Model, before: &State, expected: &State, tested: &State, allow
         let differences = |b: History| a.words().into_iter().zip(b.words()).map(|(a, b)| (a - b).abs());
         let apart = b.map_or(f64::INFINITY, |b| differences(b).fold(0.0, worse));
         let inverse_mass = indices().map(|index| before.balls[index].inverse_mass).fold(0.0, f64::max);
+        // A fixed ball's contact with a bar shows in how the bar moves.
+        if inverse_mass == 0.0 {
+            return;
+        }
         let limit: f64 =
             indices().map(|index| allowed[index] / model.material(&before.balls[index]).inertia.min(1.0)).sum();
         let law = &model.law;

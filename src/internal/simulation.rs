@@ -37,7 +37,7 @@ impl Simulation {
     pub fn copy_to_reference(&mut self) -> Result<Self> {
         let (state, control) = (self.state()?, self.control.clone());
         let setup = Setup {
-            notes: Default::default(),
+            notes: self.notes.clone(),
             state,
             model: self.model.clone(),
             time: self.time,
@@ -128,6 +128,17 @@ impl Simulation {
         let (position, velocity) =
             (ball.position - self.model.space.origin - arm, ball.velocity - ball.spin * arm.perp());
         Some(BodyState::of(&Body { position, velocity, angle: ball.angle, spin: ball.spin, ..*body }, &self.model))
+    }
+
+    /// Turns a motor's spin round, if there is a pin of this name that has one.
+    pub fn reverse_motor(&mut self, name: &str) -> Result<()> {
+        let machine = &self.model.machine;
+        match machine.joint_names.get(name).map(|&index| machine.joints[index].kind) {
+            Some(model::JointKind::Pin {
+                motor: Some(crate::scene::Motor { spin, max_torque: Some(torque) }), ..
+            }) => self.set_motor(name, -spin, torque),
+            _ => Ok(()),
+        }
     }
 
     /// Asks for the energies, with no wait.

@@ -1,7 +1,7 @@
 //! Everything about a simulation that its steps leave unchanged.
 
 mod ball;
-mod bar;
+pub mod bar;
 mod body;
 mod fields;
 pub mod floor;

@@ -43,10 +43,10 @@ pub static ALL: [BuiltIn; 22] = [
     scene!(drum, 5000),
     scene!(shaker, 2005),
     scene!(fountain, 2000),
-scene!(wheel, 100_000),
-scene!(seesaw, 2),
-scene!(cradle, 5),
-scene!(bridge, 4500),
+    scene!(wheel, 100_000),
+    scene!(seesaw, 2),
+    scene!(cradle, 5),
+    scene!(bridge, 4500),
 ];
 
 pub fn find(name: &str) -> Result<&'static BuiltIn> {
@@ -240,7 +240,10 @@ fn seesaw(document: &mut Node, balls: usize, _: f64) -> Result<()> {
 fn cradle(document: &mut Node, balls: usize, _: f64) -> Result<()> {
     const PITCH: f64 = 0.101;
     if balls > limits::JOINTS {
-        return Err(Error::input(format!("a cradle of {balls} balls has more than the limit of {} joints", limits::JOINTS)));
+        return Err(Error::input(format!(
+            "a cradle of {balls} balls has more than the limit of {} joints",
+            limits::JOINTS
+        )));
     }
     for (list, key, height) in [("ball", "position", 0.2), ("joint", "at", 0.8)] {
         let entries = document.list_mut(list)?;
@@ -273,8 +276,10 @@ fn keep_first(document: &mut Node, list: &str, balls: usize) -> Result<usize> {
 fn top_up(document: &mut Node, list: &str, balls: usize, fill: &str, room: f64) -> Result<()> {
     let more = keep_first(document, list, balls)?;
     document.set(&format!("fill=[{{ count = {more}, {fill} }}]"))?;
-    let present: Vec<&str> =
-        ["world", "floor", "wall", "ball", "body", "joint", "fill"].into_iter().filter(|key| document.get(key).is_some()).collect();
+    let present: Vec<&str> = ["world", "floor", "wall", "ball", "body", "joint", "fill"]
+        .into_iter()
+        .filter(|key| document.get(key).is_some())
+        .collect();
     stretch(document, &present, (more as f64 / room).sqrt().max(1.0))
 }
 
@@ -301,12 +306,15 @@ fn stretch(document: &mut Node, paths: &[&str], factor: f64) -> Result<()> {
     }
     for path in paths {
         let node = document.reach(path, &Place::named("--balls"))?;
-// A joint's `at` is in the world. A part's is in its body, which keeps its size.
-if let ("joint", Value::List(joints)) = (*path, &mut node.value) {
-    let place = Place::named("--balls");
-    joints.iter_mut().filter(|it| it.get("at").is_some()).try_for_each(|it| it.child("at", &place).map(|at| visit(at, factor, true)))?;
-}
-visit(node, factor, false);
+        // A joint's `at` is in the world. A part's is in its body, which keeps its size.
+        if let ("joint", Value::List(joints)) = (*path, &mut node.value) {
+            let place = Place::named("--balls");
+            joints
+                .iter_mut()
+                .filter(|it| it.get("at").is_some())
+                .try_for_each(|it| it.child("at", &place).map(|at| visit(at, factor, true)))?;
+        }
+        visit(node, factor, false);
     }
     Ok(())
 }

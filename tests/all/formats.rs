@@ -96,6 +96,18 @@ fn sleepers_sleep_on_from_format_2() {
 }
 
 #[test]
+fn a_machine_goes_on_from_format_2() {
+    let scene = Scene::from_path(frozen(2, "machine.trundle")).unwrap();
+    let mut simulation = Simulation::with_backend(&scene, Backend::Reference).unwrap();
+    assert_eq!(simulation.id_of("bob"), Some(0));
+    let end = state_at(&mut simulation, 1.2);
+    for (joint, mass) in [("hinge", 1.0), ("cord", 2.0), ("spring", 1.0)] {
+        assert_near!(end.joint(joint).unwrap().force, 9.81 * mass, 0.1, "{joint}");
+    }
+    assert_near!(end.body_load("plank").unwrap().0.y, 9.81 * 3.0, 0.1, "the peg");
+}
+
+#[test]
 fn both_formats_hold_the_same_state() {
     for name in ["side", "floor", "arcade", "belt"] {
         let [first, second] = [1, 2].map(|format| {

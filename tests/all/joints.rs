@@ -59,13 +59,24 @@ fn pendulums_and_springs_have_their_periods(backend: Backend) {
     ];
     for (kind, expected) in cases {
         let mut simulation = start(backend, &format!("{ball}\njoint = [{{ {kind}, between = ['bob'], at = [0, 0] }}]"));
-        assert_near!(period(&mut simulation, expected, |it| it.ball(0).unwrap().position.x) / expected, 1.0, 0.005, "{kind}");
+        assert_near!(
+            period(&mut simulation, expected, |it| it.ball(0).unwrap().position.x) / expected,
+            1.0,
+            0.005,
+            "{kind}"
+        );
     }
     let spring = format!("{ball}\njoint = [{{ kind = 'rod', between = ['bob'], at = [{x}, 1], stiffness = 500 }}]");
     let (mut simulation, expected) = (start(backend, &spring), TAU * (2.0f64 / 500.0).sqrt());
-    let energy = |it: &Snapshot| it.measure().kinetic_energy + it.measure().potential_energy + it.measure().elastic_energy;
+    let energy =
+        |it: &Snapshot| it.measure().kinetic_energy + it.measure().potential_energy + it.measure().elastic_energy;
     let (before, sag) = (energy(&simulation.snapshot().unwrap()), 2.0 * G / 500.0);
-    assert_near!(period(&mut simulation, expected, |it| it.ball(0).unwrap().position.y - y + sag) / expected, 1.0, 0.005, "spring");
+    assert_near!(
+        period(&mut simulation, expected, |it| it.ball(0).unwrap().position.y - y + sag) / expected,
+        1.0,
+        0.005,
+        "spring"
+    );
     assert_near!(energy(&simulation.snapshot().unwrap()), before, 0.01 * 500.0 * sag * sag, "the energy");
 }
 
@@ -79,7 +90,12 @@ fn a_motor_speeds_up_as_its_torque_allows_and_stalls(backend: Backend) {
     };
     let (inertia, weight) = (3.0 * 0.6 * 0.6 / 3.0, 3.0 * G * 0.3);
     let mut simulation = start(backend, &scene(WEIGHTLESS, 5.0));
-    assert_near!(state_at(&mut simulation, 0.1).body("arm").unwrap().spin / (0.1 * 5.0 / inertia), 1.0, 0.005, "speeding up");
+    assert_near!(
+        state_at(&mut simulation, 0.1).body("arm").unwrap().spin / (0.1 * 5.0 / inertia),
+        1.0,
+        0.005,
+        "speeding up"
+    );
     let state = state_at(&mut simulation, 0.2);
     assert_near!(state.body("arm").unwrap().spin, 2.0, 0.01, "at its speed");
     assert_near!(state.joint("hub").unwrap().force / (3.0 * 2.0 * 2.0 * 0.3), 1.0, 0.02, "the pull on the pin");
@@ -118,7 +134,10 @@ fn a_chain_hangs_as_a_catenary(backend: Backend) {
     };
     let rods = (0..links).map(|index| format!("[[joint]]\nkind = 'rod'\nbetween = [{index}, {}]\n", index + 1));
     let world = "world = { min = [-1, -1], max = [1, 1], air_density = 10000 }\nsolver.preset = 'game'\n";
-    let state = state_at(&mut start(backend, &String::from_iter([world.into()].into_iter().chain((0..=links).map(ball)).chain(rods))), 2.5);
+    let state = state_at(
+        &mut start(backend, &String::from_iter([world.into()].into_iter().chain((0..=links).map(ball)).chain(rods))),
+        2.5,
+    );
 
     // The catenary's parameter solves length = 2a·sinh(span/2a).
     let a = (0..200).fold(0.3, |a: f64, _| 0.5 * span / (0.5 * length / a).asinh());
@@ -161,7 +180,10 @@ fn a_bond_breaks_at_its_strength(backend: Backend) {
     for share in [0.95, 1.05] {
         let fill = "count = 2, radius = 0.05, pattern = 'hex', min = [0, 0], bond = { stiffness = 1e5, strength = 20 }";
         let mut simulation = start(backend, &format!("{WEIGHTLESS}\nfill = [{{ {fill} }}]"));
-        [-1.0, 1.0].into_iter().zip(0..).for_each(|(way, id)| simulation.set_force(id, [way * share * 20.0, 0.0]).unwrap());
+        [-1.0, 1.0]
+            .into_iter()
+            .zip(0..)
+            .for_each(|(way, id)| simulation.set_force(id, [way * share * 20.0, 0.0]).unwrap());
         let events = breaks(&mut simulation, 0.05);
         let state = simulation.snapshot().unwrap();
         assert_eq!([events.len(), state.joints().count()], if share < 1.0 { [0, 1] } else { [1, 0] });
@@ -174,12 +196,20 @@ fn a_bond_breaks_at_its_strength(backend: Backend) {
 /// A row whose first ball is fixed, with a force across its last. Each bond shears, and bends with a stiffness of kR²/3.
 fn a_bonded_beam_bends_as_a_beam(backend: Backend) {
     let (stiffness, radius, force) = (1e6, 0.05, 2.0);
-    let fill = format!("count = 4, radius = {radius}, pattern = 'hex', min = [0, 0], bond = {{ stiffness = {stiffness} }}");
-    let mut simulation = start(backend, &format!("{WEIGHTLESS}\nmaterial.default = {{ density = 10, friction = 0 }}\nfill = [{{ {fill} }}]"));
+    let fill =
+        format!("count = 4, radius = {radius}, pattern = 'hex', min = [0, 0], bond = {{ stiffness = {stiffness} }}");
+    let mut simulation = start(
+        backend,
+        &format!("{WEIGHTLESS}\nmaterial.default = {{ density = 10, friction = 0 }}\nfill = [{{ {fill} }}]"),
+    );
     simulation.set_fixed(0, true).unwrap();
     simulation.set_force(3, [0.0, force]).unwrap();
     let of_bond = |lever: f64| force / stiffness * (1.0 + 3.0 * lever * lever);
-    let deflection = state_at(&mut simulation, 0.12).ball(3).unwrap().position.y - radius;
+    // It rings about its rest.
+    let deflection = (0..200)
+        .map(|it| state_at(&mut simulation, 0.0006 * f64::from(it)).ball(3).unwrap().position.y - radius)
+        .sum::<f64>()
+        / 200.0;
     assert_near!(deflection / (of_bond(1.0) + of_bond(3.0) + of_bond(5.0)), 1.0, 0.01, "its tip");
 }
 

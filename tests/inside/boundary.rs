@@ -14,19 +14,19 @@ use serde_json::Value;
 use crate::{
     ColorMode, Instance, Scene,
     backend::{
-        gpu::{abi::*, page::*, stages::Stage, tables},
+        gpu::{abi::*, machine, page::*, stages::Stage, tables},
         grids::SizeClass,
     },
     base::device::STORAGE_BUFFERS,
     contact::{Grip, MaterialPair, PackedLaw, law},
-    dynamics::{body, walls},
+    dynamics::{bar_contacts, body, joint, walls},
     model::{Rest, sleep, zones},
     render,
     scene::limits,
     setup,
     state::{
         readout::{self, Readout},
-        survey,
+        stroke, survey,
     },
 };
 
@@ -70,7 +70,12 @@ fn every_shared_constant_has_one_value() {
         REMOVE, IMPACT, WALL_IMPACT, PASSAGE, LOST, TOTALS, SUM_WORDS, CROSSING_WORDS, MOST_EVENTS, law::FRICTION_DAMPING,
         law::LEAST_AGEING, law::LIFT_GRIP, law::LEAST_PARTING, walls::COPLANAR, walls::SAME_CONTACT, walls::PARALLEL, walls::NEARLY_STILL, walls::GUARD,
         body::FRICTION_ROUNDS, body::LEAST_SLIP, readout::NO_VALUE, readout::DIRECTION_MASK, readout::SLIPPING_SHARE,
-        EMITTED, ESCAPED, REMOVED, BALLS, MASS, KINETIC, ROTATIONAL, ELASTIC, MOMENTUM, MOMENT, tables::SENSOR_ROWS,
+        EMITTED, ESCAPED, REMOVED, BALLS, MASS, KINETIC, ROTATIONAL, ELASTIC, MOMENTUM, MOMENT, IS_RECAST, SET_SPIN, SET_RADIUS, SET_MASS, SET_MATERIAL, FIX, FREE, EVERY_BALL, TOUCH, BROKE, crate::model::bar::BAR_ID,
+        machine::NO_MEMBER, machine::MEMBER_ROWS, machine::DRIVE_ROWS, machine::SEGMENT_ROWS, machine::BAR_ROWS, machine::CONTACT_ROWS,
+        machine::JOINT_ROWS, machine::JOINT_STATE_ROWS, machine::SLOT_WORDS, joint::JOINT_SPRING, joint::JOINT_DASHPOT, joint::MOTOR_SPRING,
+        joint::MOTOR_DASHPOT, joint::MENDING_TIME, joint::MOST_MENDING, joint::BOND_DASHPOT, bar_contacts::BAR_CONTACTS,
+        bar_contacts::LEAST_GIVE, bar_contacts::SAME_STIFFNESS, stroke::PIN, stroke::ROD, stroke::SPRING, stroke::BOND,
+        tables::SENSOR_ROWS,
         tables::SHAPE_ROWS, tables::FIELD_ROWS, law::KICK_MARGIN, survey::PEAKS, survey::RIM_SHARE, std::f64::consts::TAU
     };
     // On this side, these are other constants or the places of fields.
@@ -143,9 +148,10 @@ fn every_shared_struct_has_one_layout() {
             $(assert_eq!(words_in_rust::<$kind>(), words_in_wgsl(&module, stringify!($kind)), stringify!($kind));)*
         };
     }
-    use render::{Ramp, View, sieve::Sifting};
+    use {render::Ramp, render::View, render::sieve::Sifting, stroke::Stroke};
     check!(Stage::Readouts.source().0 => Fixed, Place, Motion, Cold, SizeClass, Params, Op, PackedLaw, Readout);
     check!(Stage::Instances.source().0 => Instance);
+    check!(Stage::Strokes.source().0 => Stroke);
     check!(&render::sieve::SOURCE.concat() => View, Ramp, Sifting);
 
     let step = parse(Stage::Step.source().0);
@@ -184,8 +190,12 @@ fn every_stage_binds_what_it_declares_within_the_default_limit() {
             _ => None,
         });
         assert_eq!(BTreeMap::from_iter(declared), (0..).zip(bound.into_iter().flatten()).collect(), "{stage:?}");
-        // With the world buffer, which every stage has. The link stage needs the spare one to carry the histories too.
-        assert!(reads.len() + writes.len() + usize::from(stage != Stage::Link) < STORAGE_BUFFERS as usize, "{stage:?}");
+        // With the world buffer, which every stage has. The link stage needs the spare one to carry the histories too, and a step for the loads on a machine.
+        assert!(
+            reads.len() + writes.len() + usize::from(!matches!(stage, Stage::Link | Stage::Step))
+                < STORAGE_BUFFERS as usize,
+            "{stage:?}"
+        );
         let overrides = BTreeSet::from_iter(module.overrides.iter().filter_map(|(_, it)| it.name.as_deref()));
         assert_eq!(overrides, tables::constants(&model).map(|(name, _)| name).into(), "{stage:?}");
     }

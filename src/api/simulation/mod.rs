@@ -57,7 +57,7 @@ pub struct Simulation {
     wall_changes: walls::WallChanges,
     watched: readback::Watched,
     touches: touches::Touches,
-    notes: checkpoint::Notes,
+    pub(crate) notes: checkpoint::Notes,
     warnings: Vec<String>,
     pub(crate) adapter: Option<wgpu::AdapterInfo>,
     pub(crate) steps: u64,

@@ -59,6 +59,8 @@ impl Touches {
 
     /// Takes note of the touches among the events that are new. Two that touch again have parted in between.
     pub fn scan(&mut self, events: &mut Vec<Event>) {
+        // A new stepper begins with no events.
+        self.scanned = self.scanned.min(events.len());
         if events[self.scanned..].iter().any(|event| matches!(event, Event::Touched { .. })) {
             for event in events.split_off(self.scanned) {
                 if let Event::Touched { time, ball, other, wall, normal, .. } = event.clone() {

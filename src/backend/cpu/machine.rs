@@ -1,19 +1,15 @@
 //! The machine's share of a step on the CPU. It is worked out in `f64` before the tiles step, which then add its loads to their own.
 
-use glam::{DVec2, DVec3};
+use glam::DVec3;
 use rayon::prelude::*;
 
-use super::surroundings::Surroundings;
-use super::task::{Outcome, Step, World};
-use super::{CpuStepper, balls::Record, sums::Sums, tile::Tile};
-use crate::backend::is_sound;
-use crate::contact::Load;
-use crate::dynamics::joint::Pose;
+use super::pulls::{Pulls, Tie};
+use super::task::{Outcome, World};
+use super::{CpuStepper, balls::Record, tile::Tile};
 use crate::dynamics::machine::{BarLists, MachineState};
-use crate::dynamics::walls::{self, WallContact};
-use crate::dynamics::{Encounter, RawEvent};
-use crate::model::{Body, Model, NO_BALL, at};
-use crate::{scene::Hold, state::State};
+use crate::dynamics::{RawEvent, joint::Pose};
+use crate::model::{Body, Model, NO_BALL};
+use crate::{backend::is_sound, state::State};
 
 #[derive(Default)]
 pub struct Machinery {
@@ -25,32 +21,6 @@ pub struct Machinery {
     pub ties: Option<Vec<Tie>>,
     /// The load on each member that its balls' own contacts do not account for.
     loads: Vec<DVec3>,
-}
-
-#[derive(Clone, Copy)]
-pub struct Tie {
-    index: usize,
-    member: usize,
-    /// Which of its body's parts it is. The first takes the body's load.
-    part: usize,
-}
-
-/// What the tiles read of the machine.
-#[derive(Clone, Copy, Default)]
-pub struct Pulls<'a> {
-    ties: &'a [Tie],
-    loads: &'a [DVec3],
-    bodies: &'a [Option<Body>],
-}
-
-/// A ball's contact with a bar, in the step that is being taken.
-pub struct BarPush {
-    pub ball: u32,
-    pub contact: WallContact,
-    load: Load,
-    overlap: f64,
-    member: u32,
-    reaction: DVec3,
 }
 
 impl Machinery {
@@ -175,82 +145,5 @@ impl CpuStepper {
         }
         self.seat_machine();
         self.machinery.state.follow(&before, &self.machinery.bodies);
-    }
-}
-
-impl Surroundings {
-    /// Works out its balls' contacts with bars, and returns their events.
-    fn touch_bars(&mut self, world: &World, step: u64) -> Vec<RawEvent> {
-        let (World { model, walls, .. }, mut found, mut events) = (*world, Vec::new(), Vec::new());
-        self.bar_pushes.clear();
-        for near in self.near_walls.chunk_by(|a, b| a.ball == b.ball) {
-            let has_bar = near.last().is_some_and(|it| it.piece as usize >= walls.first_bar());
-            if !has_bar || !Self::find_overlaps(world, near, &mut found) {
-                continue;
-            }
-            let (index, ball) = (near[0].ball, world.ball(near[0].ball as usize));
-            let old = &self.wall_contacts[self.wall_contacts.partition_point(|&(other, _)| other < index)..];
-            let old = old.iter().take_while(|&&(other, _)| other == index).map(|(_, contact)| contact);
-            for (found, bar) in found.iter().filter_map(|it| Some((it, walls.bar(it.piece)?))) {
-                let touch = found.touch(model, &ball, walls, walls::continued(found.normal, old.clone()));
-                let (load, after) = model.law.against_wall(&touch);
-                if touch.before.is_none() {
-                    events.extend(RawEvent::of_impact(model, step, &ball, Encounter::of_wall(found, &touch, walls)));
-                }
-                let history = touch.before.filter(|_| ball.is_asleep() && found.surface.is_still()).unwrap_or(after);
-                self.bar_pushes.push(BarPush {
-                    ball: index,
-                    contact: WallContact { normal: found.normal, history },
-                    reaction: found.reaction(walls, ball.position, &load),
-                    overlap: found.overlap,
-                    member: bar.member,
-                    load,
-                });
-            }
-        }
-        events
-    }
-}
-
-impl Step<'_> {
-    /// Adds the machine's loads to those of a tile's own contacts, and notes what the parts of its bodies feel.
-    pub fn add_machine(&self, tile: &mut Tile, sums: &mut Sums, outcome: &mut Outcome) {
-        let (world, own, around) = (&self.world, &tile.slots.own, &mut tile.surroundings);
-        if !around.bar_pushes.is_empty() {
-            for BarPush { ball, contact, load, overlap, .. } in around.bar_pushes.drain(..) {
-                sums.push(ball as usize - own.start, &load, world.radius(ball as usize));
-                sums.note_overlap(ball as usize - own.start, overlap as f32);
-                around.wall_contacts.push((ball, contact));
-            }
-            around.wall_contacts.sort_by_key(|&(ball, _)| ball);
-        }
-        for &Tie { index, member, part } in self.pulls.within(own) {
-            let (slot, radius, mut load) = (index - own.start, world.radius(index), self.pulls.loads[member]);
-            if let Some(Some(body)) = self.pulls.bodies.get(member) {
-                let arm = DVec2::from_angle(body.angle).rotate(world.model.shape(body).parts[part].offset);
-                let (force, torque) = sums.so_far(slot, radius);
-                outcome.felt.push((index, member, at(arm, force) + DVec3::Z * torque));
-                load.z -= arm.perp_dot(load.truncate());
-            }
-            if part == 0 {
-                sums.push(slot, &Load { force: load.truncate(), torque: load.z, tumble: DVec2::ZERO }, radius);
-            }
-        }
-    }
-}
-
-impl<'a> Pulls<'a> {
-    fn within(&self, indices: &std::ops::Range<usize>) -> &'a [Tie] {
-        let [first, end] = [indices.start, indices.end].map(|index| self.ties.partition_point(|tie| tie.index < index));
-        &self.ties[first..end]
-    }
-
-    /// The hold of each member among the bodies whose first parts have some indices, with its place among those.
-    pub fn holds(
-        &self,
-        model: &'a Model,
-        indices: std::ops::Range<usize>,
-    ) -> impl Iterator<Item = (usize, Hold)> + use<'a> {
-        self.within(&indices).iter().map(move |tie| (tie.index - indices.start, model.machine.bodies[tie.member].hold))
     }
 }

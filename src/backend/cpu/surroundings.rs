@@ -8,7 +8,7 @@ use super::balls::record_at;
 use super::ghosts::Bounds;
 use super::lanes::LANES;
 use super::local::Mark;
-use super::machine::BarPush;
+use super::pulls::BarPush;
 use super::task::{Share, World};
 use crate::dynamics::walls::{self, WallContact, WallOverlap};
 use crate::model::zones::{Nearby, Path};

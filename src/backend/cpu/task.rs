@@ -4,7 +4,7 @@ use fearless_simd::Level;
 use glam::{DVec2, DVec3, I64Vec2, Vec2};
 
 use super::balls::{ASLEEP, Balls, Bank, Block, CALM, Constants, Record, Roster, Tag, record_at};
-use super::{lanes::LANES, lanes::Row, machine::Pulls, params::Params, rounding::Dither};
+use super::{lanes::LANES, lanes::Row, params::Params, pulls::Pulls, rounding::Dither};
 use crate::model::{Ball, Body, Model, Rest, Walls, sleep::SleepLimits, zones::Nearby};
 use crate::{dynamics::RawEvent, scene::Arcade};
 

@@ -34,6 +34,8 @@ pub struct Run {
     pub warnings_told: usize,
     pub stopwatch: Stopwatch,
     next_measuring: Instant,
+    /// Whether the left flipper is held up, and the right one.
+    flipped: [bool; 2],
 }
 
 /// What a frame asks of a run.
@@ -61,6 +63,7 @@ impl Run {
             failure: None,
             warnings_told: 0,
             next_measuring: Instant::now(),
+            flipped: [false; 2],
         })
     }
 
@@ -90,6 +93,14 @@ impl Run {
     pub fn edit(&mut self) -> &mut Simulation {
         self.reference = None;
         &mut self.simulation
+    }
+
+    /// While a flipper's key is held, the motor of the joint called `left` or `right` runs the other way.
+    pub fn flip(&mut self, are_held: [bool; 2]) -> Result<()> {
+        let were_held = std::mem::replace(&mut self.flipped, are_held);
+        let mut changed =
+            ["left", "right"].into_iter().enumerate().filter(|&(side, _)| were_held[side] != are_held[side]);
+        changed.try_for_each(|(_, name)| self.edit().reverse_motor(name))
     }
 
     /// Finds the ball at a point. It waits for the device, which a click can afford.

@@ -8,13 +8,14 @@ use crate::viewer::state::{Command, SPEEDS, ViewerState};
 use crate::viewer::{gestures::ZOOM_PER_NOTCH, tools::TOOLS};
 
 /// The shortcuts that no button shows.
-pub const HELP: [(&str, &str); 9] = [
+pub const HELP: [(&str, &str); 10] = [
     ("Right drag", "Pan"),
     ("Wheel, + and -", "Zoom"),
     ("F, V", "Show the whole world, or the opening view"),
     ("Left, Right", "Slower, faster"),
     ("Page Up, Page Down", "The scene before, the next scene"),
     ("Up, Down", "The resistance of an arcade floor"),
+    ("Z, X", "Flippers: the motors of the joints called left and right"),
     ("Esc", "Drop the gesture or the selection"),
     ("H", "Hide the panels"),
     (if cfg!(target_os = "macos") { "Cmd+Q" } else { "Ctrl+Q" }, "Quit"),

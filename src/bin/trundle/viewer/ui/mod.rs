@@ -96,6 +96,9 @@ impl Panels {
             state.report(outcome);
         }
         state.view.fill(rect, context.pixels_per_point());
+        let are_held = [Key::Z, Key::X]
+            .map(|key| !is_taken(key) && context.input(|input| input.key_down(key) && !input.modifiers.command));
+        state.run.attempt(|run| run.flip(are_held))?;
         state.advance()?;
 
         let is_pointing = context.pointer_hover_pos().is_some_and(is_free);
