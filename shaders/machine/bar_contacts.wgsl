@@ -164,7 +164,7 @@ fn press(segment: u32, bar: Bar) {
     for (var rank = 0u; rank < met; rank++) {
         let meeting = meetings[rank];
         let arm = bar.arm + meeting.along * bar.way;
-        let side = Side(bar.radius, bar.pose.rates.xy + bar.pose.rates.z * perp(arm), bar.pose.rates.z, 0.0, vec2(0.0), vec2(0.0), 0.0);
+        let side = Side(bar.radius, bar.pose.rates.xy + bar.pose.rates.z * perp(arm), bar.pose.rates.z, 0.0, vec2(0.0), vec2(0.0), 0.0, vec2(0.0));
         var touch = bar_touch(side, meeting.surface, meeting.give, Contact(meeting.normal, meeting.overlap, meeting.materials, History(), true, false));
         for (var old = 0u; old < bodies[first_row].x && touch.contact.is_new; old++) {
             let place = bitcast<vec4<f32>>(bodies[first_row + 1u + 2u * old]);

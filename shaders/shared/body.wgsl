@@ -56,23 +56,8 @@ fn part_motion(body: Body, arm: vec2<f32>) -> Motion {
 // the lists were made; its angle then, its laps, whether it has gone, and its first row; the load of its contacts, and whether its pin
 // to the world has broken; and for the host, its motion and its centre of mass when it was last seated.
 const MEMBER_ROWS = 6u;
-// It has three in the tables too: its hold; its bars' springs and their material; and the range of its segments.
-const DRIVE_ROWS = 3u;
-
 fn member_row(member: u32) -> u32 {
     return params.machine_at + MEMBER_ROWS * member;
-}
-
-fn drive_row(member: u32) -> u32 {
-    return params.drives_at + DRIVE_ROWS * member;
-}
-
-fn held_axes(member: u32) -> vec3<bool> {
-    return (vec3(world.tables[drive_row(member)].w) & vec3(1u, 2u, 4u)) != vec3(0u);
-}
-
-fn segments_of(member: u32) -> vec2<u32> {
-    return world.tables[drive_row(member) + 2u].xy;
 }
 
 // Once a body has gone, other balls may take the places of its parts.

@@ -40,11 +40,16 @@ fn set_history_word(history: u32, word: u32, value: f32) {
 
 fn side_of(index: u32, place: Place) -> Side {
     let motion = motions[index * MOTION_ROWS];
-    var side = Side(f32(place.radius) * params.quantum, motion.velocity, motion.spin, motion.inverse_mass, vec2(0.0), vec2(0.0), 0.0);
+    var side = Side(f32(place.radius) * params.quantum, motion.velocity, motion.spin, motion.inverse_mass, vec2(0.0), vec2(0.0), 0.0, vec2(0.0));
     if MOTION_ROWS > 1u {
         let second = motions[index * MOTION_ROWS + 1u];
         side.roll = second.velocity;
         side.lever = vec2(second.spin, second.inverse_mass);
+    }
+    if HAS_TIES && is_part(place) && member_of(index) != NO_MEMBER {
+        let is_held = held_axes(member_of(index));
+        side.held = select(vec2(0.0), vec2(HELD_SHARE * motion.inverse_mass), is_held.xy);
+        side.lever = select(side.lever, vec2(0.0), is_held.z);
     }
     if HAS_FLOOR && !IS_ARCADE && !is_part(place) {
         side.inverse_roll_mass = motion.inverse_mass / material_of(place.flags).x;

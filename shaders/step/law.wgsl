@@ -75,7 +75,11 @@ struct Side {
     roll: vec2<f32>,
     lever: vec2<f32>,
     inverse_roll_mass: f32,
+    // How much of the inverse mass a hold takes away, along x and along y.
+    held: vec2<f32>,
 }
+
+const HELD_SHARE = 0.995;
 
 // How a contact lies, and its past. The normal points to the thread's own ball. A new contact's history is zero.
 struct Contact {
@@ -161,6 +165,9 @@ fn pair_touch(own: Side, other: Side, is_first: bool, contact: Contact) -> Touch
         let turning = vec2(dot(arms.xy, tangent), dot(arms.zw, tangent));
         mobility += dot(turning, turning);
     }
+    if HAS_TIES {
+        mobility -= dot(own.held + other.held, contact.normal * contact.normal);
+    }
     return Touch(
         dot(velocity, contact.normal),
         dot(velocity, tangent) - dot(levers, spins),
@@ -178,12 +185,13 @@ fn wall_touch(own: Side, surface: vec3<f32>, contact: Contact) -> Touch {
     let tangent = perp(contact.normal);
     let velocity = own.velocity - surface.xy;
     let turning = dot(own.lever, tangent);
+    let held = select(0.0, dot(own.held, contact.normal * contact.normal), HAS_TIES);
     return Touch(
         dot(velocity, contact.normal),
         dot(velocity, tangent) - own.radius * own.spin,
         own.radius * (own.spin - surface.z),
         dot(own.roll, contact.normal),
-        own.inverse_mass + turning * turning,
+        own.inverse_mass + turning * turning - held,
         own.inverse_roll_mass,
         own.radius, own.radius, false, coefficients(contact.materials, 1.0 / inverse_wall_spring_mass(own.inverse_mass)), contact,
     );

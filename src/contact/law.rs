@@ -193,12 +193,17 @@ pub struct Side {
     pub roll: DVec2,
     pub lever: DVec2,
     pub inverse_roll_mass: f64,
+    /// How much of the inverse mass a hold takes away, along x and along y.
+    pub held: DVec2,
 }
+
+/// The share of a body's inverse mass that a hold takes away. The rest keeps the dashpot finite between two things that cannot give way.
+pub const HELD_SHARE: f64 = 0.995;
 
 impl Side {
     /// The inverse of the mass that a push along `normal` meets.
     pub fn mobility(&self, normal: DVec2) -> f64 {
-        self.inverse_mass + self.lever.perp_dot(normal).powi(2)
+        self.inverse_mass + self.lever.perp_dot(normal).powi(2) - self.held.dot(normal * normal)
     }
 }
 

@@ -3,5 +3,7 @@
 pub mod law;
 mod materials;
 
-pub use law::{Give, HISTORY_WORDS, History, Law, Load, PackedHistory, PackedLaw, Side, SurfaceMotion, Touch};
+pub use law::{
+    Give, HELD_SHARE, HISTORY_WORDS, History, Law, Load, PackedHistory, PackedLaw, Side, SurfaceMotion, Touch,
+};
 pub use materials::{Grip, MaterialPair, PairTable, Surfaces};

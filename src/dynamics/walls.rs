@@ -100,9 +100,9 @@ impl WallOverlap {
         match walls.bar(self.piece) {
             Some(bar) => {
                 let give = bar.give(walls.seen_by(self.piece, ball.position).0, self.normal, AGAINST_BALLS);
-                model.law.bar_touch(ball.side(), geometry, give, materials, before)
+                model.law.bar_touch(model.side(ball), geometry, give, materials, before)
             }
-            None => model.law.wall_touch(ball.side(), geometry, materials, before),
+            None => model.law.wall_touch(model.side(ball), geometry, materials, before),
         }
     }
 

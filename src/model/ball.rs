@@ -4,8 +4,6 @@ use std::f64::consts::{PI, TAU};
 
 use glam::{DQuat, DVec2, DVec3};
 
-use crate::contact::Side;
-
 /// Positions are measured from the world's lower left corner, so that moving a scene changes nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C)]
@@ -60,11 +58,6 @@ impl Ball {
     /// Whether it moves by itself: neither fixed nor a part of a body.
     pub fn is_free(&self) -> bool {
         !self.fixed && self.body.is_none()
-    }
-
-    pub fn side(&self) -> Side {
-        let Self { radius, velocity, spin, inverse_mass, roll, lever, inverse_roll_mass, .. } = *self;
-        Side { radius, velocity, spin, inverse_mass, roll, lever, inverse_roll_mass }
     }
 
     pub fn angular_velocity(&self) -> DVec3 {

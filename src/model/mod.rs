@@ -29,7 +29,7 @@ pub use space::{Scale, Space};
 pub use wall_grid::WallGrid;
 pub use walls::{DrivenWall, WallSet, Walls};
 
-use crate::contact::{History, Law, MaterialPair, PairTable, Touch};
+use crate::contact::{HELD_SHARE, History, Law, MaterialPair, PairTable, Side, Touch};
 use crate::model::{floor::Floor, zones::Zones};
 use crate::scene::{Arcade, Emitter, ForceField, Material};
 
@@ -202,10 +202,21 @@ impl Model {
         &self.materials[usize::from(ball.material)]
     }
 
+    /// One ball as the contact law sees it. A held body does not give way, so balls rebound from it as from a wall.
+    #[inline]
+    pub fn side(&self, ball: &Ball) -> Side {
+        let Ball { radius, velocity, spin, inverse_mass, roll, lever, inverse_roll_mass, .. } = *ball;
+        let member = ball.body.and_then(|number| self.machine.member(Holder::Body(number)));
+        let hold = member.map_or([None; 3], |member| self.machine.bodies[member as usize].hold);
+        let [x, y, turning] = hold.map(|rate| f64::from(rate.is_some()));
+        let (lever, held) = (lever * (1.0 - turning), DVec2::new(x, y) * HELD_SHARE * inverse_mass);
+        Side { radius, velocity, spin, inverse_mass, roll, lever, inverse_roll_mass, held }
+    }
+
     /// Two balls as the contact law sees them. They need not overlap.
     pub fn pair_touch(&self, [a, b]: [&Ball; 2], before: Option<History>) -> Touch {
         let materials = self.pair_table.get(a.material.into(), b.material.into());
-        self.law.pair_touch([a.side(), b.side()], self.space.offset(b.position, a.position), materials, before)
+        self.law.pair_touch([self.side(a), self.side(b)], self.space.offset(b.position, a.position), materials, before)
     }
 
     pub fn against(&self, ball: &Ball, piece: &Piece) -> MaterialPair {

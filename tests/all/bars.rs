@@ -118,7 +118,7 @@ fn a_ladder_stands_only_if_friction_allows(backend: Backend) {
 }
 
 fn a_held_body_keeps_its_motion(backend: Backend) {
-    for parts in ["{ points = [[0, -0.2], [0, 0.2]], radius = 0.05 }", "{ radius = 0.05, mass = 500 }"] {
+    for parts in ["{ points = [[0, -0.2], [0, 0.2]], radius = 0.05 }", "{ radius = 0.05 }"] {
         let scene = format!(
             "world = {{ min = [-1, -1], max = [2, 1], gravity = [0, 0] }}
              ball = [{{ position = [0.11, 0], radius = 0.05 }}]

@@ -35,7 +35,7 @@ fn period(simulation: &mut Simulation, about: f64, value: impl Fn(&Snapshot) -> 
     rises[1] - rises[0]
 }
 
-pub fn pinned_bar(length: f64, angle: f64) -> String {
+fn pinned_bar(length: f64, angle: f64) -> String {
     format!(
         "{WORLD}
          body = [{{ name = 'bar', position = [0, 0], angle = {angle}, parts = [{{ points = [[0, 0], [0, -{length}]], radius = 0.02 }}] }}]
@@ -47,6 +47,15 @@ fn a_bar_swings_about_its_end(backend: Backend) {
     let (mut simulation, expected) = (start(backend, &pinned_bar(0.3, 0.05)), TAU * (2.0 * 0.3 / (3.0 * G)).sqrt());
     let found = period(&mut simulation, expected, |it| it.body("bar").unwrap().angle);
     assert_near!(found / expected, 1.0, 0.005, "the period");
+}
+
+/// The energy is counted from hanging at rest, for each kilogram.
+pub fn a_bar_keeps_its_energy_over_100_swings(backend: Backend) {
+    let (length, lean) = (0.3, 0.1);
+    let energy = |angle: f64, spin: f64| 0.5 * G * length * (1.0 - angle.cos()) + (length * spin).powi(2) / 6.0;
+    let time = 100.0 * TAU * (2.0 * length / (3.0 * G)).sqrt();
+    let bar = state_at(&mut start(backend, &pinned_bar(length, lean)), time).body("bar").unwrap();
+    assert_near!(energy(bar.angle, bar.spin) / energy(lean, 0.0), 1.0, 0.01, "the energy");
 }
 
 fn pendulums_and_springs_have_their_periods(backend: Backend) {

@@ -5,7 +5,7 @@ use trundle::Backend;
 use crate::{
     adapting,
     common::{G, name_of, start, trundle},
-    compare, flows, many_balls, properties, random_runs, sleeping_flows,
+    compare, flows, joints, many_balls, properties, random_runs, sleeping_flows,
 };
 
 macro_rules! slow {
@@ -35,6 +35,7 @@ macro_rules! slow_everywhere {
 
 slow_everywhere! {
     a_pile_1000_deep_holds_its_overlap: adapting::a_pile_1000_deep_holds_its_overlap;
+    a_bar_keeps_its_energy_over_100_swings: joints::a_bar_keeps_its_energy_over_100_swings;
     masses_of_1000_to_one_hold_their_overlap: adapting::masses_hold_their_overlap;
     sizes_of_30_to_one_hold_their_overlap: |backend| adapting::sizes_hold_their_overlap(backend, 30.0);
 }

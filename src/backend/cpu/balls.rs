@@ -153,6 +153,7 @@ pub struct Tag {
 pub struct Bank {
     pub blocks: Vec<Block>,
     /// A free ball's roll or a part's lever, the inverse roll mass, and 1 for a part. Empty with neither a floor nor bodies.
+    /// During a step, the last two words of a held part are negative where they give what its hold takes from its inverse mass.
     pub seconds: Vec<Row>,
 }
 

@@ -119,6 +119,8 @@ pub struct Turning<S: Simd> {
     pub roll: Vectors<S>,
     pub lever: Vectors<S>,
     pub inverse_roll_mass: Floats<S>,
+    /// The negative of [`crate::contact::Side::held`].
+    pub held: Vectors<S>,
 }
 
 /// One ball of a contact.
@@ -161,11 +163,12 @@ pub struct Push<S: Simd> {
 }
 
 impl<S: Simd> Side<S> {
-    /// How easily a push along `normal` turns the ball's body.
+    /// What the turning of the ball's body adds to its inverse mass, less what a hold takes away.
     #[inline(always)]
     fn mobility(&self, normal: Vectors<S>) -> Floats<S> {
         let turning = self.turning.lever.across(normal);
-        turning * turning
+        let held = self.turning.held;
+        turning * turning + (held.x * normal.x * normal.x + held.y * normal.y * normal.y)
     }
 }
 

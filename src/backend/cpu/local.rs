@@ -201,11 +201,12 @@ pub fn low_words<S: Simd>(simd: S, [x, y]: &[[i32; LANES]; 2]) -> [Ints<S>; 2] {
 #[inline(always)]
 pub fn turning<S: Simd, const RICH: bool>(simd: S, second: impl Fn(usize) -> Row) -> Turning<S> {
     let zero = Floats::splat(simd, 0.0);
-    let [x, y, inverse_roll_mass, is_part] = if RICH { columns(simd, second) } else { [zero; 4] };
-    let (both, none, is_part) = (Vectors::new(x, y), Vectors::new(zero, zero), is_part.simd_gt(0.0));
+    let [x, y, third, fourth] = if RICH { columns(simd, second) } else { [zero; 4] };
+    let (both, none, is_part) = (Vectors::new(x, y), Vectors::new(zero, zero), !fourth.simd_eq(0.0));
     Turning {
         roll: Vectors::select(is_part, none, both),
         lever: Vectors::select(is_part, both, none),
-        inverse_roll_mass,
+        inverse_roll_mass: third.max(0.0),
+        held: Vectors::new(third.min(0.0), fourth.min(0.0)),
     }
 }

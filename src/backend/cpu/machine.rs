@@ -9,7 +9,7 @@ use super::{CpuStepper, balls::Record, tile::Tile};
 use crate::dynamics::machine::{BarLists, MachineState};
 use crate::dynamics::{RawEvent, joint::Pose};
 use crate::model::{Body, Model, NO_BALL};
-use crate::{backend::is_sound, state::State};
+use crate::{backend::is_sound, contact::Side, state::State};
 
 #[derive(Default)]
 pub struct Machinery {
@@ -94,10 +94,16 @@ impl CpuStepper {
             self.touch_bars(&mut loads, events);
         }
         let (poses, Machinery { state, bodies, ties, .. }) = (self.poses(), &mut self.machinery);
-        // A member never sleeps.
-        for &Tie { index, .. } in ties.iter().flatten() {
-            if self.balls.is_present(index) && !self.balls.tags[index].fixed {
-                self.balls.update(index, |record| Record { flags: 0, ..record });
+        for &Tie { index, member, .. } in ties.iter().flatten() {
+            if !self.balls.is_present(index) || self.balls.tags[index].fixed {
+                continue;
+            }
+            // A member never sleeps.
+            self.balls.update(index, |record| Record { flags: 0, ..record });
+            if model.machine.bodies.get(member).is_some_and(|own| own.hold != [None; 3]) {
+                let Side { lever, held, .. } = model.side(&self.balls.get(index, &model.space));
+                let last = if held.y > 0.0 { -held.y } else { 1.0 };
+                self.balls.bank.seconds[index] = [lever.x, lever.y, -held.x, last].map(|word| word as f32);
             }
         }
         let gauges = state.gauges.iter_mut().zip(&*bodies).zip(&loads).filter(|((_, body), _)| body.is_some());

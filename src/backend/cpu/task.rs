@@ -128,7 +128,7 @@ impl<'a> World<'a> {
             inverse_mass: self.constants[index / LANES].inverse_mass[index % LANES].into(),
             lever: if tag.body.is_some() { turning } else { DVec2::ZERO },
             roll: if tag.body.is_some() { DVec2::ZERO } else { turning },
-            inverse_roll_mass: second[2].into(),
+            inverse_roll_mass: second[2].max(0.0).into(),
             rest: Rest::from_number((self.record(index).flags & (CALM | ASLEEP)) as u32),
             id: tag.id,
             material: tag.material,

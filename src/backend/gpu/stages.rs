@@ -46,7 +46,7 @@ macro_rules! sources {
     (positions, $($more:tt)*) => { sources!("shared/common", "shared/fixed", $($more)*) };
     (zones, $($more:tt)*) => { sources!(positions, "shared/sums", "shared/events", "shared/zones", $($more)*) };
     (motion, $($more:tt)*) => { sources!(zones, "shared/walls", "step/fields", "step/floor", "step/travel", "step/sleep", $($more)*) };
-    (contacts, $($more:tt)*) => { sources!(motion, "shared/lists", "step/law", "step/contacts", $($more)*) };
+    (contacts, $($more:tt)*) => { sources!(motion, "shared/lists", "machine/ties", "step/law", "step/contacts", $($more)*) };
     (machine, $($more:tt)*) => {
         sources!(zones, "shared/walls", "shared/body", "machine/ties", "machine/loads", "machine/poses", "machine/joints", "machine/bars", $($more)*)
     };
@@ -130,7 +130,7 @@ impl Stage {
     /// The WGSL and its entry point.
     pub fn source(self) -> (&'static str, &'static str) {
         match self {
-            Self::Step => (sources!(contacts, "machine/ties", "machine/loads", "step/step"), "main"),
+            Self::Step => (sources!(contacts, "machine/loads", "step/step"), "main"),
             Self::MoveBodies => (
                 sources!(
                     motion,
