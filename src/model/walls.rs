@@ -235,12 +235,20 @@ impl Walls {
 
     /// The pieces that a ball at a point might be near, in rising order.
     pub fn near(&self, point: DVec2) -> impl Iterator<Item = usize> {
-        self.grid.near(point).chain(self.still.len()..self.len())
+        self.still_near(point).chain(self.still.len()..self.len())
+    }
+
+    pub fn still_near(&self, point: DVec2) -> impl Iterator<Item = usize> {
+        self.grid.near(point)
     }
 
     /// The pieces that a ball somewhere in a rectangle might be near, some of them more than once.
     pub fn near_rectangle(&self, low: DVec2, high: DVec2) -> impl Iterator<Item = usize> {
-        self.grid.within(low, high).chain(self.still.len()..self.len())
+        self.still_within(low, high).chain(self.still.len()..self.len())
+    }
+
+    pub fn still_within(&self, low: DVec2, high: DVec2) -> impl Iterator<Item = usize> {
+        self.grid.within(low, high)
     }
 
     /// Whether a piece that is there comes within `distance` of a point. That may be a ball's radius at most.
@@ -268,13 +276,13 @@ impl Walls {
 
     /// Whether a ball somewhere in a rectangle might be within `reach` of a piece.
     pub fn has_any_near(&self, low: DVec2, high: DVec2, reach: f64) -> bool {
-        self.grid.within(low, high).next().is_some() || self.has_moving_near(low, high, reach)
+        self.still_within(low, high).chain(self.moving_near(low, high, reach)).next().is_some()
     }
 
-    /// The same for live pieces and bars alone.
-    pub fn has_moving_near(&self, low: DVec2, high: DVec2, reach: f64) -> bool {
-        (self.still.len()..self.len())
-            .any(|it| self.may_reach(it, low.midpoint(high), 0.5 * low.distance(high) + reach))
+    /// The live pieces and the bars for which that is so.
+    pub fn moving_near(&self, low: DVec2, high: DVec2, reach: f64) -> impl Iterator<Item = usize> {
+        let (middle, reach) = (low.midpoint(high), 0.5 * low.distance(high) + reach);
+        (self.still.len()..self.len()).filter(move |&piece| self.may_reach(piece, middle, reach))
     }
 
     /// Like [`Walls::reaches`], for a reach that may be so long that the nearest image of a bar's start is not that of the bar.

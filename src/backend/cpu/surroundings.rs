@@ -71,7 +71,8 @@ impl Surroundings {
     pub fn notice_bars(&mut self, model: &Model, walls: &Walls, bounds: Bounds) {
         let [low, high] = bounds.in_metres(&model.space);
         let reach = 2.0 * model.space.skin() + 1.5 * model.space.largest_radius;
-        self.is_stale |= self.is_near_driven_wall || (low.cmple(high).all() && walls.has_moving_near(low, high, reach));
+        self.is_stale |=
+            self.is_near_driven_wall || (low.cmple(high).all() && walls.moving_near(low, high, reach).next().is_some());
     }
 
     /// Makes the lists anew for some blocks, whose balls stay within `bounds` but for their last step.
@@ -93,25 +94,19 @@ impl Surroundings {
         // A wall that moves may do so by half the skin too.
         let wall_leeway = if walls.len() == model.walls.still.len() { leeway } else { space.skin() };
         if !is_empty && walls.has_any_near(low, high, wall_leeway) {
-            // Most blocks of such a tile are still far from any wall.
-            let is_near = |&block: &usize| {
+            let (moving, mut close) = (Vec::from_iter(walls.moving_near(low, high, wall_leeway)), Vec::new());
+            for block in blocks.clone() {
+                // Most blocks of such a tile are still far from any wall.
                 let [low, high] = Bounds::of_block(world, block).in_metres(space);
-                let is_close =
-                    |piece: usize| walls.may_reach(piece, low.midpoint(high), 0.5 * low.distance(high) + wall_leeway);
-                low.cmple(high).all() && walls.near_rectangle(low, high).any(is_close)
-            };
-            for index in blocks.clone().filter(is_near).flat_map(present) {
-                let (point, reach) = (world.position(index), world.radius(index) + wall_leeway);
-
-                let (material, near) =
-                    (world.tags[index].material, walls.near(point).filter(|&piece| walls.reaches(piece, point, reach)));
-                let super::balls::Tag { id, body, fixed, .. } = world.tags[index];
-                let ball = Ball { id, body, fixed, material, ..Ball::default() };
-                for number in near.filter(|&piece| model.can_meet(&ball, &walls[piece])) {
-                    let is_driven = walls.is_live(number) || walls[number].top_speed() > 0.0;
-                    let flat = if is_driven { None } else { flat(&walls[number], point, leeway) };
-                    self.near_walls.push(NearWall { ball: index as u32, material, piece: number as u32, flat });
-                    self.is_near_driven_wall |= is_driven;
+                if low.cmpgt(high).any() {
+                    continue;
+                }
+                let (middle, reach) = (low.midpoint(high), 0.5 * low.distance(high) + wall_leeway);
+                let is_close = |piece: &usize| walls.may_reach(*piece, middle, reach);
+                close.clear();
+                close.extend(moving.iter().copied().filter(is_close));
+                if !close.is_empty() || walls.still_within(low, high).any(|piece| is_close(&piece)) {
+                    present(block).for_each(|index| self.note_walls(world, index, &close, [leeway, wall_leeway]));
                 }
             }
         }
@@ -132,6 +127,21 @@ impl Surroundings {
             let is_even = patches.all(|patch| !may_wrap && distance_and_size(&patch.outline, middle).0 > radius);
             is_even.then(|| floor.surface_at(middle))
         });
+    }
+
+    /// Lists the still pieces that a ball is near, and those among some `moving` ones.
+    fn note_walls(&mut self, world: &World, index: usize, moving: &[usize], [leeway, wall_leeway]: [f64; 2]) {
+        let World { model, walls, .. } = *world;
+        let (point, reach) = (world.position(index), world.radius(index) + wall_leeway);
+        let super::balls::Tag { id, body, fixed, material, .. } = world.tags[index];
+        let ball = Ball { id, body, fixed, material, ..Ball::default() };
+        let near = walls.still_near(point).chain(moving.iter().copied());
+        for number in near.filter(|&piece| walls.reaches(piece, point, reach) && model.can_meet(&ball, &walls[piece])) {
+            let is_driven = walls.is_live(number) || walls[number].top_speed() > 0.0;
+            let flat = if is_driven { None } else { flat(&walls[number], point, leeway) };
+            self.near_walls.push(NearWall { ball: index as u32, material, piece: number as u32, flat });
+            self.is_near_driven_wall |= is_driven;
+        }
     }
 
     /// Finds where one ball overlaps the pieces that it is `near`, and returns whether it does.
