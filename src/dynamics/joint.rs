@@ -169,7 +169,7 @@ impl Span {
         ((-(stiffness * stretch + damping * rate) * way, 0.0), stiffness * stretch)
     }
 
-    /// A beam as wide as the smaller ball (Potyondy and Cundall, Int. J. Rock Mech. Min. Sci. 41, 2004).
+    /// A parallel bond: a short beam as wide as the smaller ball.
     fn bond(&self, state: &mut JointState, [radius, stiffness]: [f64; 2], inverse_mass: f64, dt: f64) -> (Pull, f64) {
         let section = radius * radius / 3.0;
         let most_damping = BOND_DASHPOT / (dt * self.mobility(|arm| arm.length_squared() + section));
