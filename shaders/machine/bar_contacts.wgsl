@@ -160,7 +160,7 @@ fn press(segment: u32, bar: Bar) {
         find_meetings();
     }
     let first_row = params.contacts_at + CONTACT_ROWS * segment;
-    var rows = array<vec4<f32>, 2u * BAR_CONTACTS>();
+    var rows: array<vec4<f32>, 2u * BAR_CONTACTS>;
     for (var rank = 0u; rank < met; rank++) {
         let meeting = meetings[rank];
         let arm = bar.arm + meeting.along * bar.way;

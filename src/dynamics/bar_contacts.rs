@@ -36,7 +36,7 @@ pub struct Meeting {
     pub piece: usize,
     pub along: f64,
     /// The point of the segment's centre line, and the same as the piece sees it.
-    centers: [DVec2; 2],
+    pub centers: [DVec2; 2],
     pub normal: DVec2,
     pub overlap: f64,
 }

@@ -18,6 +18,8 @@ pub struct Blueprint {
     pub bodies: Vec<MemberBody>,
     pub joints: Vec<Joint>,
     pub ball_names: BTreeMap<String, u32>,
+    /// The members that are fixed balls, in rising order.
+    pub fixed: Vec<u32>,
     /// The most that a rigid joint gives way, as a share of what it may, for each m/s² of gravity and each s² of the step squared.
     pub sag: f64,
     /// The highest frequency, in radians a second, that springs can ring at, and that bonds can.
@@ -92,7 +94,7 @@ pub struct Machine {
     pub ends: Vec<[Option<u32>; 2]>,
     /// How many joints each member has.
     pub joint_counts: Vec<u32>,
-    /// Each two members that a pin joins, both ways round and in rising order.
+    /// Each two members that are pinned together, both ways round and in rising order.
     pub pinned: Vec<[u32; 2]>,
     /// The index of each body and of each joint that has a name.
     pub body_names: HashMap<String, usize>,
@@ -137,7 +139,9 @@ impl Machine {
                 _ => {}
             }
         }
+        machine.pinned.extend(machine.at_one_hinge(shapes));
         machine.pinned.sort_unstable();
+        machine.pinned.dedup();
         machine.body_names =
             machine.bodies.iter().zip(0..).filter_map(|(it, index)| Some((it.name.clone()?, index))).collect();
         machine.joint_names =
@@ -146,6 +150,38 @@ impl Machine {
             machine.first_segments.push(machine.first_segments[rank] + shapes[body.shape as usize].bars.len() as u32);
         }
         machine
+    }
+
+    /// The pairs of bodies with bars that a chain of pins holds at one point, as at the node of a truss.
+    fn at_one_hinge(&self, shapes: &[BodyShape]) -> Vec<[u32; 2]> {
+        let has_bars =
+            |member: u32| self.bodies.get(member as usize).is_some_and(|it| !shapes[it.shape as usize].bars.is_empty());
+        let (mut hinges, mut hinge_at) = (Vec::<Vec<_>>::new(), HashMap::new());
+        for (joint, &ends) in self.joints.iter().zip(&self.ends) {
+            let (JointKind::Pin { .. }, [Some(first), Some(second)]) = (joint.kind, ends) else { continue };
+            let sites = [(first, joint.at[0]), (second, joint.at[1])];
+            let [mut few, mut many] = sites.map(|(member, at)| {
+                let site = (member, at.to_array().map(f64::to_bits));
+                *hinge_at.entry(site).or_insert_with(|| {
+                    hinges.push(vec![site]);
+                    hinges.len() - 1
+                })
+            });
+            if hinges[few].len() > hinges[many].len() {
+                (few, many) = (many, few);
+            }
+            if few != many {
+                let moved = std::mem::take(&mut hinges[few]);
+                hinge_at.extend(moved.iter().map(|&site| (site, many)));
+                hinges[many].extend(moved);
+            }
+        }
+        let mut pairs = Vec::new();
+        for sites in hinges.iter().filter(|sites| sites.len() > 2) {
+            let members = Vec::from_iter(sites.iter().map(|site| site.0).filter(|&member| has_bars(member)));
+            pairs.extend(members.iter().flat_map(|&a| members.iter().map(move |&b| [a, b])));
+        }
+        pairs
     }
 
     pub fn members(&self) -> usize {

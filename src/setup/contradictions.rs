@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use crate::dynamics::joint::Pose;
 use crate::model::{Holder, JointKind, Machine, Model};
 use crate::scene::Hold;
 
@@ -28,26 +27,31 @@ pub fn islands(machine: &Machine, connects: impl Fn(usize) -> bool) -> Vec<usize
 }
 
 /// What an end of a joint keeps to. The world and a fixed ball are held still.
-fn hold_of(model: &Model, poses: &[Option<Pose>], end: Option<u32>) -> Hold {
-    let Some(member) = end.map(|it| it as usize) else { return [Some(0.0); 3] };
-    let is_fixed = poses.get(member).is_some_and(|pose| pose.is_some_and(|it| it.inverse_mass == 0.0));
-    model.machine.bodies.get(member).map_or([is_fixed.then_some(0.0); 3], |body| body.hold)
+fn hold_of(model: &Model, end: Option<u32>) -> Hold {
+    let Some(member) = end else { return [Some(0.0); 3] };
+    let is_fixed = model.machine.fixed.binary_search(&member).is_ok();
+    model.machine.bodies.get(member as usize).map_or([is_fixed.then_some(0.0); 3], |body| body.hold)
 }
 
 /// A joint, from some index on, neither of whose ends it could move.
-pub fn between_fixed(model: &Model, poses: &[Option<Pose>], first: usize) -> Finding {
-    let is_fixed = |end| !hold_of(model, poses, end).contains(&None);
+pub fn between_fixed(model: &Model, first: usize) -> Finding {
+    let is_fixed = |end| !hold_of(model, end).contains(&None);
     let joint = (first..model.machine.ends.len()).find(|&joint| model.machine.ends[joint].into_iter().all(is_fixed))?;
     Some((joint, "this joint is between fixed things, so it could move nothing".into()))
 }
 
-/// `poses` may be those of the bodies alone, if no ball has been fixed since the last call.
-pub fn find(model: &Model, poses: &[Option<Pose>]) -> Finding {
-    pulled_apart(model, poses).or_else(|| twisted_apart(model, poses))
+pub fn find(model: &Model) -> Finding {
+    pulled_apart(model).or_else(|| twisted_apart(model, |_| true))
+}
+
+/// The same, where only one joint's motor is new.
+pub fn of_motor(model: &Model, joint: usize) -> Finding {
+    let holders = model.machine.joints[joint].holders;
+    twisted_apart(model, |others| others == holders || others == [holders[1], holders[0]])
 }
 
 /// Rigid joints that cannot break keep things within reach of each other. So those cannot be held to different velocities.
-fn pulled_apart(model: &Model, poses: &[Option<Pose>]) -> Finding {
+fn pulled_apart(model: &Model) -> Finding {
     let machine = &model.machine;
     let is_rigid = |joint: usize| {
         let joint = &machine.joints[joint];
@@ -57,7 +61,7 @@ fn pulled_apart(model: &Model, poses: &[Option<Pose>]) -> Finding {
     for (joint, ends) in machine.ends.iter().enumerate().filter(|&(joint, _)| is_rigid(joint)) {
         let island = islands[ends[0]? as usize];
         for (hold, (axis, key)) in
-            ends.iter().flat_map(|&end| hold_of(model, poses, end).into_iter().zip(["vx", "vy"].iter().enumerate()))
+            ends.iter().flat_map(|&end| hold_of(model, end).into_iter().zip(["vx", "vy"].iter().enumerate()))
         {
             let Some(held) = hold else { continue };
             let other = *velocities.entry((island, axis)).or_insert(held);
@@ -72,14 +76,15 @@ fn pulled_apart(model: &Model, poses: &[Option<Pose>]) -> Finding {
 }
 
 /// Pins whose motors or limits forbid the spins that holds and other pins enforce.
-fn twisted_apart(model: &Model, poses: &[Option<Pose>]) -> Finding {
+fn twisted_apart(model: &Model, counts: impl Fn([Holder; 2]) -> bool) -> Finding {
     let machine = &model.machine;
-    let pins = machine.joints.iter().zip(&machine.ends).enumerate().filter(|(_, (joint, _))| joint.strength.is_none());
+    let pins = machine.joints.iter().zip(&machine.ends).enumerate();
+    let pins = pins.filter(|(_, (joint, _))| joint.strength.is_none() && counts(joint.holders));
     // For each two holders: where the first is pinned, and the spin against the second that they must have.
     let mut known = HashMap::<[Holder; 2], (glam::DVec2, Option<f64>)>::new();
     for (index, (joint, ends)) in pins {
         let JointKind::Pin { motor, limits } = joint.kind else { continue };
-        let [first, second] = ends.map(|end| hold_of(model, poses, end));
+        let [first, second] = ends.map(|end| hold_of(model, end));
         let lower = usize::from(joint.holders[1] != Holder::World && joint.holders[1] < joint.holders[0]);
         let (at, sign) = (joint.at[lower], [1.0, -1.0][lower]);
         let (first_pin, enforced) = known.entry([joint.holders[lower], joint.holders[1 - lower]]).or_insert((at, None));

@@ -1,6 +1,6 @@
 //! Builds a machine, or changes one. A draft holds a model and a state while members and joints come and go, and then numbers them.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::{f64::consts::TAU, sync::Arc};
 
 use glam::DVec2;
@@ -16,6 +16,8 @@ use crate::{Result, state::State};
 
 /// A rigid joint may give way by this share of its length, or of the size of what it holds.
 const MOST_SAG: f64 = 0.005;
+/// A rigid rod's `length` may differ from the distance of its ends by this share, as it does when saved under load.
+const MOST_MISFIT: f64 = 0.03;
 /// Two balls of a fill are bonded if the gap between them is under this share of the smaller radius.
 const BOND_GAP: f64 = 0.5;
 
@@ -34,19 +36,25 @@ pub struct Draft {
 }
 
 impl Draft {
-    /// Takes a machine apart, and leaves out what has gone or broken.
+    /// Takes a machine apart, and leaves out what has gone or broken. A broken pin between two bodies stays, with no name, since their bars
+    /// may still overlap.
     pub fn of(model: &Model, mut state: State, place: Place) -> Self {
         let (machine, MachineState { joints, gauges, contacts }) = (&model.machine, std::mem::take(&mut state.machine));
         let bodies = machine.bodies.iter().zip(gauges).filter(|(own, _)| state.body(own.number).is_some());
         let bodies = BTreeMap::from_iter(bodies.map(|(own, gauge)| (own.number, (own.clone(), gauge))));
-        let joints = machine.joints.iter().zip(joints).filter(|(_, state)| !state.is_gone);
+        let is_hinge =
+            |it: &Joint| matches!((it.kind, it.holders), (JointKind::Pin { .. }, [Holder::Body(_), Holder::Body(_)]));
+        let joints = machine.joints.iter().zip(joints).filter(|(joint, state)| !state.is_gone || is_hinge(joint));
+        let kept = |(joint, state): (&Joint, JointState)| {
+            (Joint { name: joint.name.clone().filter(|_| !state.is_gone), ..joint.clone() }, state, place.clone())
+        };
         let contacts = contacts.into_iter().map(|contact| {
             let owner = machine.owner_of(contact.segment) as usize;
             let segment = contact.segment - machine.first_segments[owner];
             (machine.bodies[owner].number, BarContact { segment, ..contact })
         });
         let mut draft = Self {
-            joints: joints.map(|(joint, state)| (joint.clone(), state, place.clone())).collect(),
+            joints: joints.map(kept).collect(),
             body_names: bodies.values().filter_map(|(own, _)| Some((own.name.clone()?, own.number))).collect(),
             ball_names: machine.ball_names.clone(),
             contacts: contacts.collect(),
@@ -64,6 +72,12 @@ impl Draft {
         self.joints = joints.filter(|(joint, ..)| joint.holders.iter().all(|&it| self.pose(it).is_some())).collect();
         self.ball_names.retain(|_, id| self.state.index_of(*id).is_some());
         self.contacts.retain(|(number, _)| self.bodies.contains_key(number));
+    }
+
+    /// The names of its bodies, and of its joints.
+    pub fn names(&self) -> [HashSet<&str>; 2] {
+        let of_joints = self.joints.iter().filter_map(|(joint, ..)| joint.name.as_deref());
+        [self.body_names.keys().map(String::as_str).collect(), of_joints.collect()]
     }
 
     pub fn name_ball(&mut self, name: &str, id: u32) {
@@ -123,7 +137,8 @@ impl Draft {
                 (Some(&id), None) => id,
                 (None, Some(&number)) => return Ok(Holder::Body(number)),
                 (None, None) => {
-                    return Err(unknown("ball or body", name, self.ball_names.keys().chain(self.body_names.keys())));
+                    let cause = unknown("ball or body", name, self.ball_names.keys().chain(self.body_names.keys()));
+                    return Err(format!("{cause}. To tie a thing to a wall or the world, name that thing alone"));
                 }
             },
         };
@@ -158,7 +173,7 @@ impl Draft {
                 if stiffness.is_none() && length.min(apart) < 1e-3 * space.smallest_radius {
                     return Err("this rod has no length; to hold two things at one point, use a pin".into());
                 }
-                if stiffness.is_none() && (length - apart).abs() > 0.1 * length {
+                if stiffness.is_none() && (length - apart).abs() > MOST_MISFIT * length {
                     return Err(format!("a rigid rod of `length` {length} cannot join ends that are {apart} apart"));
                 }
                 (
@@ -250,16 +265,17 @@ impl Draft {
             Some(BarContact { segment: first + contact.segment, ..contact })
         });
         state.machine = MachineState { joints: states, gauges, contacts: contacts.collect() };
+        let is_fixed = |&id: &u32| state.index_of(id).is_some_and(|index| state.balls[index].fixed);
+        let balls = machine.balls.iter().zip(machine.bodies.len() as u32..);
+        machine.blueprint.fixed = balls.filter(|(id, _)| is_fixed(id)).map(|(_, member)| member).collect();
         model.stats.has_extras |= machine.has_balls();
         model.machine = Arc::new(machine);
 
-        let poses = state.poses(&model);
-        let refusal =
-            contradictions::between_fixed(&model, &poses, first_new).or_else(|| contradictions::find(&model, &poses));
+        let refusal = contradictions::between_fixed(&model, first_new).or_else(|| contradictions::find(&model));
         if let Some((joint, cause)) = refusal {
             return Err(places[joint].error(cause));
         }
-        let (sag, frequencies) = demands(&model, &poses);
+        let (sag, frequencies) = demands(&model, &state.poses(&model));
         machine = Arc::unwrap_or_clone(std::mem::take(&mut model.machine));
         (machine.blueprint.sag, machine.blueprint.frequencies) = (sag, frequencies);
         model.machine = Arc::new(machine);

@@ -11,6 +11,7 @@ mod population;
 pub mod setting;
 mod space;
 pub mod stiffness;
+pub mod tangles;
 pub mod walls;
 
 use std::{ops::ControlFlow, sync::Arc};
@@ -70,6 +71,12 @@ fn begin(scene: &Scene) -> Result<Setup> {
     model.stats.sizes = state.balls.iter().map(|ball| (ball.radius, ball.mass)).collect();
     let mut warnings = scene.start.notes.clone();
     warnings.extend(overlap_warnings(scene, &model, &state, &state.balls[..listed])?);
+    if let Some(tangle) = tangles::find(&model, &state) {
+        if let (Some(listed), None) = (scene.start.bodies.get(tangle.0 as usize), tangle.1) {
+            return Err(listed.assembly.place.error(tangle.cause(&model)));
+        }
+        warnings.push(tangle.warning(&model));
+    }
     let mut control = None;
     if scene.solver.adapts() {
         let is_packing = is_packing(scene, &model, &state.balls[..listed]);

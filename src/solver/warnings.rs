@@ -16,6 +16,7 @@ pub enum Trouble {
     Fast { time_step: f64, speed: f64, radii_a_second: f64 },
     Heavy { time_step: f64, mass_ratio: f64 },
     Loaded { time_step: f64, aim: f64 },
+    Jointed { time_step: f64 },
 }
 
 impl Trouble {
@@ -27,6 +28,8 @@ impl Trouble {
             Some(Self::Squeezed)
         } else if !is_crawling || control.is_falling {
             None
+        } else if model.machine.longest_steps(model.steady_pull())[0] <= time_step {
+            Some(Self::Jointed { time_step })
         } else if needs.rest > needs.impact() {
             Some(Self::Loaded { time_step, aim })
         } else if needs.crush > 3.0 * needs.speed {
@@ -49,7 +52,7 @@ impl Trouble {
             Self::Fast { time_step, speed, radii_a_second } => with_step(
                 time_step,
                 format!(
-                    "a ball may move at {} m/s, which is {} of the smallest radii a second",
+                    "a ball or a bar may move at {} m/s, which is {} of the smallest radii a second",
                     brief(speed),
                     brief(radii_a_second)
                 ),
@@ -60,6 +63,10 @@ impl Trouble {
                     "the lightest ball or part must be able to stop one that is {} times as heavy",
                     brief(mass_ratio)
                 ),
+            ),
+            Self::Jointed { time_step } => with_step(
+                time_step,
+                "a spring or a bond is very stiff, or a joint hangs a heavy thing from a light one".into(),
             ),
             Self::Loaded { time_step, aim } => with_step(
                 time_step,

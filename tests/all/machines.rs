@@ -179,6 +179,63 @@ fn a_scene_in_code_can_have_a_machine() {
     assert!(matches!(simulation.events().unwrap()[..], [Event::Broke { point, .. }] if point.length() < 1e-4));
 }
 
+fn stick(from: [f64; 2], to: [f64; 2]) -> Body {
+    Body::new([0.0, 0.0], [Part::bar([from, to], 0.02).mass(1.0)])
+}
+
+const EMPTY: &str = "world = { min = [-2, -2], max = [2, 2] }\nsolver.preset = 'game'";
+
+#[test]
+fn a_call_that_contradicts_the_machine_is_refused_and_changes_nothing() {
+    let mut simulation = start(Backend::Cpu, EMPTY);
+    simulation.add_body("cart", stick([0.0, 0.0], [0.5, 0.0]).hold(Hold::new().vx(1.0).spin(0.0))).unwrap();
+    let ball = simulation.add(Ball::new([0.25, 1.0], 0.05)).unwrap();
+    simulation.add_joint("tow", Joint::rod(ball, "cart")).unwrap();
+    let refusal = |outcome: trundle::Result<()>| outcome.unwrap_err().to_string();
+    assert!(refusal(simulation.set_fixed(ball, true)).contains("held to `vx`"));
+    assert!(!simulation.snapshot().unwrap().ball(ball).unwrap().fixed);
+
+    simulation.set_hold("cart", Hold::new().spin(0.0)).unwrap();
+    simulation.set_fixed(ball, true).unwrap();
+    assert!(refusal(simulation.set_hold("cart", Hold::new().vx(2.0))).contains("contradicts the joint \"tow\""));
+    simulation.add_joint("axle", Joint::pin("cart", [0.25, 0.0])).unwrap();
+    assert!(refusal(simulation.set_motor("axle", 3.0, 1.0)).contains("already bound to 0 rad/s"));
+    simulation.add_body("other", stick([1.0, 1.0], [1.5, 1.0])).unwrap();
+}
+
+#[test]
+fn what_has_gone_keeps_its_name_until_it_is_removed() {
+    let mut simulation = start(Backend::Cpu, &format!("{EMPTY}\nsink = [{{ min = [-2, -2], max = [2, -0.1] }}]"));
+    simulation.add_body("door", stick([0.0, 0.0], [0.5, 0.0])).unwrap();
+    simulation.add_joint("hinge", Joint::pin("door", [0.0, 0.0]).strength(0.1)).unwrap();
+    assert_eq!(state_at(&mut simulation, 0.2).body("door"), None);
+    simulation.add_body("other", stick([1.0, 1.0], [1.5, 1.0])).unwrap();
+    simulation.set_motor("hinge", 1.0, 1.0).and(simulation.set_hold("door", Hold::new().vx(1.0))).unwrap();
+    simulation.remove_joint("hinge").and(simulation.remove_body("door")).unwrap();
+    assert!(simulation.remove_joint("hinge").is_err() && simulation.remove_body("door").is_err());
+}
+
+/// The legs of an A-frame and a strut that hangs from its top meet at one point, though no pin joins two of them.
+#[test]
+fn bars_that_share_a_hinge_do_not_touch() {
+    let mut simulation = start(Backend::Cpu, EMPTY);
+    for (name, foot) in [("left", [-1.0, 0.0]), ("right", [1.0, 0.0]), ("strut", [0.0, 0.5])] {
+        simulation.add_body(name, stick(foot, [0.0, 1.0])).unwrap();
+    }
+    assert!(simulation.warnings()[0].contains("\"left\" and \"right\" cross"), "{:?}", simulation.warnings());
+    let joints = [
+        ("top", Joint::hinge("right", "left", [0.0, 1.0])),
+        ("hanger", Joint::hinge("strut", "left", [0.0, 1.0])),
+        ("left foot", Joint::pin("left", [-1.0, 0.0])),
+        ("right foot", Joint::pin("right", [1.0, 0.0])),
+    ];
+    simulation.add_joints(joints).unwrap();
+    assert_eq!(simulation.warnings(), [""; 0]);
+    let state = state_at(&mut simulation, 0.3);
+    assert_near!(state.joint("hanger").unwrap().force / G, 1.0, 0.01, "the strut's weight");
+    assert_near!(state.joint("right foot").unwrap().force / (G * 1.5f64.hypot(1.0)), 1.0, 0.01, "a foot's load");
+}
+
 #[test]
 fn what_cannot_be_built_is_refused_with_its_line() {
     let start = "world = { min = [0, 0], max = [4, 3] }
@@ -213,6 +270,20 @@ fn what_cannot_be_built_is_refused_with_its_line() {
             "outside the world",
         ),
         (format!("{}\n{}", bar("hold = { vx = 0, vy = 0, spin = 1 },"), pin("")), 4, "between fixed things"),
+        (format!("wall = [{{ points = [[1, 2], [4, 2]] }}]\n{}", bar("")), 4, "lies on or across a wall"),
+        (format!("wall = [{{ points = [[2.5, 1], [2.6, 3]] }}]\n{}", bar("")), 4, "lies on or across a wall"),
+        (
+            format!("wall = [{{ circle = {{ center = [2.5, 2.1], radius = 0.2 }} }}]\n{}", bar("")),
+            4,
+            "lies on or across a wall",
+        ),
+        (
+            "body = [{ position = [3, 0], parts = [{ points = [[0, 0], [0, 1]], radius = 0.1 }] }]".into(),
+            3,
+            "on neither side",
+        ),
+        (rod("between = [0, 1]\nlength = 1.08"), 3, "cannot join ends that are 1 apart"),
+        (rod("between = [0, 1]\nat = [1, 2]"), 6, "since the rod has two names"),
         (format!("{}\n{}", bar("hold = { vx = 1 },"), pin("")), 4, "held to `vx` = 1 and `vx` = 0"),
         (format!("{}\n{}", bar("hold = { spin = 1 },"), pin("motor = { spin = 2 }")), 4, "already bound to 1 rad/s"),
         (format!("{}\n{}", bar("hold = { spin = 1 },"), pin("limits = [0, 1]")), 4, "past its `limits`"),

@@ -1,17 +1,24 @@
 //! Building and driving a machine while the balls move.
 
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::Simulation;
-use crate::model::{Holder, JointKind, Model};
+use crate::model::{Holder, JointKind, Machine, Model};
 use crate::scene::{Place, limits, unknown};
 use crate::setup::machine::{Draft, start_held};
-use crate::setup::{contradictions, forecast, newcomers};
+use crate::setup::{contradictions, forecast, newcomers, tangles};
 use crate::state::{State, control::Control, masses::Bounds, survey::Survey};
 use crate::{Body, Error, Hold, Joint, Result};
 
+/// Where the two kinds of name are among those that have gone.
+const BODIES: usize = 0;
+const JOINTS: usize = 1;
+
 impl Simulation {
     /// Adds a body under a name that no other has. Returns the ids of its balls.
+    ///
+    /// A bar that crosses a wall or another bar gets one of the [`Simulation::warnings`], until a joint or a removal mends that.
     ///
     /// Like every call that adds or removes a body or a joint, this waits for the GPU and takes about as long as a checkpoint.
     pub fn add_body(&mut self, name: &str, body: Body) -> Result<std::ops::Range<u32>> {
@@ -30,11 +37,15 @@ impl Simulation {
 
     /// Removes a named body, with its balls and its joints. One that has gone by itself is let be.
     pub fn remove_body(&mut self, name: &str) -> Result<()> {
-        let number = self.model.machine.bodies[self.member_named(name)?].number;
-        self.rebuild(|draft| {
-            draft.remove_body(number);
-            Ok(())
-        })
+        if let Some(member) = self.member_named(name)? {
+            let number = self.model.machine.bodies[member].number;
+            self.rebuild(|draft| {
+                draft.remove_body(number);
+                Ok(())
+            })?;
+        }
+        self.notes.gone[BODIES].remove(name);
+        Ok(())
     }
 
     /// Adds a joint under a name that no other has.
@@ -51,16 +62,20 @@ impl Simulation {
 
     /// Removes a named joint. One that has broken is let be.
     pub fn remove_joint(&mut self, name: &str) -> Result<()> {
-        self.joint_named(name)?;
-        self.rebuild(|draft| {
-            draft.remove_joint(name);
-            Ok(())
-        })
+        if self.joint_named(name)?.is_some() {
+            self.rebuild(|draft| {
+                draft.remove_joint(name);
+                Ok(())
+            })?;
+        }
+        self.notes.gone[JOINTS].remove(name);
+        Ok(())
     }
 
     /// Has a pin's motor turn it at some `spin`, with no more than a torque. A torque of zero lets it go. Nothing waits.
     pub fn set_motor(&mut self, name: &str, spin: f64, max_torque: f64) -> Result<()> {
         let (index, new) = (self.joint_named(name)?, Some(crate::Scene::check_motor(spin, max_torque)?));
+        let Some(index) = index else { return Ok(()) };
         let JointKind::Pin { motor, limits } = self.model.machine.joints[index].kind else {
             return Err(Error::input(format!("only a pin can have a motor, and {name:?} is none")));
         };
@@ -68,27 +83,28 @@ impl Simulation {
             return Ok(());
         }
         self.lay_out_walls()?;
-        let machine = Arc::make_mut(&mut Arc::make_mut(&mut self.model).machine);
-        machine.blueprint.joints[index].kind = JointKind::Pin { motor: new, limits };
-        machine.motors.extend(motor.is_none().then_some(index));
+        self.machine_mut().blueprint.joints[index].kind = JointKind::Pin { motor: new, limits };
+        if let Some((_, cause)) = contradictions::of_motor(&self.model, index) {
+            self.machine_mut().blueprint.joints[index].kind = JointKind::Pin { motor, limits };
+            return Err(Error::input(format!("the joint {name:?} cannot have this motor: {cause}")));
+        }
+        self.machine_mut().motors.extend(motor.is_none().then_some(index));
         self.go_on_driven(|model, seconds| model.machine.joints[index].motor_speed(seconds))
     }
 
     /// Sets the motion that a named body keeps, and frees the rest. Call it in each frame to steer a paddle. Nothing waits.
     pub fn set_hold(&mut self, name: &str, hold: Hold) -> Result<()> {
         let (member, hold) = (self.member_named(name)?, crate::Scene::check_hold(hold)?);
+        let Some(member) = member else { return Ok(()) };
         let old = self.model.machine.bodies[member].hold;
         if old == hold {
             return Ok(());
         }
         self.lay_out_walls()?;
-        let set = |model: &mut Arc<Model>, hold| {
-            Arc::make_mut(&mut Arc::make_mut(model).machine).blueprint.bodies[member].hold = hold;
-        };
-        set(&mut self.model, hold);
+        self.machine_mut().blueprint.bodies[member].hold = hold;
         let has_joints = self.model.machine.joint_counts[member] > 0;
-        if let Some((joint, cause)) = has_joints.then(|| contradictions::find(&self.model, &[])).flatten() {
-            set(&mut self.model, old);
+        if let Some((joint, cause)) = has_joints.then(|| contradictions::find(&self.model)).flatten() {
+            self.machine_mut().blueprint.bodies[member].hold = old;
             let joint = self.model.machine.joints[joint]
                 .name
                 .as_ref()
@@ -119,14 +135,28 @@ impl Simulation {
         self.announce(|control, model| control.expect_drive(model, step, |seconds| speed(model, seconds)))
     }
 
-    fn member_named(&self, name: &str) -> Result<usize> {
-        let names = &self.model.machine.body_names;
-        names.get(name).copied().ok_or_else(|| Error::input(unknown("body", name, names.keys())))
+    fn machine_mut(&mut self) -> &mut Machine {
+        Arc::make_mut(&mut Arc::make_mut(&mut self.model).machine)
     }
 
-    fn joint_named(&self, name: &str) -> Result<usize> {
-        let names = &self.model.machine.joint_names;
-        names.get(name).copied().ok_or_else(|| Error::input(unknown("joint", name, names.keys())))
+    /// `None` for one that has gone and been cleared away.
+    fn member_named(&self, name: &str) -> Result<Option<usize>> {
+        index_named("body", name, &self.model.machine.body_names, &self.notes.gone[BODIES])
+    }
+
+    fn joint_named(&self, name: &str) -> Result<Option<usize>> {
+        index_named("joint", name, &self.model.machine.joint_names, &self.notes.gone[JOINTS])
+    }
+
+    /// Refuses to fix a ball whose joints would then contradict a hold.
+    pub(super) fn check_fixing(&mut self, id: u32) -> Result<()> {
+        if !self.is_jointed(id) {
+            return Ok(());
+        }
+        let mut draft = self.draft()?;
+        draft.state.index_of(id).into_iter().for_each(|index| draft.state.balls[index].fixed = true);
+        let known = draft.joint_count();
+        draft.finish(known).map(drop)
     }
 
     /// Whether joints hold a ball itself.
@@ -137,7 +167,12 @@ impl Simulation {
     fn draft(&mut self) -> Result<Draft> {
         let mut state = self.state()?;
         state.restore_sizes(&self.model);
-        Ok(Draft::of(&self.model, state, Place::named("the machine")))
+        let (draft, machine) = (Draft::of(&self.model, state, Place::named("the machine")), &self.model.machine);
+        let before = [&machine.body_names, &machine.joint_names];
+        for ((gone, before), now) in self.notes.gone.iter_mut().zip(before).zip(draft.names()) {
+            gone.extend(before.keys().filter(|name| !now.contains(name.as_str())).cloned());
+        }
+        Ok(draft)
     }
 
     pub(super) fn rebuild(&mut self, change: impl FnOnce(&mut Draft) -> Result<()>) -> Result<()> {
@@ -163,6 +198,8 @@ impl Simulation {
         self.stepper.restart(model.clone(), &state)?;
         let new_balls = &state.balls[state.balls.partition_point(|ball| ball.id < first_new)..];
         self.stepper.readback().note_arrivals(&model, self.steps, new_balls);
+        self.warnings.retain(|warning| !warning.starts_with(tangles::HEADING));
+        self.warnings.extend(tangles::find(&model, &state).map(|tangle| tangle.warning(&model)));
         (self.model, self.ids) = (model, state.ids);
         self.bodies = state.bodies.iter().filter(|body| body.has_balls()).copied().collect();
         let step = self.steps;
@@ -181,5 +218,17 @@ impl Simulation {
             true
         })?;
         self.queue_until(self.time)
+    }
+}
+
+fn index_named(
+    kind: &str,
+    name: &str,
+    names: &HashMap<String, usize>,
+    gone: &BTreeSet<String>,
+) -> Result<Option<usize>> {
+    match names.get(name) {
+        None if !gone.contains(name) => Err(Error::input(unknown(kind, name, names.keys()))),
+        index => Ok(index.copied()),
     }
 }

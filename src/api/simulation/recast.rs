@@ -58,6 +58,7 @@ impl Simulation {
             },
         };
         if is_fixed {
+            self.check_fixing(id)?;
             self.notes.masses.extend((id as usize >= self.model.stats.sizes.len()).then_some((id, mass)));
             return self.recast(id, Recast::Fix);
         }

@@ -58,7 +58,7 @@ impl Simulation {
     /// Goes back, or forward, to a checkpoint. The same calls then give the same bits as they did from there, and the same ids.
     /// This waits for the GPU, and also revives a simulation that has failed.
     ///
-    /// Events that have not been taken are kept, though their time may now be undone. [`Simulation::latest`] starts afresh.
+    /// What is listened to goes back too. Events that have not been taken are kept, though their time may now be undone. [`Simulation::latest`] starts afresh.
     pub fn restore(&mut self, checkpoint: &Checkpoint) -> Result<()> {
         // A failure belongs to the steps that are being undone. A lost device fails again below.
         _ = self.stepper.finish();

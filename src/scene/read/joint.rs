@@ -60,6 +60,9 @@ fn rod(table: Table, is_to_world: bool) -> Result<Coupling> {
         }
         None => [None; 2],
         Some(at) if is_to_world && at.vector().is_ok() => [None, Some(at.vector()?)],
+        Some(at) if at.vector().is_ok() => {
+            return Err(at.error("must be two points, [[x, y], [x, y]], since the rod has two names"));
+        }
         Some(at) => {
             let wanted = "two points, [[x, y], [x, y]]";
             let ends = at.two(wanted)?.map(|end| end.list(wanted).and_then(|_| end.vector()));

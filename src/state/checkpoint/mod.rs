@@ -3,7 +3,7 @@
 mod v1;
 pub(super) mod v2;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use glam::DVec2;
 use serde::{Deserialize, Serialize};
@@ -47,6 +47,8 @@ pub struct Notes {
     pub tags: BTreeMap<u32, u64>,
     /// The masses of the newcomers that are fixed, which no stepper holds.
     pub masses: BTreeMap<u32, f64>,
+    /// The names of the bodies, and of the joints, that went by themselves and are no longer in the machine. A game may still call on them.
+    pub gone: [BTreeSet<String>; 2],
 }
 
 impl Checkpoint {
