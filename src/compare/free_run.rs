@@ -6,7 +6,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use glam::DVec2;
 
 use super::{Check, worse};
-use crate::model::{Ball, Model, wrap_angle};
+use crate::model::{Model, wrap_angle};
 use crate::state::State;
 use crate::state::measure::{Measurements, contacts, measure};
 use crate::{Result, backend::reference::Reference, base::random::Random};
@@ -76,7 +76,7 @@ impl FreeRun {
         Ok(())
     }
 
-    /// The mean logarithm of the distance between the two places of each ball, and of each body that has none,, which no one ball dominates.
+    /// The mean logarithm of the distance between the two places of each ball, and of each body that has none, which no one ball dominates.
     fn drift(&self, a: &State, b: &State) -> f64 {
         let space = &self.model.space;
         let distances = a.balls.iter().map(|ball| match b.index_of(ball.id) {
@@ -132,30 +132,39 @@ impl Summary {
         let totals = measure(model, state);
         let center = totals.center_of_mass - model.space.origin;
         let moving = || state.balls.iter().filter(|ball| !ball.fixed);
-        let of_balls = |term: &dyn Fn(&Ball) -> DVec2| {
-            // The parts of a body move as one, and so make one term.
-            let mut terms = BTreeMap::new();
-            for ball in moving() {
-                *terms.entry(ball.body.map_or([ball.id, 0], |number| [number, 1])).or_default() +=
-                    ball.mass * term(ball);
-            }
-            terms
+        // A body moves as one, and so makes one term. A term is a function of a position, a velocity and the energy of spin, for each kilogram.
+        let of_movers = |term: &dyn Fn(DVec2, DVec2, f64) -> DVec2| {
+            let of_balls = moving().filter(|ball| ball.body.is_none()).map(|ball| {
+                let spinning = 0.5 * ball.moment_of_inertia(model) * ball.angular_velocity().length_squared();
+                ([ball.id, 0], ball.mass * term(ball.position, ball.velocity, spinning / ball.mass))
+            });
+            let of_bodies = state.bodies.iter().map(|body| {
+                let shape = model.shape(body);
+                let spinning = 0.5 * shape.inertia * body.spin * body.spin;
+                ([body.number, 1], shape.mass * term(body.position, body.velocity, spinning / shape.mass))
+            });
+            of_balls.chain(of_bodies).collect()
         };
-        let energy = |ball: &Ball| {
-            let spinning = ball.moment_of_inertia(model) / ball.mass * ball.angular_velocity().length_squared();
-            0.5 * (ball.velocity.length_squared() + spinning) - model.gravity.dot(model.space.origin + ball.position)
+        let energy = |position: DVec2, velocity: DVec2, spinning: f64| {
+            DVec2::X * (0.5 * velocity.length_squared() + spinning - model.gravity.dot(model.space.origin + position))
         };
         let radius = |id: u32| state.index_of(id).map_or(0.0, |index| state.balls[index].radius);
-        let overlaps = contacts(model, state).into_iter().filter_map(|it| {
+        let contacts = contacts(model, state);
+        // A ball that a machine has jammed holds far more in its springs than in its motion.
+        let mut energies: BTreeMap<_, DVec2> = of_movers(&energy);
+        for contact in &contacts {
+            energies.entry([contact.ball, 2]).or_default().x += 0.5 * contact.normal_force * contact.overlap;
+        }
+        let overlaps = contacts.iter().filter_map(|it| {
             let other = it.other?;
             Some(([it.ball, other], DVec2::X * it.overlap / (radius(it.ball) + radius(other))))
         });
         let terms = [
-            of_balls(&|ball| DVec2::X * energy(ball)),
-            of_balls(&|ball| ball.velocity),
+            energies,
+            of_movers(&|_, velocity, _| velocity),
             overlaps.collect(),
             // A ball that is elsewhere moves both the centre and the spread.
-            of_balls(&|ball| 2.0 * (ball.position - 0.5 * model.space.size) / totals.mass),
+            of_movers(&|position, _, _| 2.0 * (position - 0.5 * model.space.size) / totals.mass),
         ];
         let square: DVec2 = moving().map(|ball| ball.mass / totals.mass * (ball.position - center).powf(2.0)).sum();
         let overlap = totals.mean_overlap * totals.contacts as f64;

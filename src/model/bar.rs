@@ -2,34 +2,11 @@
 
 use glam::{DVec2, DVec3};
 
-use super::{Ball, Body, BodyShape, Model, Piece, Shape};
+use super::{Ball, Body, BodyShape, Model, Piece, Segment, Shape};
 use crate::contact::Give;
 
 /// A bar's wall id is this plus its body's number among the members.
 pub const BAR_ID: u32 = 1 << 31;
-
-/// A straight piece of a bar, in its body's own axes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Segment {
-    pub ends: [DVec2; 2],
-    pub radius: f64,
-    pub mass: f64,
-    /// Whether no other segment ends where it starts. Each corner of a bar belongs to one segment.
-    pub owns_start: bool,
-}
-
-impl Segment {
-    /// The mean square of its points' distances from the centre of mass.
-    fn square_arm(&self) -> f64 {
-        let [start, end] = self.ends;
-        (start.length_squared() + start.dot(end) + end.length_squared()) / 3.0
-    }
-
-    pub fn moment_of_inertia(&self) -> f64 {
-        self.mass * self.square_arm()
-    }
-}
 
 /// A segment where its body now is. Balls meet it as they do a wall.
 #[derive(Clone, Copy, Debug)]

@@ -2,7 +2,7 @@
 
 use glam::{DQuat, DVec2, DVec3, Vec3Swizzles};
 
-use super::{Ball, Segment, Space};
+use super::{Ball, Space};
 
 /// The `first_id` of a body that has only bars.
 pub const NO_BALL: u32 = u32::MAX;
@@ -116,4 +116,27 @@ impl Body {
 /// A force, and its torque when it acts at the end of an arm.
 pub fn at(arm: DVec2, force: DVec2) -> DVec3 {
     force.extend(arm.perp_dot(force))
+}
+
+/// A straight piece of a bar, in its body's own axes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Segment {
+    pub ends: [DVec2; 2],
+    pub radius: f64,
+    pub mass: f64,
+    /// Whether no other segment ends where it starts. Each corner of a bar belongs to one segment.
+    pub owns_start: bool,
+}
+
+impl Segment {
+    /// The mean square of its points' distances from the centre of mass.
+    pub fn square_arm(&self) -> f64 {
+        let [start, end] = self.ends;
+        (start.length_squared() + start.dot(end) + end.length_squared()) / 3.0
+    }
+
+    pub fn moment_of_inertia(&self) -> f64 {
+        self.mass * self.square_arm()
+    }
 }

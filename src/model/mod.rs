@@ -17,8 +17,8 @@ pub mod zones;
 use std::{f64::consts::PI, sync::Arc};
 
 pub use ball::{Ball, Rest, wrap_angle};
-pub use bar::{AGAINST_BALLS, AGAINST_WALLS, Bar, Segment};
-pub use body::{Body, BodyShape, NO_BALL, ShapePart, at};
+pub use bar::{AGAINST_BALLS, AGAINST_WALLS, Bar};
+pub use body::{Body, BodyShape, NO_BALL, Segment, ShapePart, at};
 pub use fields::Influence;
 use glam::DVec2;
 pub use listening::Chosen;

@@ -23,7 +23,7 @@ impl WallGrid {
         let min = -0.5 * space.period() - reach;
         let extent = space.size - 2.0 * min;
         // The number of cells follows the number of pieces, never the area of the world.
-        let budget = (16 * walls.len()).clamp(256, 1 << 18) as f64;
+        let budget = (12 * walls.len()).clamp(256, 1 << 18) as f64;
         let cell_size = (extent.element_product() / budget).sqrt().max(extent.max_element() / 1024.0).max(reach);
         let cells = (extent / cell_size).ceil().as_uvec2().max(UVec2::ONE);
         let mut grid = Self { min, cell_size, cells, starts: Vec::new(), pieces: Vec::new() };

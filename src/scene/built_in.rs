@@ -223,11 +223,15 @@ fn fountain(document: &mut Node, balls: usize, factor: f64) -> Result<()> {
     document.set(&format!("fill.balls.count={balls}"))
 }
 
+/// For scenes that have no single bounce to watch, even with a few balls.
+const AS_A_CROWD: &str = "solver.expected_balls=2000";
+
 /// The brake keeps in proportion to the load in the buckets.
 fn wheel(document: &mut Node, balls: usize, factor: f64) -> Result<()> {
     // Any smaller, and the outlet would jam.
     let factor = (factor + 0.005).max(0.25);
     stretch(document, &["world", "view", "wall", "body", "fill"], factor)?;
+    document.set(AS_A_CROWD)?;
     document.set(&format!("joint.axle.motor.max_torque={}", 30.0 * factor.powi(3)))?;
     document.set(&format!("fill.balls.count={balls}"))
 }
@@ -261,6 +265,7 @@ fn cradle(document: &mut Node, balls: usize, _: f64) -> Result<()> {
 fn bridge(document: &mut Node, balls: usize, factor: f64) -> Result<()> {
     let factor = (factor + 0.02).max(0.6);
     stretch(document, &["world", "wall", "body", "joint", "fill"], factor)?;
+    document.set(AS_A_CROWD)?;
     document.set(&format!("joint.weak link.strength={}", 500.0 * factor * factor))?;
     document.set(&format!("fill.balls.count={balls}"))
 }

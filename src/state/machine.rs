@@ -1,7 +1,5 @@
 //! The machine in a state: where its members are, what is measured of them, and what they ask of the solver.
 
-use glam::{DVec2, DVec3};
-
 use super::{State, measure::Reading, survey::Survey};
 use crate::dynamics::{joint::Pose, machine::MachineState};
 use crate::model::{AGAINST_BALLS, Body, BodyShape, Holder, Joint, Model, Walls};
@@ -49,9 +47,6 @@ impl State {
         of_joints.sum::<f64>() + self.machine.pressing_energy()
     }
 }
-
-/// The columns of a time series for one named body: its centre of mass, its angle, and the load of its contacts.
-pub type BodyReading = (DVec2, f64, DVec3);
 
 impl Reading {
     /// Fills in the named bodies and joints.

@@ -4,7 +4,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use glam::{DVec2, DVec3};
 
-use super::{Amount, State, Tally, machine::BodyReading};
+use super::{Amount, State, Tally};
 use crate::model::{Ball, Model};
 use crate::{contact::Touch, dynamics::neighbours::close_pairs, scene::Scope};
 
@@ -196,3 +196,6 @@ fn totals_and_wall_loads(model: &Model, state: &State) -> (Measurements, Vec<DVe
     sum.mean_overlap /= sum.contacts.max(1) as f64;
     (sum, wall_loads)
 }
+
+/// The columns of a time series for one named body: its centre of mass, its angle, and the load of its contacts.
+pub type BodyReading = (DVec2, f64, DVec3);

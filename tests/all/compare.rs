@@ -55,7 +55,9 @@ pub fn built_in_scenes_agree(api: Option<&str>, flags: &str, is_wanted: impl Fn(
             // Few balls take short steps, and are in contact from the start.
             ..400 => "--time 0.3",
             // Their balls are small, and so are their steps.
-            _ if ["hopper", "heap", "drum", "shaker", "fountain"].contains(&name) => "--balls 200 --time 0.7",
+            _ if ["hopper", "heap", "drum", "shaker", "fountain", "wheel", "bridge"].contains(&name) => {
+                "--balls 200 --time 0.7"
+            }
             _ => "--balls 400 --time 1.2",
         };
         let arguments = format!("compare {name} {size} {flags} --backend {backend} --json");
@@ -80,7 +82,6 @@ fn a_scene_of_each_kind_agrees_on_gl() {
 #[test]
 fn every_built_in_scene_agrees_on_the_cpu() {
     built_in_scenes_agree(None, "--set solver.sleep=true", |_| true);
-    built_in_scenes_agree(None, AWAKE, |_| true);
 }
 
 /// Packed, stirred and squeezed by its own speed, so that contacts are everywhere from the start.

@@ -57,6 +57,7 @@ slow! {
     the_whole_pile_comes_to_rest: many_balls::pile_of_columns_comes_to_rest(Backend::Auto, 250);
     lockstep_passes_at_200_000_balls: for backend in ["gpu", "cpu"] { compare::lockstep_passes(backend, 200_000) };
     every_built_in_scene_agrees_on_gl: compare::built_in_scenes_agree(Some("gl"), "", |_| true);
+    every_built_in_scene_agrees_with_sleep_off_on_the_cpu: compare::built_in_scenes_agree(None, compare::AWAKE, |_| true);
     every_built_in_scene_agrees_with_sleep_off: compare::built_in_scenes_agree(Some("vulkan"), compare::AWAKE, |_| true);
     five_hundred_random_runs_stay_sound_on_the_cpu: random_runs::stay_sound(Backend::Cpu, (1, 500));
     five_hundred_random_runs_stay_sound_on_the_reference: random_runs::stay_sound(Backend::Reference, (1, 500));

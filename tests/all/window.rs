@@ -18,11 +18,11 @@ const TWO_BALLS: &str = "
     ball = [{ position = [5, 3], radius = 0.8 }, { position = [12, 7], radius = 0.8, material = 'blue' }]";
 
 // Where the panel has things, in a window of the first size.
-const GRAVITY_RAIL: [DVec2; 2] = [DVec2::new(112.0, 378.0), DVec2::new(161.0, 378.0)];
+const GRAVITY_RAIL: [DVec2; 2] = [DVec2::new(112.0, 402.0), DVec2::new(161.0, 402.0)];
 const INCLINE_BUTTON: DVec2 = DVec2::new(38.0, 92.0);
-const BALLS_FIELD: DVec2 = DVec2::new(110.0, 238.0);
-const GPU_BUTTON: DVec2 = DVec2::new(96.0, 568.0);
-const ADAPTER_LIST: DVec2 = DVec2::new(120.0, 592.0);
+const BALLS_FIELD: DVec2 = DVec2::new(110.0, 262.0);
+const GPU_BUTTON: DVec2 = DVec2::new(96.0, 592.0);
+const ADAPTER_LIST: DVec2 = DVec2::new(120.0, 616.0);
 
 /// From the scene to the screen, by where [`TWO_BALLS`] are seen.
 fn mapping(desktop: &Desktop) -> impl Fn(f64, f64) -> DVec2 + use<> {
@@ -292,7 +292,7 @@ fn keys_change_the_resistance_and_a_click_sends_the_ball_away() {
 #[test]
 fn sliders_and_walls_outlast_a_restart_and_a_number_that_is_not_edited_stays() {
     let desktop = Desktop::open("", "view billiards --paused --set floor.gravity=9.8123456", &[]);
-    let (gravity, air) = (DVec2::new(243.0, 378.0), DVec2::new(243.0, 450.0));
+    let (gravity, air) = (DVec2::new(243.0, 402.0), DVec2::new(243.0, 474.0));
     desktop.click(gravity);
     desktop.click(air);
     desktop.enter("ctrl+a", "1200,5");

@@ -276,3 +276,7 @@ pub struct Report {
     pub tally: [u32; 3],
     pub events: u32,
 }
+
+pub fn row_bytes(rows: usize) -> u64 {
+    (rows * size_of::<Row>()) as u64
+}

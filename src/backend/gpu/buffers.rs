@@ -2,8 +2,8 @@
 
 use wgpu::BufferUsages as Usage;
 
-use super::abi::{Op, Params, Row, TABLES_AT};
-use super::{capacity, machine::SLOT_WORDS, page::NewPage, page::histories_at, upload::Records};
+use super::abi::{Op, Params, TABLES_AT};
+use super::{abi::row_bytes, capacity, machine::SLOT_WORDS, page::NewPage, page::histories_at, upload::Records};
 use crate::{Instance, base::device::Gpu, contact::PackedLaw, state::readout::Readout, state::stroke::Stroke};
 
 /// The most records of ops in one submission. An op has one for each page, or pair of pages, that it works on.
@@ -47,10 +47,6 @@ pub struct Buffers {
     pub instances: Vec<wgpu::Buffer>,
     pub readouts: Vec<wgpu::Buffer>,
     pub strokes: wgpu::Buffer,
-}
-
-pub fn row_bytes(rows: usize) -> u64 {
-    (rows * size_of::<Row>()) as u64
 }
 
 impl Lists {

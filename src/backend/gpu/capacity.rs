@@ -42,7 +42,7 @@ pub fn check_fit(limits: &wgpu::Limits, balls: usize, cold: usize) -> Result<()>
 /// Refuses to copy out all of so many balls, with so many rows each, if no buffer could hold them.
 pub fn check_copy(limits: &wgpu::Limits, balls: u32, rows: usize) -> Result<()> {
     // The buffers are made with room to grow, and so are those of the balls.
-    let most = largest_binding(limits) / 3 / super::buffers::row_bytes(rows);
+    let most = largest_binding(limits) / 3 / super::abi::row_bytes(rows);
     if u64::from(balls) <= most {
         return Ok(());
     }

@@ -3,10 +3,10 @@
 use std::{mem::offset_of, sync::Arc};
 
 use super::abi::{CROSSING_WORDS, MOST_EVENTS, Op, Report, Row, TABLES_AT, TOP_SPEEDS};
-use super::buffers::{OP_STRIDE, row_bytes};
 use super::schedule::{Cursor, Planned, Task};
 use super::stages::{Dispatch, Stage};
 use super::{GpuStepper, machine, payload, readback::answer_rows, tables, timing};
+use super::{abi::row_bytes, buffers::OP_STRIDE};
 use crate::{Result, backend::Query, base::device::Download, contact::Law, model::Model, model::sleep::SleepLimits};
 
 const REBUILD: &[Stage] =
