@@ -49,12 +49,15 @@ fn a_bar_swings_about_its_end(backend: Backend) {
     assert_near!(found / expected, 1.0, 0.005, "the period");
 }
 
-/// The energy is counted from hanging at rest, for each kilogram.
+/// The energy is counted from hanging at rest, for each kilogram. The default's 20 million steps would take a software adapter an hour,
+/// so the GPU gets the coarse ones of `game`, at which energy is harder to keep.
 pub fn a_bar_keeps_its_energy_over_100_swings(backend: Backend) {
     let (length, lean) = (0.3, 0.1);
     let energy = |angle: f64, spin: f64| 0.5 * G * length * (1.0 - angle.cos()) + (length * spin).powi(2) / 6.0;
     let time = 100.0 * TAU * (2.0 * length / (3.0 * G)).sqrt();
-    let bar = state_at(&mut start(backend, &pinned_bar(length, lean)), time).body("bar").unwrap();
+    let solver = if backend == Backend::Gpu { "solver.preset = 'game'" } else { "" };
+    let bar =
+        state_at(&mut start(backend, &format!("{solver}\n{}", pinned_bar(length, lean))), time).body("bar").unwrap();
     assert_near!(energy(bar.angle, bar.spin) / energy(lean, 0.0), 1.0, 0.01, "the energy");
 }
 
