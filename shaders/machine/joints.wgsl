@@ -106,11 +106,22 @@ fn kept(force: vec2<f32>, impedance: f32, rate: vec2<f32>, gap: vec2<f32>) -> ve
     return (1.0 - mending) * (force - JOINT_SPRING * impedance * rate) - mending * JOINT_SPRING * impedance * gap / params.time_step;
 }
 
+fn softening(span: Span, force: vec2<f32>, turning: f32) -> vec2<f32> {
+    let turns = span.inverse_inertias * (turning - vec2(span.first.rates.z, span.second.rates.z)) * params.time_step;
+    let a = span.arm;
+    let b = span.other_arm;
+    let of_first = a * dot(perp(a), force) + perp(a) * dot(a, force);
+    let of_second = b * dot(perp(b), force) + perp(b) * dot(b, force);
+    return (turns.x * of_first + turns.y * of_second) * params.time_step / JOINT_SPRING;
+}
+
 // Each kind returns the force on the first holder, the torque that it takes besides, and the stress.
 fn rod(span: Span, rest_length: f32) -> vec4<f32> {
     let way = unit_or_zero(span.gap);
     let impedance = 1.0 / (params.time_step * mobility_along(span, way));
-    state.force.x = kept(state.force, impedance, vec2(stretching(span)), vec2(length(span.gap) - rest_length)).x;
+    let turning = dot(perp(way), span.rate) / max(length(span.gap), 1e-18);
+    let rate = stretching(span) + dot(softening(span, state.force.x * way, turning), way);
+    state.force.x = kept(state.force, impedance, vec2(rate), vec2(length(span.gap) - rest_length)).x;
     state.load = abs(state.force.x);
     return vec4((state.force.x - JOINT_DASHPOT * impedance * stretching(span)) * way, 0.0, -state.force.x);
 }
@@ -152,7 +163,8 @@ fn pin(span: Span, motor: vec2<f32>, limits: vec2<f32>) -> vec4<f32> {
     let determinant = 1.0 + shares.x * dot(a, a) + shares.y * dot(b, b) + both * dot(perp(a), b);
     let impedance = 1.0 / (inverse_mass * determinant * dt);
     let rate = resisted(span, shares, span.rate);
-    state.force = kept(state.force, impedance, rate, resisted(span, shares, span.gap));
+    let softened = rate + resisted(span, shares, softening(span, state.force, 0.0));
+    state.force = kept(state.force, impedance, softened, resisted(span, shares, span.gap));
 
     let carry = -(shares.x * perp(a) + shares.y * perp(b) + both * (b - a)) / determinant;
     let spin = span.spin + dot(carry, span.rate);

@@ -111,6 +111,7 @@ pub struct Span {
     /// The holders' angle against each other, from that at the start, in (-π, π]; and how fast that changes.
     twist: f64,
     spin: f64,
+    spins: [f64; 2],
     /// A holder shares its mass out among its joints. These are the inverses of this joint's shares.
     inverse_masses: [f64; 2],
     inverse_inertias: [f64; 2],
@@ -137,6 +138,7 @@ impl Span {
             rate: first - second,
             twist: wrap_angle(poses[0].angle - poses[1].angle - joint.angle),
             spin: poses[0].spin - poses[1].spin,
+            spins: poses.map(|pose| pose.spin),
             inverse_masses: [0, 1].map(|end| counts[end] * poses[end].inverse_mass),
             inverse_inertias: [0, 1].map(|end| counts[end] * poses[end].inverse_inertia),
         }
@@ -153,10 +155,24 @@ impl Span {
         (self.gap.normalize_or_zero(), self.gap.length() - length, rate)
     }
 
+    /// A rigid joint's stiffness changes as its arms turn, and so must the force that it keeps, or a swing would gain energy.
+    /// This is the rate of the gap that has the same effect. `turning` is that of the force's own direction.
+    fn softening(&self, force: DVec2, turning: f64, dt: f64) -> DVec2 {
+        let of_end = |end: usize| {
+            let (arm, across) = (self.arms[end], self.arms[end].perp());
+            self.inverse_inertias[end]
+                * (turning - self.spins[end])
+                * (arm * across.dot(force) + across * arm.dot(force))
+        };
+        (of_end(0) + of_end(1)) * dt * dt / JOINT_SPRING
+    }
+
     fn rod(&self, state: &mut JointState, length: f64, dt: f64) -> (Pull, f64) {
         let (way, stretch, rate) = self.along(length, dt);
         let impedance = 1.0 / (dt * self.mobility(|arm| arm.perp_dot(way).powi(2)));
-        state.force.x = kept(state.force.x, impedance, rate, stretch, dt);
+        let turning = way.perp_dot(self.rate) / self.gap.length().max(f64::MIN_POSITIVE);
+        let softening = self.softening(state.force.x * way, turning, dt).dot(way);
+        state.force.x = kept(state.force.x, impedance, rate + softening, stretch, dt);
         state.load = state.force.x.abs();
         (((state.force.x - JOINT_DASHPOT * impedance * rate) * way, 0.0), -state.force.x)
     }
@@ -189,8 +205,9 @@ impl Span {
         let determinant = 1.0 + of_a * a.length_squared() + of_b * b.length_squared() + both * a.perp_dot(b);
         let impedance = 1.0 / (inverse_mass * determinant * dt);
         let resisted = |motion: DVec2| motion + of_a * a.dot(motion) * a + of_b * b.dot(motion) * b;
-        let [rate, gap] = [self.rate, self.gap].map(resisted);
-        state.force = [0, 1].map(|axis| kept(state.force[axis], impedance, rate[axis], gap[axis], dt)).into();
+        let [rate, softening, gap] = [self.rate, self.softening(state.force, 0.0, dt), self.gap].map(resisted);
+        state.force =
+            [0, 1].map(|axis| kept(state.force[axis], impedance, (rate + softening)[axis], gap[axis], dt)).into();
 
         // A torque about the pin comes with this force for each unit, which keeps the two ends together.
         let carry = -(of_a * a.perp() + of_b * b.perp() + both * (b - a)) / determinant;

@@ -8,6 +8,7 @@ use crate::common::{G, start, state_at};
 
 on_every_backend!(
     a_bar_swings_about_its_end,
+    a_bar_keeps_its_energy_at_a_coarse_step,
     pendulums_and_springs_have_their_periods,
     a_motor_speeds_up_as_its_torque_allows_and_stalls,
     limits_stop_a_pin,
@@ -49,16 +50,19 @@ fn a_bar_swings_about_its_end(backend: Backend) {
     assert_near!(found / expected, 1.0, 0.005, "the period");
 }
 
-/// The energy is counted from hanging at rest, for each kilogram. The default's 20 million steps would take a software adapter an hour,
-/// so the GPU gets the coarse ones of `game`, at which energy is harder to keep.
-pub fn a_bar_keeps_its_energy_over_100_swings(backend: Backend) {
+/// The energy is counted from hanging at rest, for each kilogram.
+pub fn a_bar_keeps_its_energy_over_100_swings(backend: Backend, solver: &str) {
     let (length, lean) = (0.3, 0.1);
     let energy = |angle: f64, spin: f64| 0.5 * G * length * (1.0 - angle.cos()) + (length * spin).powi(2) / 6.0;
     let time = 100.0 * TAU * (2.0 * length / (3.0 * G)).sqrt();
-    let solver = if backend == Backend::Gpu { "solver.preset = 'game'" } else { "" };
     let bar =
         state_at(&mut start(backend, &format!("{solver}\n{}", pinned_bar(length, lean))), time).body("bar").unwrap();
     assert_near!(energy(bar.angle, bar.spin) / energy(lean, 0.0), 1.0, 0.01, "the energy");
+}
+
+/// A joint's errors grow with the step, so a coarse one is the harder case. It is also one that a software adapter can finish.
+fn a_bar_keeps_its_energy_at_a_coarse_step(backend: Backend) {
+    a_bar_keeps_its_energy_over_100_swings(backend, "solver.time_step = 5e-4");
 }
 
 fn pendulums_and_springs_have_their_periods(backend: Backend) {

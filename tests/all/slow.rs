@@ -35,12 +35,13 @@ macro_rules! slow_everywhere {
 
 slow_everywhere! {
     a_pile_1000_deep_holds_its_overlap: adapting::a_pile_1000_deep_holds_its_overlap;
-    a_bar_keeps_its_energy_over_100_swings: joints::a_bar_keeps_its_energy_over_100_swings;
     masses_of_1000_to_one_hold_their_overlap: adapting::masses_hold_their_overlap;
     sizes_of_30_to_one_hold_their_overlap: |backend| adapting::sizes_hold_their_overlap(backend, 30.0);
 }
 
 slow! {
+    a_bar_keeps_its_energy_on_the_cpu: joints::a_bar_keeps_its_energy_over_100_swings(Backend::Cpu, "");
+    a_bar_keeps_its_energy_on_the_reference: joints::a_bar_keeps_its_energy_over_100_swings(Backend::Reference, "");
     compare_agrees_on_500_small_scenes_on_the_cpu: properties::compare_gives_no_false_alarm(Backend::Cpu, (1, 500));
     compare_agrees_on_100_small_scenes_on_the_gpu: properties::compare_gives_no_false_alarm(Backend::Gpu, (2, 100));
     the_last_of_4_300_000_balls_falls_on_the_gpu: the_last_of_4_300_000_balls_falls(Backend::Gpu);
