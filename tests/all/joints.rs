@@ -62,7 +62,7 @@ pub fn a_bar_keeps_its_energy_over_100_swings(backend: Backend, solver: &str) {
 
 /// A joint's errors grow with the step, so a coarse one is the harder case. It is also one that a software adapter can finish.
 fn a_bar_keeps_its_energy_at_a_coarse_step(backend: Backend) {
-    a_bar_keeps_its_energy_over_100_swings(backend, "solver.time_step = 5e-4");
+    a_bar_keeps_its_energy_over_100_swings(backend, "solver = { preset = 'game', time_step = 5e-4 }");
 }
 
 fn pendulums_and_springs_have_their_periods(backend: Backend) {
