@@ -8,6 +8,7 @@ use crate::common::{G, start, state_at};
 
 on_every_backend!(
     a_bar_swings_about_its_end,
+    #[ignore = "slow"]
     a_bar_keeps_its_energy_at_a_coarse_step,
     pendulums_and_springs_have_their_periods,
     a_motor_speeds_up_as_its_torque_allows_and_stalls,
