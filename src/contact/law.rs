@@ -154,6 +154,11 @@ impl History {
         Self::from_words(words.map(f64::from))
     }
 
+    /// The same contact with its two balls swapped.
+    pub fn reversed(self) -> Self {
+        Self { roll: -self.roll, ..self }
+    }
+
     pub fn relaxed_overlap(&self) -> f64 {
         self.relaxed.max(0.0)
     }

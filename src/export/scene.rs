@@ -9,9 +9,9 @@ use crate::formats::staged_file::{StagedFile, write_error};
 use crate::model::{Ball, Body, BodyShape, Holder, Joint, JointKind, Model, Segment};
 use crate::scene::definitions::{BallKeys, Spin};
 use crate::scene::machine_definitions::{HoldKeys, JointKeys, Points};
-use crate::scene::{Target, limits, to_toml};
-use crate::setup::stiffness::steps_for_bounces;
-use crate::{BallState, Error, Result, Simulation, state::State};
+use crate::scene::{Node, Place, Preset, Target, limits};
+use crate::setup::{contacts, stiffness::steps_for_bounces};
+use crate::{BallState, Error, Result, Simulation, state::State, state::control::Control};
 
 #[derive(Default, Serialize)]
 struct Entry {
@@ -24,11 +24,12 @@ struct Entry {
 struct BodyKeys {
     name: Option<String>,
     position: DVec2,
-    velocity: DVec2,
-    angle: f64,
-    spin: f64,
+    velocity: Option<DVec2>,
+    angle: Option<f64>,
+    spin: Option<f64>,
     material: String,
     parts: Vec<Item>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     forces: Vec<Item>,
     hold: Option<HoldKeys>,
 }
@@ -42,10 +43,16 @@ enum Item {
 }
 
 impl Simulation {
-    /// Waits for the steps asked for so far, and writes a scene that begins with the balls as they are. Unlike a
-    /// checkpoint it is TOML that can be edited, and its time and its contacts start afresh.
+    /// Waits for the steps asked for so far, and writes a scene that begins with the balls and their contacts as they are. Unlike a
+    /// checkpoint it is TOML that can be edited, and its time starts afresh.
     pub fn save_scene(&mut self, path: impl AsRef<Path>) -> Result<()> {
         let mut file = StagedFile::create(path.as_ref())?;
+        file.write_all(self.to_scene_text()?.as_bytes()).map_err(|cause| write_error(path.as_ref(), cause))?;
+        file.publish()
+    }
+
+    /// Waits for the steps asked for so far, and returns what [`Simulation::save_scene`] would write.
+    pub fn to_scene_text(&mut self) -> Result<String> {
         let (state, model) = (self.state()?, &*self.model);
         let time = model.time_at(state.step);
         let mut text = format!("# Saved from a run at {time:.4} s.");
@@ -56,8 +63,8 @@ impl Simulation {
             solver.extend(steps_for_bounces(&self.scene.solver, model).map(|steps| ("steps_per_contact", steps)));
         }
         let creeps = self.control.is_none().then_some(model.law.creep_rate > 0.0);
-        text.extend(["\n", &self.scene.setting_from(time, &solver, creeps)?]);
-        let names = names(model);
+        text.extend(["\n", &self.scene.setting_from(time, &solver, creeps)?.to_tidy()]);
+        let (names, place) = (names(model), Place::named("the saved scene"));
         let name = |holder: Holder| names.get(&holder).cloned();
         let balls = state
             .balls
@@ -68,15 +75,47 @@ impl Simulation {
         let joints = model.machine.joints.iter().zip(&state.machine.joints).filter(|(_, it)| !it.is_gone);
         let joints = joints.filter_map(|(joint, past)| joint_entry(joint, past.angle, &names, &state, model));
         for entry in balls.chain(bodies).chain(joints) {
-            text.extend(["\n", &to_toml(&entry)?]);
+            text += &Node::of(entry, &place)?.to_tidy();
             if text.len() as u64 > limits::FILE_SIZE {
                 let cause = format!("a scene file holds {} MiB, too little for these balls", limits::FILE_SIZE >> 20);
                 return Err(Error::input(format!("{cause}; save a checkpoint")));
             }
         }
-        file.write_all(text.as_bytes()).map_err(|cause| write_error(path.as_ref(), cause))?;
-        file.publish()
+        let keeps_its_law = |it: &&Control| it.unit_mass.is_some() == (self.scene.solver.preset == Preset::Research);
+        let frequency =
+            self.control.as_ref().filter(keeps_its_law).filter(|_| !model.law.is_hertz).map(|it| it.frequency);
+        // The balls alone are worth more than no file.
+        text.extend(contacts_table(model, &state, frequency, limits::FILE_SIZE as usize - text.len()));
+        Ok(text)
     }
+}
+
+/// `None` if there are no contacts, or they take more than some `room`.
+fn contacts_table(model: &Model, state: &State, frequency: Option<f64>, room: usize) -> Option<String> {
+    let mut touches = contacts::touches(model, state).flatten().peekable();
+    touches.peek()?;
+    let mut text =
+        "\n# What each contact remembers, so that a pile opens as it lay. Without this table, contacts start afresh.\n"
+            .to_owned();
+    text += "[contacts]\n";
+    text.extend(frequency.map(|frequency| format!("frequency = {frequency:?}\n")));
+    text += "rows = [\n";
+    let decimals = (5.0 - model.space.smallest_radius.log10()).max(0.0) as usize;
+    for (ball, touch) in touches {
+        let (DVec2 { x, y }, direction) = (model.space.origin + ball.position, (-touch.normal).to_angle());
+        let words = touch.before?.words().map(|word| format!("{:e}", word as f32)).join(", ");
+        let stiffness = touch.coefficients.stiffness;
+        text += &format!("  [{x:.decimals$}, {y:.decimals$}, {direction:.4}, {stiffness:.6e}, {words}],\n");
+        if text.len() + 2 > room {
+            return None;
+        }
+    }
+    Some(text + "]\n")
+}
+
+/// `None` for a value that is the default.
+fn unless_zero<T: Default + PartialEq>(value: T) -> Option<T> {
+    Some(value).filter(|value| *value != T::default())
 }
 
 /// The name of all that has one, and a new one for all else that a joint holds, since ids and numbers will change.
@@ -139,13 +178,13 @@ fn ball_entry(ball: &Ball, name: Option<String>, model: &Model) -> Entry {
         name,
         position,
         radius,
-        velocity: Some(velocity),
-        angle: Some(angle),
-        spin: Some(if model.floor.is_some() { Spin::OnFloor(spin_xy.extend(spin)) } else { Spin::AboutZ(spin) }),
-        mass: Some(mass),
-        material: Some(model.material(ball).name.clone()),
+        velocity: unless_zero(velocity),
+        angle: unless_zero(angle),
+        spin: unless_zero(spin_xy).map(|it| Spin::OnFloor(it.extend(spin))).or(unless_zero(spin).map(Spin::AboutZ)),
+        mass: Some(mass).filter(|&mass| mass != model.material(ball).mass_of(radius)),
+        material: (ball.material > 0).then(|| model.material(ball).name.clone()),
         fixed: ball.fixed.then_some(true),
-        force: Some(ball.force).filter(|&force| force != DVec2::ZERO),
+        force: unless_zero(ball.force),
         color: ball.color.map(Into::into),
     };
     Entry { ball: Some([keys]), ..Entry::default() }
@@ -185,6 +224,7 @@ fn body_entry(body: &Body, name: Option<String>, state: &State, model: &Model) -
     let (Body { velocity, angle, spin, .. }, position) = (*body, model.space.origin + body.position);
     let (material, parts, forces) =
         (material.name.clone(), balls.chain(bars).chain(weights).collect(), forces.collect());
+    let (velocity, angle, spin) = (unless_zero(velocity), unless_zero(angle), unless_zero(spin));
     Entry {
         body: Some([BodyKeys { name, position, velocity, angle, spin, material, parts, forces, hold }]),
         ..Entry::default()

@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::scene::{Body, Floor, Material, Node, Wall, built_in};
-use crate::{Error, Result, Scene};
+use glam::DVec2;
+
+use crate::scene::{Body, Floor, Material, Node, Scope, Wall, built_in};
+use crate::{Error, Result, Scene, formats::input::Input};
 
 #[doc(hidden)]
 impl Scene {
@@ -19,6 +21,25 @@ impl Scene {
         } else {
             Self::from_path_with(name, overrides)
         }
+    }
+
+    /// The document in a scene's file.
+    pub fn document_in(path: &Path) -> Result<Node> {
+        Node::read(Input::open(path)?, &path.display().to_string())
+    }
+
+    /// Its imports are looked for in the current folder.
+    pub fn of_document(document: Node) -> Result<Self> {
+        Self::overridden(document, &[], Path::new(""))
+    }
+
+    /// Its document, less the entries that make balls.
+    pub fn setting(&self) -> &Node {
+        &self.setting
+    }
+
+    pub fn is_checkpoint(&self) -> bool {
+        self.start.resumes.is_some()
     }
 
     /// The scene's own file, and those that it imports.
@@ -44,6 +65,14 @@ impl Scene {
 
     pub fn sensor_names(&self) -> impl Iterator<Item = &str> {
         self.sensors.iter().map(|sensor| &*sensor.name)
+    }
+
+    /// The middle of each sensor's top.
+    pub fn sensor_tops(&self) -> impl Iterator<Item = DVec2> {
+        self.sensors.iter().map(|sensor| match sensor.scope {
+            Scope::Region(region) => region.min.midpoint(region.max).with_y(region.max.y),
+            Scope::Line([start, end]) => start.midpoint(end),
+        })
     }
 
     /// Refuses a size of cell that [`Snapshot::fields`](crate::Snapshot::fields) would.

@@ -151,9 +151,10 @@ impl Simulation {
         self.ask(Query::Measure)
     }
 
-    /// The energies that have come back, with their time: kinetic, rotational, potential and elastic.
-    pub fn take_energies(&mut self) -> Option<(f64, [f64; 4])> {
-        self.stepper.readback().reading.take().map(|reading| (self.time_at(reading.step), reading.energy))
+    /// The energies that have come back, with their time: kinetic, rotational, potential and elastic. Then each sensor's count.
+    pub fn take_energies(&mut self) -> Option<(f64, [f64; 4], Vec<i64>)> {
+        let reading = self.stepper.readback().reading.take()?;
+        Some((self.time_at(reading.step), reading.energy, reading.sensors.iter().map(|amount| amount.count).collect()))
     }
 
     /// Like [`Simulation::pick`], but if no ball covers the point, one within some `slack` of it will do.

@@ -69,7 +69,7 @@ impl BuiltIn {
         self.toml.lines().next().unwrap_or_default().trim_start_matches("# ")
     }
 
-    pub(super) fn document(&self, balls: Option<usize>) -> Result<Node> {
+    pub fn document(&self, balls: Option<usize>) -> Result<Node> {
         let mut document = Node::parse(self.toml, &format!("scene `{}`", self.name))?;
         if let Some(balls) = balls.filter(|&balls| balls != self.balls) {
             if balls as u64 > limits::BALLS {

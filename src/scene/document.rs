@@ -5,6 +5,7 @@ use std::{fmt, sync::Arc};
 use serde::{Serialize, Serializer};
 use toml::de::{DeTable, DeValue};
 
+use crate::formats::input::{self, Input};
 use crate::{Error, ErrorKind, Result, base::memory};
 
 /// Where a value came from: a line of a file, or an override.
@@ -84,6 +85,10 @@ impl Node {
             place.error(format!("not valid TOML: {}", error.message()))
         })?;
         Ok(convert(&DeValue::Table(table.into_inner()), locate(0), &locate))
+    }
+
+    pub(crate) fn read(file: Input, source: &str) -> Result<Self> {
+        Self::parse(&input::text(&file.whole(super::limits::FILE_SIZE)?, source)?, source)
     }
 
     pub fn get(&self, key: &str) -> Option<&Node> {

@@ -16,6 +16,8 @@ mod read;
 mod solver;
 mod surfaces;
 #[doc(hidden)]
+mod tidy;
+#[doc(hidden)]
 mod types;
 mod write;
 pub(crate) mod zone_definitions;
@@ -23,7 +25,7 @@ pub(crate) mod zone_definitions;
 use std::path::{Path, PathBuf};
 use std::{collections::HashMap, sync::Arc};
 
-pub(crate) use document::{Node, Place, to_toml};
+pub use document::{Node, Place, Value, to_toml};
 pub(crate) use edit::WallEntry;
 pub(crate) use edit_balls::NEW_BALL;
 pub(crate) use field::unknown;
@@ -76,6 +78,7 @@ pub struct Start {
     pub imported: Vec<Imported>,
     pub fills: Vec<Fill>,
     pub joints: Vec<Joint>,
+    pub contacts: ListedContacts,
     /// A checkpoint to go on from, in place of all those.
     pub resumes: Option<Arc<Envelope>>,
     /// The scene's own file and those that it imports. No output may replace one.
@@ -153,7 +156,7 @@ impl Scene {
         let source = path.display().to_string();
         let file = input::Input::open(path)?;
         if !envelope::is_one(file.beginning()) {
-            let document = Node::parse(&input::text(&file.whole(limits::FILE_SIZE)?, &source)?, &source)?;
+            let document = Node::read(file, &source)?;
             let mut scene = Self::overridden(document, overrides, path.parent().unwrap_or(Path::new("")))?;
             Arc::make_mut(&mut scene.start).sources.push(path.into());
             return Ok(scene);

@@ -99,7 +99,7 @@ impl Material {
     pub const USUAL_MODULUS: f64 = 1e8;
 
     /// Which of a sphere, a disc, a shell and a hoop its inertia is nearest to, from 0 to 3. It is drawn as that.
-    pub(crate) fn form(&self) -> u8 {
+    pub fn form(&self) -> u8 {
         [0.45, 0.58, 0.83].partition_point(|&border| border <= self.inertia) as u8
     }
 
@@ -189,6 +189,19 @@ pub enum Outline {
 }
 
 impl Outline {
+    /// Where a wire of this shape would balance, however it is cut into segments.
+    pub fn center(&self) -> DVec2 {
+        match self {
+            Self::Circle { center, .. } => *center,
+            Self::Polyline(points) => {
+                let first = points.first().copied().unwrap_or_default();
+                let segments = || points.windows(2).map(|ends| (ends[0].distance(ends[1]), ends[0].midpoint(ends[1])));
+                let moment: DVec2 = segments().map(|(length, middle)| length * (middle - first)).sum();
+                first + moment / segments().map(|(length, _)| length).sum::<f64>().max(f64::MIN_POSITIVE)
+            }
+        }
+    }
+
     /// The low corner and the high one.
     pub fn bounds(&self) -> [DVec2; 2] {
         match self {
@@ -404,4 +417,21 @@ pub struct Floor {
 
 pub(super) fn indices_by_name(walls: &[Wall]) -> HashMap<Arc<str>, usize> {
     walls.iter().enumerate().filter_map(|(index, wall)| Some((wall.name.clone()?, index))).collect()
+}
+
+/// The `[contacts]` table: what the contacts of a saved moment remembered.
+#[derive(Clone, Debug, Default)]
+pub struct ListedContacts {
+    /// The solver's Ω at that moment.
+    pub frequency: Option<f64>,
+    pub rows: Vec<ListedContact>,
+}
+
+#[derive(Clone, Debug)]
+pub struct ListedContact {
+    /// The centre of a ball, and the angle from there to what it touches.
+    pub center: DVec2,
+    pub direction: f64,
+    pub stiffness: f64,
+    pub history: [f64; 3],
 }

@@ -1,6 +1,6 @@
-//! Writes a scene's setting as TOML for people to edit.
+//! A scene's setting as it is at a later moment.
 
-use super::{Node, Scene, field::Field, to_toml};
+use super::{Node, Scene, field::Field};
 use crate::Result;
 
 const TIME_KEYS: [&str; 6] = ["from", "until", "start", "stop", "surface_start", "surface_stop"];
@@ -15,7 +15,7 @@ fn rewound(node: &Node, time: f64) -> Result<Node> {
 
 impl Scene {
     /// The setting of a scene that begins at what is `time` in this one, with more keys for its `solver`.
-    pub(crate) fn setting_from(&self, time: f64, solver: &[(&str, f64)], creeps: Option<bool>) -> Result<String> {
+    pub(crate) fn setting_from(&self, time: f64, solver: &[(&str, f64)], creeps: Option<bool>) -> Result<Node> {
         let mut setting = self.setting.without(&["wall", "emitter"]);
         let list = |key| self.setting.list(key);
         for (node, wall) in list("wall").iter().zip(&self.walls).filter(|(_, wall)| wall.drive.exists[1] > time) {
@@ -31,6 +31,6 @@ impl Scene {
         setting.set("format=1")?;
         solver.iter().try_for_each(|(key, value)| setting.set(&format!("solver.{key}={value:?}")))?;
         creeps.iter().try_for_each(|creeps| setting.set(&format!("solver.creep={creeps}")))?;
-        to_toml(&setting)
+        Ok(setting)
     }
 }

@@ -1,5 +1,6 @@
 //! From a scene to the model and the first state.
 
+pub mod contacts;
 pub mod contradictions;
 mod fill;
 pub mod forecast;
@@ -22,7 +23,8 @@ use population::Population;
 use crate::dynamics::{IdAllocator, neighbours::visit_close_pairs};
 use crate::model::{Ball, Machine, Model};
 use crate::scene::{Filling, Listed, Place, Sensor, to_toml};
-use crate::state::{State, checkpoint::Checkpoint, checkpoint::Notes, control::Control};
+use crate::solver::Rules;
+use crate::state::{State, checkpoint::Checkpoint, checkpoint::Notes, control::Control, survey::Survey};
 use crate::{Result, Scene, base::numbers::brief, contact::Touch, formats::envelope::Envelope};
 
 pub struct Setup {
@@ -66,7 +68,7 @@ fn begin(scene: &Scene) -> Result<Setup> {
     let ids = IdAllocator { next_id: balls.len() as u64, emitted_until: 0.0 };
     let state = State { balls, bodies, ids, ..State::default() };
     model.shapes = shapes.into();
-    let (model, state) = assemble(scene, Draft::of(&model, state, scene.world.place.clone()), &ends)?;
+    let (model, mut state) = assemble(scene, Draft::of(&model, state, scene.world.place.clone()), &ends)?;
     let mut model = stiffness::choose(scene, model, &state, scene.expected_balls())?;
     model.stats.sizes = state.balls.iter().map(|ball| (ball.radius, ball.mass)).collect();
     let mut warnings = scene.start.notes.clone();
@@ -75,6 +77,7 @@ fn begin(scene: &Scene) -> Result<Setup> {
         warnings
             .push("`youngs_modulus` has no effect on the linear law; set solver.contact = \"hertz\" to use it".into());
     }
+    let stiffnesses = contacts::restore(&scene.start.contacts.rows, &model, &mut state, listed);
     warnings.extend(overlap_warnings(scene, &model, &state, &state.balls[..listed])?);
     if let Some(tangle) = tangles::find(&model, &state) {
         if let (Some(listed), None) = (scene.start.bodies.get(tangle.0 as usize), tangle.1) {
@@ -86,10 +89,17 @@ fn begin(scene: &Scene) -> Result<Setup> {
     if scene.solver.adapts() {
         let control = control.insert(forecast::start(scene, &model, &state, &state.balls[..listed])?);
         forecast::note_masses(control, &model, &state);
+        // Only a pile is worth more than the forecast.
+        if let Some(frequency) =
+            scene.start.contacts.frequency.filter(|_| 2 * (state.pairs.len() + state.walls.len()) >= state.balls.len())
+        {
+            control.go_on_at(Rules { solver: &scene.solver, model: &model }, frequency, Survey::of(&model, &state));
+        }
         model.law = control.schedule(&model, 0);
     } else if !scene.solver.is_hertz {
         warnings.extend(speed_warning(&model, &state.balls));
     }
+    stiffnesses.refit(&model, &mut state);
     Ok(Setup { model: Arc::new(model), state, time: 0.0, control, warnings, notes: Notes::default() })
 }
 
@@ -172,7 +182,7 @@ fn speed_warning(model: &Model, balls: &[Ball]) -> Option<String> {
     Some(format!("ball {} starts too fast for the stiffness, and may pass through others; {advice}", ball.id))
 }
 
-/// Names the balls that start pressed into each other or into a wall. A fill never makes any.
+/// Names the balls that start pressed into each other or into a wall. A fill never makes any, and contacts that the scene lists are meant.
 fn overlap_warnings(scene: &Scene, model: &Model, state: &State, balls: &[Ball]) -> Result<Vec<String>> {
     const NAMED: usize = 5;
     /// This is far more than the six that fit round a ball, each seen in up to four cells.
@@ -184,7 +194,7 @@ fn overlap_warnings(scene: &Scene, model: &Model, state: &State, balls: &[Ball])
         let [a, b] = pair.map(|index| &balls[index as usize]);
         // A large ball may well cover that many small ones.
         last = pair[usize::from(b.radius < a.radius)] as usize;
-        if model.can_touch(a, b) {
+        if model.can_touch(a, b) && state.pair_history([a.id.min(b.id), a.id.max(b.id)]).is_none() {
             pairs.extend((pairs.len() <= NAMED).then_some(pair));
             let Touch { overlap, coefficients, .. } = model.pair_touch([a, b], None);
             let speed = overlap * (coefficients.stiffness * (a.inverse_mass + b.inverse_mass)).sqrt();
@@ -198,7 +208,7 @@ fn overlap_warnings(scene: &Scene, model: &Model, state: &State, balls: &[Ball])
         return Err(place_of(scene, &balls[last]).error("hundreds of balls lie on top of each other; spread them out"));
     }
     let walls = state.walls(model);
-    let in_wall = balls.iter().filter(|ball| {
+    let in_wall = balls.iter().filter(|ball| state.wall_contacts(ball.id).next().is_none()).filter(|ball| {
         let mut near = walls.near(ball.position).filter(|&it| !walls[it].is_absent && model.can_meet(ball, &walls[it]));
         near.any(|piece| walls.reaches(piece, ball.position, ball.radius - slack))
     });

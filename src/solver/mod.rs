@@ -20,7 +20,7 @@ pub use warnings::Trouble;
 
 use crate::contact::Law;
 use crate::model::Model;
-use crate::state::control::{Control, Tick};
+use crate::state::control::{Control, Forecast, Tick};
 use crate::state::survey::Survey;
 
 /// A survey is acted on this many ticks after it was asked for. That is some frames, so it has arrived by then.
@@ -78,6 +78,20 @@ impl Control {
         let needs = Needs::of(self, rules, step);
         (self.frequency, self.forecast.frequency) = (needs.all(), needs.all());
         self.law = self.fitting_law(rules, &needs);
+    }
+
+    /// Once it has begun, takes on the Ω under which a loaded state was saved, in place of the forecast's. Another would make a pile swell or sink.
+    pub fn go_on_at(&mut self, rules: Rules, frequency: f64, survey: Survey) {
+        if rules.solver.is_hertz {
+            return;
+        }
+        (self.ticks[0].frequency, self.ticks[0].survey) = (frequency, Some(survey));
+        (self.frequency, self.forecast) = (frequency, Forecast { frequency, until: 0.0 });
+        self.has_firm_walls = survey.deepest > SOFT_WALL_DEPTH;
+        self.for_load = Needs::of(self, rules, 0).load.min(frequency);
+        let needs = Needs::of(self, rules, 0);
+        self.law = self.fitting_law(rules, &needs);
+        self.rise(rules, &needs, IMPACT_SLACK);
     }
 
     /// Notes that a survey has been asked for at this step, and looks at the law again.

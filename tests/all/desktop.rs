@@ -31,7 +31,8 @@ impl Drop for Process {
 
 /// Only a bound on a hang: nothing here is timed.
 pub fn wait_for<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
-    let deadline = Instant::now() + Duration::from_secs(120);
+    let deadline =
+        Instant::now() + Duration::from_secs(std::env::var("TRUNDLE_PATIENCE").map_or(120, |it| it.parse().unwrap()));
     loop {
         if let Some(found) = look() {
             return found;
@@ -51,6 +52,12 @@ pub fn start_display(folder: &Path) -> (Process, String) {
     (server, format!(":{}", number.trim()))
 }
 
+fn start_viewer(folder: &Path, display: &str, arguments: &str, variables: &[(&str, &str)]) -> Process {
+    let (mut viewer, log) = (program(arguments), File::create(folder.join("log")).unwrap());
+    viewer.current_dir(folder).env("XDG_DATA_HOME", folder).env("DISPLAY", display).env("WINIT_X11_SCALE_FACTOR", "1");
+    Process(viewer.envs(variables.iter().copied()).stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap())
+}
+
 pub struct Desktop {
     viewer: Process,
     _server: Process,
@@ -63,16 +70,17 @@ impl Desktop {
     pub fn open(scene: &str, arguments: &str, variables: &[(&str, &str)]) -> Self {
         let folder = folder_with(scene);
         let (server, display) = start_display(folder.path());
-        let (mut viewer, log) = (program(arguments), File::create(folder.path().join("log")).unwrap());
-        viewer
-            .current_dir(&folder)
-            .env("DISPLAY", &display)
-            .env("WINIT_X11_SCALE_FACTOR", "1")
-            .envs(variables.iter().copied());
-        let viewer = Process(viewer.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap());
+        let viewer = start_viewer(folder.path(), &display, arguments, variables);
         let desktop = Self { viewer, _server: server, display, folder, saves: Cell::new(0) };
         desktop.focus();
         desktop
+    }
+
+    pub fn crash_and_open(&mut self, arguments: &str) {
+        self.viewer.0.kill().unwrap();
+        self.viewer.0.wait().unwrap();
+        self.viewer = start_viewer(self.folder.path(), &self.display, arguments, &[]);
+        self.focus();
     }
 
     /// With no window manager, nothing else gives it the keyboard.
@@ -148,10 +156,14 @@ impl Desktop {
         })
     }
 
-    /// Returns all that it printed.
-    pub fn quit(mut self) -> String {
-        self.xdotool("key ctrl+q");
+    pub fn wait_for_exit(&mut self) {
         assert!(wait_for("it quit", || self.viewer.0.try_wait().unwrap()).success(), "{}", self.log());
+    }
+
+    /// Discards any unsaved work, and returns all that it printed.
+    pub fn quit(mut self) -> String {
+        self.xdotool("key ctrl+q key d");
+        self.wait_for_exit();
         self.log()
     }
 }

@@ -105,6 +105,33 @@ fn a_saved_scene_begins_where_the_run_was(backend: Backend) {
     assert!(fs::read_to_string(path).unwrap().contains("seed = 18446744073709551615"));
 }
 
+/// A pile in balance stays where it is, and the walls bear its weight from the first step.
+fn a_saved_pile_opens_at_rest(backend: Backend) {
+    let clumps = "{ count = 20, min = [0, 1], parts = [{ radius = 0.02 }, { at = [0.03, 0], radius = 0.02 }] }";
+    let scene = format!(
+        "world = {{ min = [0, 0], max = [0.5, 2] }}\nmaterial.default.rolling_friction = 0.1
+         fill = [{clumps}, {{ count = 150, radius = [0.015, 0.025], max = [0.5, 1] }}]"
+    );
+    let mut simulation = start(Backend::Cpu, &scene);
+    simulation.advance(6.0).unwrap();
+    let text = simulation.to_scene_text().unwrap();
+    // A ball that is added in front shifts every id.
+    let fixed = "[[ball]]\nposition = [0.2, 1.9]\nradius = 0.02\nfixed = true\n\n[[ball]]";
+    let mut again = start(backend, &text.replacen("[[ball]]", fixed, 1));
+    assert_eq!(again.warnings(), [] as [&str; 0]);
+    let before = again.snapshot().unwrap();
+    for seconds in [0.01, 0.3] {
+        again.advance(seconds).unwrap();
+        for (old, new) in before.balls().zip(again.snapshot().unwrap().balls()) {
+            assert_near!(old.position.distance(new.position), 0.0, 1e-3 * old.radius, "{new:?}");
+        }
+    }
+    let afresh = start(Backend::Cpu, text.split("[contacts]").next().unwrap());
+    assert!(afresh.warnings()[0].contains("overlapping"));
+}
+
+on_every_backend!(a_saved_pile_opens_at_rest);
+
 #[test]
 fn a_running_simulation_can_be_compared_with_the_reference() {
     let scene = Scene::built_in("gas", Some(200)).unwrap();

@@ -56,4 +56,5 @@ mod timeline;
 mod walls;
 #[cfg(target_os = "linux")]
 mod window;
+mod workshop;
 mod zones;

@@ -6,7 +6,7 @@ use crate::common::Table;
 use crate::desktop::{Desktop, wait_for};
 use crate::window::{TWO_BALLS, mapping};
 
-const RAIL: [DVec2; 2] = [DVec2::new(458.0, 678.0), DVec2::new(1064.0, 678.0)];
+pub const RAIL: [DVec2; 2] = [DVec2::new(458.0, 678.0), DVec2::new(1064.0, 678.0)];
 
 fn goes_back_and_on(backend: &str) {
     let arguments = format!("view scene.toml --paused --backend {backend} --set ball.0.velocity=[1,0]");

@@ -310,6 +310,8 @@ fn sliders_and_walls_outlast_a_restart_and_a_number_that_is_not_edited_stays() {
 
     desktop.click(BALLS_FIELD);
     desktop.enter("ctrl+a", "20");
+    // That drops the wall, so it asks.
+    desktop.xdotool("key d");
     desktop.wait_for_title("20 balls");
     let saved = std::fs::read_to_string(desktop.save("more.toml")).unwrap();
     assert!(saved.contains("air_density = 1200.5") && saved.contains("gravity = 9.8123456"), "{saved}");

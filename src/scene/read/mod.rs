@@ -1,6 +1,7 @@
 //! Turns a document into a [`Scene`], checking each value on the way.
 
 pub mod body;
+mod contacts;
 mod fill;
 mod floor;
 mod import;
@@ -20,8 +21,8 @@ use crate::Result;
 
 const FORMAT: u64 = 1;
 
-/// The lists that make balls, and the joints between them. What is left of a document without them is its setting.
-pub const POPULATION: [&str; 5] = ["ball", "body", "import", "fill", "joint"];
+/// The lists that make balls, and the joints and contacts between them. What is left of a document without them is its setting.
+pub const POPULATION: [&str; 6] = ["ball", "body", "import", "fill", "joint", "contacts"];
 const SETTING: &str = "format world view solver material pair wall floor field emitter sink sensor";
 const WORLD_KEYS: &str = "min max edges gravity air_density seed units_per_meter mass";
 pub const BALL_KEYS: &str = "position radius velocity spin angle mass material fixed force color";
@@ -64,6 +65,7 @@ pub fn scene(document: &Node, folder: &Path) -> Result<Scene> {
             bodies: root.entries("body", body::KEYS, |table| body::body(table, &world, &materials))?,
             fills: root.entries("fill", fill::KEYS, |table| fill::fill(table, &world, &materials))?,
             joints: root.entries("joint", joint::KEYS, joint::joint)?,
+            contacts: root.or("contacts", ListedContacts::default(), contacts::contacts)?,
             ..start
         }),
         wall_indices: indices_by_name(&walls),

@@ -23,7 +23,7 @@ pub fn wall(table: Table, materials: &Materials) -> Result<Wall> {
         None => moves,
     };
     let drive = Drive {
-        pivot: table.or("pivot", center(&outline), Field::vector)?,
+        pivot: table.or("pivot", outline.center(), Field::vector)?,
         offset: table.or("offset", DVec2::ZERO, Field::vector)?,
         angle: table.or("angle", 0.0, Field::number)?,
         velocity: table.or("velocity", DVec2::ZERO, Field::vector)?,
@@ -43,16 +43,4 @@ pub fn wall(table: Table, materials: &Materials) -> Result<Wall> {
         kick: table.or("kick", 0.0, Field::not_negative)?,
         place: table.place(),
     })
-}
-
-/// Where a wire of this shape would balance, however it is cut into segments.
-fn center(outline: &Outline) -> DVec2 {
-    match outline {
-        Outline::Circle { center, .. } => *center,
-        Outline::Polyline(points) => {
-            let segments = || points.windows(2).map(|ends| (ends[0].distance(ends[1]), ends[0].midpoint(ends[1])));
-            let moment: DVec2 = segments().map(|(length, middle)| length * (middle - points[0])).sum();
-            points[0] + moment / segments().map(|(length, _)| length).sum::<f64>().max(f64::MIN_POSITIVE)
-        }
-    }
 }

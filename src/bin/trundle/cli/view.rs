@@ -20,6 +20,9 @@ pub struct Arguments {
     /// Start paused
     #[arg(long)]
     paused: bool,
+    /// Keep no moments to go back to, which saves up to 1 GiB of memory
+    #[arg(long)]
+    no_timeline: bool,
     #[command(flatten)]
     colors: ColorFlags,
     #[command(flatten)]
@@ -38,9 +41,10 @@ pub fn execute(arguments: &Arguments) -> Result<Report> {
 pub fn by_default(edits: SceneEdits, backend: BackendFlags) -> Result<Report> {
     let scene = DEFAULT_SCENE.into();
     match Display::open() {
-        Ok(display) => {
-            show(&Arguments { scene, paused: false, colors: ColorFlags::default(), edits, backend }, display)
-        }
+        Ok(display) => show(
+            &Arguments { scene, paused: false, no_timeline: false, colors: ColorFlags::default(), edits, backend },
+            display,
+        ),
         Err(error) => {
             let (balls, time) = (edits.balls.unwrap_or(HEADLESS.0), HEADLESS.1);
             tell(format!("{error}\nRunning `{scene}` with {balls} balls for {time} s with no window instead."));
@@ -59,15 +63,17 @@ fn show(arguments: &Arguments, display: Display) -> Result<Report> {
             name: (&arguments.scene).into(),
             balls: edits.balls,
             overrides: edits.overrides.assignments.clone(),
+            draft: None,
         },
         may_shrink: arguments.scene == DEFAULT_SCENE,
         backend: arguments.backend.backend.unwrap_or_default(),
         adapter: arguments.backend.choice(),
         paused: arguments.paused,
+        has_timeline: !arguments.no_timeline,
         coloring: arguments.colors.coloring()?,
         on_open: flags::note_if_software,
         tell: |line| tell(line),
     };
-    let time = display.show(plan)?;
-    Ok(Report::new(String::new(), json!({ "time": time })))
+    let outcome = display.show(plan)?;
+    Ok(Report::new(String::new(), json!({ "time": outcome.time, "mean_frame": outcome.mean_frame })))
 }

@@ -22,6 +22,8 @@ pub fn context() -> egui::Context {
     context.options_mut(|options| options.max_passes = std::num::NonZeroUsize::MIN);
     // Where frames are slow, a press and its release are seen far apart.
     context.options_mut(|options| options.input_options.max_click_duration = f64::INFINITY);
+    // A press on the scene may change the selection, so what has been typed for the old one must be taken by then.
+    context.options_mut(|options| options.input_options.surrender_focus_on = egui::SurrenderFocusOn::Presses);
     context.global_style_mut(|style| {
         style.text_styles.insert(TextStyle::Small, FontId::proportional(11.0));
         style.interaction.selectable_labels = false;

@@ -80,7 +80,8 @@ impl FrameLoop {
     pub fn handle(&mut self, event: &WindowEvent) -> Result<()> {
         match event {
             WindowEvent::RedrawRequested => return self.frame(),
-            WindowEvent::CloseRequested | WindowEvent::Destroyed => self.state.is_closing = true,
+            WindowEvent::CloseRequested => self.state.obey(Command::Quit),
+            WindowEvent::Destroyed => self.state.is_closing = true,
             WindowEvent::Occluded(is_hidden) => self.is_hidden = *is_hidden,
             WindowEvent::DroppedFile(path) => self.state.obey(Command::Open(path.clone())),
             _ => {}
@@ -100,7 +101,7 @@ impl FrameLoop {
     pub fn tend(&mut self) -> Option<Instant> {
         let now = Instant::now();
         if now >= self.next_look {
-            self.next_look = now + LOOK_AGAIN;
+            self.next_look = now + if self.state.loading.is_some() { LOOK_AGAIN / 5 } else { LOOK_AGAIN };
             if self.state.check_for_changes() {
                 self.want_frame(Duration::ZERO);
             }
@@ -146,7 +147,11 @@ impl FrameLoop {
             state.record(image);
         }
 
-        let is_outdated = takes_screenshot || in_legend != tops(state) || !was_shown || self.input.has_backlog();
+        let is_outdated = takes_screenshot
+            || state.loading.as_ref().is_some_and(|it| it.since > self.last_frame)
+            || in_legend != tops(state)
+            || !was_shown
+            || self.input.has_backlog();
         let delay = output.viewport_output.get(&egui::ViewportId::ROOT).map_or(Duration::MAX, |it| it.repaint_delay);
         let title = state.title();
         self.want_frame(if is_still && !is_outdated { delay } else { Duration::ZERO });

@@ -203,12 +203,12 @@ impl Pointer {
             (view.to_scene(self.cursor), view.length(BRUSH_RADIUS), frame_seconds.unwrap_or(1.0 / 60.0));
         match self.gesture.as_mut().map(|(_, gesture)| gesture) {
             Some(&mut Gesture::Hold { id, offset }) if frame_seconds.is_none() => {
-                tools::put(run.edit(), id, point + offset)
+                tools::put(run.arrange(), id, point + offset)
             }
             Some(&mut Gesture::Hold { id, offset }) => tools::drag(run.edit(), id, point + offset, seconds),
             Some(Gesture::Sweep { last, due }) => match (self.tool, [std::mem::replace(last, point), point]) {
                 (Tool::Stir, path) if path[0] != path[1] => tools::stir(run.edit(), path, reach, seconds),
-                (Tool::Pour, _) => tools::pour(run.edit(), point, reach, seconds, due),
+                (Tool::Pour, _) => tools::pour(run.arrange(), point, reach, seconds, due),
                 (Tool::Erase, path) => tools::erase(run, path, reach),
                 _ => Ok(()),
             },
@@ -219,7 +219,11 @@ impl Pointer {
     fn finish(&self, run: &mut Run, view: &View) -> Result<()> {
         let (wall, scene) = (self.wall(view), run.simulation.scene());
         let Some(&Gesture::Aim { start, ball }) = self.gesture() else {
-            return if wall.len() > 1 { tools::build_wall(run.edit(), &wall) } else { Ok(()) };
+            return if wall.len() > 1 {
+                tools::build_wall(if run.scene.is_checkpoint() { run.arrange() } else { run.edit() }, &wall)
+            } else {
+                Ok(())
+            };
         };
         let is_click = start.distance(self.cursor) <= CLICK_SLACK;
         let aim = match is_click {

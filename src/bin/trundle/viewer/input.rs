@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use egui::{Event, Key};
-use winit::{event::WindowEvent, keyboard::KeyCode, window::Window};
+use winit::{event::WindowEvent, window::Window};
 
 use crate::painter::theme;
 
@@ -21,7 +21,9 @@ impl Input {
     pub fn new(window: &Window, longest_texture_side: u32) -> Self {
         let (context, scale) = (theme::context(), Some(window.scale_factor() as f32));
         let side = Some(longest_texture_side as usize);
-        let state = egui_winit::State::new(context.clone(), egui::ViewportId::ROOT, window, scale, None, side);
+        let mut state = egui_winit::State::new(context.clone(), egui::ViewportId::ROOT, window, scale, None, side);
+        // It tells of a paste only if it has some text. The real text is fetched when the paste's turn has come, after any copy.
+        state.set_clipboard_text(" ".into());
         Self { context, state, backlog: VecDeque::new(), is_resting: false, clipboard: None }
     }
 
@@ -32,13 +34,6 @@ impl Input {
 
     /// Returns whether the event calls for a frame.
     pub fn note(&mut self, window: &Window, event: &WindowEvent) -> bool {
-        let is_v = |key: &winit::event::KeyEvent| key.logical_key == "v" || key.physical_key == KeyCode::KeyV;
-        if matches!(event, WindowEvent::KeyboardInput { event, .. } if event.state.is_pressed() && is_v(event))
-            && self.context.text_edit_focused()
-            && let Some(text) = self.clipboard().and_then(|clipboard| clipboard.get_text().ok())
-        {
-            self.state.set_clipboard_text(text);
-        }
         self.state.on_window_event(window, event).repaint
     }
 
@@ -51,20 +46,28 @@ impl Input {
             return input;
         }
         let was_dragging = self.context.egui_is_using_pointer();
-        while let Some(event) = self.backlog.pop_front() {
+        while let Some(mut event) = self.backlog.pop_front() {
             // The last move of a slider's drag must be seen before its release.
             if was_dragging && matches!(event, Event::PointerButton { .. }) && !input.events.is_empty() {
                 self.backlog.push_front(event);
                 break;
             }
+            if let Event::Paste(text) = &mut event
+                && let Some(clipboard) = self.clipboard()
+            {
+                *text = clipboard.get_text().unwrap_or_default();
+            }
             self.is_resting = match event {
+                Event::Copy | Event::Cut | Event::Paste(_) => true,
                 Event::Key { key, pressed: true, modifiers, .. } => {
                     matches!(key, Key::Enter | Key::Escape) || modifiers.command
                 }
                 Event::PointerButton { pressed, .. } => !pressed,
                 _ => false,
             };
-            let ends_frame = self.is_resting || matches!(event, Event::PointerButton { .. });
+            // A shortcut may raise a question, which the next key is to answer.
+            let is_shortcut = matches!(event, Event::Key { pressed: true, .. }) && !self.context.text_edit_focused();
+            let ends_frame = self.is_resting || is_shortcut || matches!(event, Event::PointerButton { .. });
             input.events.push(event);
             if ends_frame {
                 break;

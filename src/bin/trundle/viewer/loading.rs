@@ -1,12 +1,12 @@
 //! Where a scene comes from, and starting it without holding up the window.
 
 use std::sync::{Arc, mpsc};
-use std::{path::PathBuf, time::SystemTime};
+use std::{path::PathBuf, time::Duration, time::Instant, time::SystemTime};
 
 use trundle::internal::{AdapterChoice, BuiltIn, Gpu, OpenBackend, built_in, device};
 use trundle::{Backend, Result, Scene, Simulation};
 
-use super::probe;
+use super::{probe, workshop::draft::Draft};
 use crate::bad_input;
 
 /// The names of the walls that the user has drawn begin with this.
@@ -20,6 +20,8 @@ pub struct Source {
     pub name: PathBuf,
     pub balls: Option<usize>,
     pub overrides: Vec<String>,
+    /// What the workshop has made of it, which is then loaded in its place.
+    pub draft: Option<Arc<Draft>>,
 }
 
 /// Changes when a file does.
@@ -33,7 +35,23 @@ pub fn with_imports(stamp: Stamp, scene: &Scene) -> Stamp {
 
 impl Source {
     pub fn named(name: impl Into<PathBuf>) -> Self {
-        Self { name: name.into(), balls: None, overrides: Vec::new() }
+        Self { name: name.into(), balls: None, overrides: Vec::new(), draft: None }
+    }
+
+    pub fn untitled(draft: Draft) -> Self {
+        Self { draft: Some(Arc::new(draft)), ..Self::named("") }
+    }
+
+    pub fn is_untitled(&self) -> bool {
+        self.name.as_os_str().is_empty()
+    }
+
+    /// The scene as it is written. A built-in one is sized for some `balls`.
+    pub fn written(&self, balls: usize) -> Result<Draft> {
+        let mut document =
+            self.built_in().map_or_else(|| Scene::document_in(&self.name), |it| it.document(Some(balls)))?;
+        self.overrides.iter().try_for_each(|assignment| document.set(assignment))?;
+        Ok(Draft::of(document, self.name.parent().unwrap_or(&self.name)))
     }
 
     pub fn built_in(&self) -> Option<&'static BuiltIn> {
@@ -41,7 +59,7 @@ impl Source {
     }
 
     pub fn short_name(&self) -> String {
-        self.name.file_name().unwrap_or_default().to_string_lossy().into()
+        self.name.file_name().map_or("untitled".into(), |name| name.to_string_lossy().into())
     }
 
     /// `None` for a built-in scene, and for a file that is missing, as one is while some editors save it.
@@ -51,7 +69,9 @@ impl Source {
     }
 
     fn load(&self, balls: Option<usize>) -> Result<Scene> {
-        Scene::find(&self.name, balls.or(self.balls), &self.overrides)
+        self.draft
+            .as_ref()
+            .map_or_else(|| Scene::find(&self.name, balls.or(self.balls), &self.overrides), |it| it.scene())
     }
 }
 
@@ -89,6 +109,12 @@ pub enum LoadRequest {
         may_shrink: bool,
     },
     Reload,
+    /// The workshop's next draft.
+    Rebuild,
+    /// The first draft of a new workshop.
+    Adopt {
+        is_saved: bool,
+    },
     /// The same scene at another size, with the physics of this setting.
     Resize(Box<Scene>),
     /// A scene's first balls in another setting. If they find no room there, the drawn walls are taken away.
@@ -102,7 +128,7 @@ pub enum LoadRequest {
 impl LoadRequest {
     pub fn fill(self, source: Source, machine: &Machine) -> Result<Loaded> {
         let (is_again, mut stamp, mut note) =
-            (matches!(self, Self::Reload | Self::Restart { .. }), source.stamp(), None);
+            (matches!(self, Self::Reload | Self::Rebuild | Self::Restart { .. }), source.stamp(), None);
         let is_large = source.balls.is_none() && source.built_in().is_some_and(|scene| scene.balls > MANY_BALLS);
         let scene = match &self {
             Self::Restart { scene, .. } => scene.clone(),
@@ -113,7 +139,7 @@ impl LoadRequest {
         };
         stamp = stamp.map(|stamp| with_imports(stamp, &scene));
         let simulation = match self {
-            Self::Open { .. } | Self::Reload => machine.start(&scene)?,
+            Self::Open { .. } | Self::Reload | Self::Rebuild | Self::Adopt { .. } => machine.start(&scene)?,
             Self::Resize(setting) => machine.start(&scene.with_physics_of(&setting)?)?,
             Self::Restart { stamp: first_stamp, mut setting, .. } => {
                 stamp = first_stamp;
@@ -130,12 +156,18 @@ impl LoadRequest {
 
 pub struct Loading {
     pub source: Source,
+    pub is_rebuild: bool,
+    /// For a new workshop, whether its first draft counts as saved.
+    pub adopts: Option<bool>,
+    pub since: Instant,
     outcome: mpsc::Receiver<Result<Loaded>>,
 }
 
 impl Loading {
     pub fn begin(source: Source, request: LoadRequest, machine: Machine) -> Self {
         let (wanted, (sender, outcome)) = (source.clone(), mpsc::channel());
+        let adopts = if let LoadRequest::Adopt { is_saved } = request { Some(is_saved) } else { None };
+        let is_rebuild = matches!(request, LoadRequest::Rebuild);
         let shares_context = !device::serves_threads(&machine.gpu.device.adapter_info());
         let fill = move || _ = sender.send(request.fill(wanted, &machine));
         if shares_context {
@@ -143,14 +175,18 @@ impl Loading {
         } else {
             _ = std::thread::Builder::new().spawn(fill);
         }
-        Self { source, outcome }
+        Self { source, is_rebuild, adopts, since: Instant::now(), outcome }
     }
 
     pub fn outcome(&self) -> Option<Result<Loaded>> {
-        match self.outcome.try_recv() {
+        // Most edits take no longer than this, and so are in the very next picture.
+        const PATIENCE: Duration = Duration::from_millis(40);
+        match self.outcome.recv_timeout(PATIENCE.saturating_sub(self.since.elapsed())) {
             Ok(outcome) => Some(outcome),
-            Err(mpsc::TryRecvError::Empty) => None,
-            Err(mpsc::TryRecvError::Disconnected) => Some(Err(bad_input("the thread that loads the scene has failed"))),
+            Err(mpsc::RecvTimeoutError::Timeout) => None,
+            Err(mpsc::RecvTimeoutError::Disconnected) => {
+                Some(Err(bad_input("the thread that loads the scene has failed")))
+            }
         }
     }
 }

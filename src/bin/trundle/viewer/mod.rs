@@ -10,6 +10,7 @@ mod probe;
 mod quantities;
 mod recording;
 mod records;
+mod recovery;
 mod reference_run;
 mod run;
 mod screen;
@@ -20,9 +21,11 @@ mod timeline;
 mod tools;
 mod ui;
 mod view;
+mod workshop;
 
 use frames::FrameLoop;
 pub use loading::Source;
+use run::Outcome;
 use trundle::internal::{AdapterChoice, Gpu};
 use trundle::{Backend, Coloring, Error, ErrorKind, Result};
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
@@ -36,6 +39,7 @@ pub struct Plan {
     pub backend: Backend,
     pub adapter: AdapterChoice,
     pub paused: bool,
+    pub has_timeline: bool,
     pub coloring: Coloring,
     /// Hears of the GPU, once the window is up.
     pub on_open: fn(&Gpu),
@@ -68,9 +72,9 @@ impl Display {
         opened.map(Self).map_err(no_display)
     }
 
-    /// Runs until the window is closed, and returns the simulated time.
-    pub fn show(self, plan: Plan) -> Result<f64> {
-        let mut app = App { plan: Some(plan), show: None, outcome: Ok(0.0) };
+    /// Runs until the window is closed.
+    pub fn show(self, plan: Plan) -> Result<Outcome> {
+        let mut app = App { plan: Some(plan), show: None, outcome: Ok(Outcome::default()) };
         self.0.set_control_flow(ControlFlow::Wait);
         self.0.run_app(&mut app).map_err(no_display)?;
         app.outcome
@@ -80,7 +84,7 @@ impl Display {
 struct App {
     plan: Option<Plan>,
     show: Option<FrameLoop>,
-    outcome: Result<f64>,
+    outcome: Result<Outcome>,
 }
 
 impl App {

@@ -30,6 +30,8 @@ pub struct Pacing {
     last_frame: Option<Instant>,
     /// The real seconds, the simulated seconds and the frames since the last reading.
     sums: [f64; 3],
+    /// The real seconds of all frames in which it has run, and their count.
+    pub totals: [f64; 2],
     /// The real-time factor and the frames a second.
     pub reading: Option<[f64; 2]>,
 }
@@ -60,7 +62,7 @@ impl Pacing {
         self.most_steps = affordable.min(growth * self.most_steps).clamp(1.0, 1e9);
         // Reports come a few frames late. Any later, and the device is falling behind.
         let steps = if pending as f64 > 3.0 * self.most_steps { 0.0 } else { wanted.min(self.most_steps) };
-        self.last_steps = steps;
+        (self.last_steps, self.totals) = (steps, [self.totals[0] + elapsed, self.totals[1] + 1.0]);
 
         let [real, simulated, frames] = [self.sums[0] + elapsed, self.sums[1] + steps * time_step, self.sums[2] + 1.0];
         self.sums = [real, simulated, frames];

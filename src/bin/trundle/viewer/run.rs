@@ -33,6 +33,11 @@ pub struct Run {
     pub timeline: Timeline,
     /// How often the simulation has been changed.
     pub changes: u64,
+    /// Whether balls have been poured, put or erased by hand since it was last saved; and how often that has been done.
+    pub is_arranged: bool,
+    pub arrangements: u64,
+    /// What each sensor last counted.
+    pub counts: Vec<i64>,
     pub records: Records,
     pub reference: Option<ReferenceRun>,
     /// Why it has stopped for good.
@@ -41,8 +46,17 @@ pub struct Run {
     pub warnings_told: usize,
     pub stopwatch: Stopwatch,
     next_measuring: Instant,
+    /// The step and the count of changes at the last measuring.
+    counted_at: Option<(u64, u64)>,
     /// Whether the left flipper is held up, and the right one.
     flipped: [bool; 2],
+}
+
+/// How far it had come when the window was closed, and the mean seconds of its frames.
+#[derive(Default)]
+pub struct Outcome {
+    pub time: f64,
+    pub mean_frame: Option<f64>,
 }
 
 /// What a frame asks of a run.
@@ -55,8 +69,8 @@ pub struct Demand {
 }
 
 impl Run {
-    pub fn of(Loaded { source, stamp, scene, mut simulation, .. }: Loaded) -> Result<Self> {
-        let mut timeline = Timeline::default();
+    pub fn of(Loaded { source, stamp, scene, mut simulation, .. }: Loaded, keeps_moments: bool) -> Result<Self> {
+        let mut timeline = Timeline::new(keeps_moments);
         timeline.note(&mut simulation)?;
         Ok(Self {
             stopwatch: Stopwatch::start(&mut simulation)?,
@@ -69,11 +83,15 @@ impl Run {
             selected: Vec::new(),
             timeline,
             changes: 0,
+            is_arranged: false,
+            arrangements: 0,
+            counts: Vec::new(),
             records: Records::default(),
             reference: None,
             failure: None,
             warnings_told: 0,
             next_measuring: Instant::now(),
+            counted_at: None,
             flipped: [false; 2],
         })
     }
@@ -89,8 +107,10 @@ impl Run {
         Some(with_imports(self.source.stamp()?, &self.scene))
     }
 
-    pub fn outcome(&self) -> Result<f64> {
-        self.failure.clone().map_or(Ok(self.simulation.time()), Err)
+    pub fn outcome(&self) -> Result<Outcome> {
+        let [seconds, frames] = self.pacing.totals;
+        let outcome = Outcome { time: self.simulation.time(), mean_frame: (frames > 0.0).then(|| seconds / frames) };
+        self.failure.clone().map_or(Ok(outcome), Err)
     }
 
     /// Does something unless the run has failed. If that fails it, only a failure of the device is passed on.
@@ -112,6 +132,12 @@ impl Run {
         &mut self.simulation
     }
 
+    /// Like [`Run::edit`], for a change that the user may want to keep.
+    pub fn arrange(&mut self) -> &mut Simulation {
+        (self.is_arranged, self.arrangements) = (true, self.arrangements + 1);
+        self.edit()
+    }
+
     /// If the run has been taken back, forgets what came after.
     fn forget_future(&mut self, is_changed: bool) {
         if self.timeline.go_on_from(self.simulation.time(), is_changed) {
@@ -131,7 +157,7 @@ impl Run {
             self.timeline.keep(&mut self.simulation)?;
         }
         if self.timeline.go_to(&mut self.simulation, time)? {
-            (self.failure, self.reference) = (None, None);
+            (self.failure, self.reference, self.changes) = (None, None, self.changes + 1);
             self.select_again(self.selected_ids())?;
         }
         Ok(())
@@ -225,7 +251,11 @@ impl Run {
                 .note(simulation.time_at(simulation.steps()), records::ERRORS.into_iter().zip(reference.errors));
         }
         self.stopwatch.note(simulation, simulation.steps() - first_step, now.elapsed());
-        if measures && now >= self.next_measuring {
+        if (measures || self.scene.sensor_names().next().is_some())
+            && (now >= self.next_measuring
+                || speed == 0.0 && self.counted_at != Some((simulation.steps(), self.changes)))
+        {
+            self.counted_at = Some((simulation.steps(), self.changes));
             let started = Instant::now();
             simulation.request_energies()?;
             self.next_measuring = started + (MEASURING_SHARE * started.elapsed()).max(SHORTEST_MEASURING);
@@ -242,7 +272,8 @@ impl Run {
 
     fn take_readings(&mut self) {
         let (simulation, meter) = (&mut self.simulation, self.scene.units_per_meter());
-        if let Some((time, energies)) = simulation.take_energies() {
+        if let Some((time, energies, counts)) = simulation.take_energies() {
+            self.counts = counts;
             let energies = energies.map(|it| it / (meter * meter));
             let total = energies.iter().sum();
             self.records.note(time, records::ENERGIES.into_iter().zip(energies.into_iter().chain([total])));

@@ -17,6 +17,7 @@ const SHORTEST_WAIT: Duration = Duration::from_millis(30);
 
 #[derive(Default)]
 pub struct Timeline {
+    pub is_on: bool,
     /// In the order of their times.
     moments: Vec<Checkpoint>,
     next_keeping: Option<Instant>,
@@ -27,6 +28,10 @@ pub struct Timeline {
 }
 
 impl Timeline {
+    pub fn new(is_on: bool) -> Self {
+        Self { is_on, ..Self::default() }
+    }
+
     pub fn times(&self) -> impl DoubleEndedIterator<Item = f64> {
         self.moments.iter().map(Checkpoint::time)
     }
@@ -59,7 +64,11 @@ impl Timeline {
     pub fn keep(&mut self, simulation: &mut Simulation) -> Result<()> {
         let balls = simulation.ball_count();
         self.is_last_outdated = false;
-        if self.is_rewound || balls > MOST_BALLS || !memory::can_have((2 * balls * BYTES_PER_BALL) as u64) {
+        if !self.is_on
+            || self.is_rewound
+            || balls > MOST_BALLS
+            || !memory::can_have((2 * balls * BYTES_PER_BALL) as u64)
+        {
             return Ok(());
         }
         let moment = simulation.checkpoint()?;

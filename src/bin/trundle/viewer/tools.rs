@@ -110,7 +110,7 @@ pub fn erase(run: &mut Run, [from, to]: [DVec2; 2], reach: f64) -> Result<()> {
         _ => None,
     });
     Vec::from_iter(drawn).iter().try_for_each(|name| run.edit().remove_wall(name))?;
-    run.edit().brush(Brush { point: from, sweep: to - from, reach, stroke: Stroke::Erase })
+    run.arrange().brush(Brush { point: from, sweep: to - from, reach, stroke: Stroke::Erase })
 }
 
 /// Adds a wall that has been drawn. A ball that it cuts through would be shot out, so those are erased.

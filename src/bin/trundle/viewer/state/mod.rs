@@ -1,16 +1,21 @@
 //! All that the user can change in the viewer, and the commands that change it.
 
+mod building;
 mod saving;
 mod scenes;
+mod unsaved;
 
 use std::{path::PathBuf, time::Instant};
 
+pub use building::Action;
 use trundle::internal::{AdapterChoice, Gpu};
 use trundle::{Backend, ColorMode, Coloring, Result, Scene};
+pub use unsaved::Question;
 
 use super::loading::{LoadRequest, Loading, Machine, Source};
 use super::run::{Demand, Run};
-use super::{Plan, gestures::Pointer, instruments::Instruments, recording::Recording, view::View};
+use super::workshop::{Workshop, hand::Hand, making};
+use super::{Plan, gestures::Pointer, instruments::Instruments, recording::Recording, recovery::SpareCopy, view::View};
 
 /// Simulated seconds in a real one.
 pub const SPEEDS: [f64; 11] = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0, f64::INFINITY];
@@ -40,6 +45,22 @@ pub enum Command {
     Color(ColorMode, bool),
     /// Saves a scene, a checkpoint or the plots, or begins a film, by the path's extension.
     Save(PathBuf),
+    /// Saves the workshop's scene, as it begins.
+    SaveBuilt(PathBuf),
+    /// An empty side view or table, in the workshop.
+    New {
+        is_table: bool,
+    },
+    /// Goes into the workshop, and so to the beginning.
+    Build,
+    /// Makes the present moment the scene's beginning.
+    StartHere {
+        builds: bool,
+    },
+    Undo,
+    Redo,
+    Act(Action),
+    Quit,
 }
 
 pub struct Notice {
@@ -57,6 +78,17 @@ pub struct ViewerState {
     pub recording: Option<Recording>,
     pub view: View,
     pub pointer: Pointer,
+    /// This is there from the first time that the scene is built on, and stays while it plays.
+    pub workshop: Option<Workshop>,
+    pub is_building: bool,
+    pub hand: Hand,
+    /// The file that the workshop last wrote.
+    pub last_built: Option<PathBuf>,
+    /// How many of the run's changes the workshop has seen, and whether the last was a slider's.
+    changes_taken: Option<u64>,
+    is_sliding: bool,
+    pub question: Option<Question>,
+    backup: unsaved::Backup,
     pub coloring: Coloring,
     pub loading: Option<Loading>,
     /// What to load once that is done.
@@ -83,12 +115,13 @@ pub struct ViewerState {
 
 impl ViewerState {
     pub fn open(
-        Plan { source, may_shrink, backend, adapter, paused, coloring, tell, .. }: Plan,
+        Plan { source, may_shrink, backend, adapter, paused, has_timeline, coloring, tell, .. }: Plan,
         gpu: &Gpu,
     ) -> Result<Self> {
         let run = Run::of(
             LoadRequest::Open { may_shrink }
                 .fill(source, &Machine { gpu: gpu.clone(), backend, adapter: adapter.clone() })?,
+            has_timeline,
         )?;
         let mut state = Self {
             view: View::of(run.scene.view()),
@@ -97,6 +130,14 @@ impl ViewerState {
             instruments: Instruments::default(),
             recording: None,
             pointer: Pointer::default(),
+            workshop: None,
+            is_building: false,
+            hand: Hand::default(),
+            last_built: None,
+            changes_taken: None,
+            is_sliding: false,
+            question: SpareCopy::left_behind().map(Question::Recover),
+            backup: Default::default(),
             coloring,
             loading: None,
             next_request: None,
@@ -156,28 +197,48 @@ impl ViewerState {
     }
 
     pub fn obey(&mut self, command: Command) {
-        let outcome = self.execute(command);
-        self.report(outcome);
+        if !matches!(command, Command::Set(_)) {
+            let taken = self.take_in_changes();
+            self.report(taken);
+        }
+        if self.would_lose_work(&command) {
+            self.question = Some(Question::Discard(command))
+        } else {
+            self.insist(command)
+        }
     }
 
     fn execute(&mut self, command: Command) -> Result<()> {
+        if matches!(command, Command::Step | Command::Frame) {
+            self.stop_building()?;
+        }
         let (source, setting) = (self.run.source.clone(), || Box::new(self.run.simulation.scene().clone()));
+        let written = Source { draft: None, ..source.clone() };
         let frame = SPEEDS[self.speed].min(1.0) * FRAME;
         match command {
             Command::Open(name) => self.load(Source::named(name), LoadRequest::Open { may_shrink: true }),
             Command::Resize(balls) => {
-                self.load(Source { balls: Some(balls), ..source }, LoadRequest::Resize(setting()))
+                self.load(Source { balls: Some(balls), ..written }, LoadRequest::Resize(setting()))
             }
             // A file that has been saved over, or is broken now, is the scene that the user means.
-            Command::Restart if self.run.stamp_now().is_none_or(|stamp| Some(stamp) == self.run.stamp) => self.load(
-                source,
-                LoadRequest::Restart { stamp: self.run.stamp, scene: self.run.scene.clone(), setting: setting() },
-            ),
+            Command::Restart | Command::Reload if self.is_building && !self.leaves_scene(&command) => {}
+            Command::Reload if source.is_untitled() => self.execute(Command::Restart)?,
+            Command::Restart
+                if source.draft.is_some() || self.run.stamp_now().is_none_or(|stamp| Some(stamp) == self.run.stamp) =>
+            {
+                self.load(
+                    source,
+                    LoadRequest::Restart { stamp: self.run.stamp, scene: self.run.scene.clone(), setting: setting() },
+                )
+            }
             Command::Restart | Command::Reload => self.load(
-                Source { balls: source.built_in().map(|_| self.run.scene.ball_count()), ..source },
+                Source {
+                    balls: source.built_in().map(|_| self.run.scene.ball_count()).filter(|_| !self.is_rebuilt()),
+                    ..written
+                },
                 LoadRequest::Reload,
             ),
-            Command::Override(overrides) => self.load(Source { overrides, ..source }, LoadRequest::Reload),
+            Command::Override(overrides) => self.load(Source { overrides, ..written }, LoadRequest::Reload),
             Command::Frame if frame > self.run.simulation.time_step() => {
                 self.is_paused = true;
                 self.run.attempt(|run| run.go_on()?.advance(frame))?;
@@ -207,17 +268,38 @@ impl ViewerState {
                 self.coloring = kept.unwrap_or(Coloring::new(mode)).with_chains(has_chains);
             }
             Command::Save(path) => self.save(&path)?,
+            Command::SaveBuilt(path) => self.save_built(&path)?,
+            Command::New { is_table } => {
+                self.load(Source::untitled(making::empty(is_table)?), LoadRequest::Adopt { is_saved: true })
+            }
+            Command::Build => self.start_building()?,
+            Command::StartHere { builds } => self.start_here().map(|()| _ = builds.then(|| self.enter_workshop()))?,
+            Command::Undo | Command::Redo => self.step_through_history(matches!(command, Command::Undo)),
+            Command::Act(action) => self.act(action)?,
+            Command::Quit => {
+                self.discard_backup();
+                self.is_closing = true;
+            }
         }
         Ok(())
     }
 
+    /// Whether the workshop has made another scene of it.
+    pub fn is_rebuilt(&self) -> bool {
+        self.run.source.draft.as_ref().is_some_and(|draft| draft.is_rebuilt)
+    }
+
     /// A scene that is loading gets the machine to itself, since it may be timing it.
     pub fn is_still(&self) -> bool {
-        self.is_paused || self.loading.is_some() || self.run.failure.is_some()
+        self.is_paused || self.loading.is_some() || self.question.is_some() || self.run.failure.is_some()
     }
 
     /// Lets the chosen tool work, and moves time on by a frame. Only a failure of the device is passed on.
     pub fn advance(&mut self) -> Result<()> {
+        if !self.is_paused {
+            let stopped = self.stop_building();
+            self.report(stopped);
+        }
         let is_still = self.is_still();
         if self.run.failure.is_none() {
             let worked = self.pointer.work(&mut self.run, &self.view, (!is_still).then_some(self.frame_seconds));
@@ -232,6 +314,8 @@ impl ViewerState {
             self.recording.iter_mut().for_each(|recording| recording.seconds += (seconds / speed).min(1.0));
         }
         self.pass_on_warnings();
+        let kept = self.take_in_changes().and_then(|()| if self.is_closing { Ok(()) } else { self.back_up() });
+        self.report(kept);
         match self.run.selection() {
             Some(selection) if self.view.follows => {
                 (self.view.camera.center, self.view.framed) =
@@ -249,6 +333,7 @@ impl ViewerState {
         match self.run.pacing.reading {
             _ if self.run.failure.is_some() => "stopped".into(),
             _ if self.loading.is_some() => "loading".into(),
+            _ if self.is_building => "building".into(),
             _ if self.is_paused => format!("paused at {time:.4} s, step {}", simulation.steps()),
             Some([factor, frame_rate]) => {
                 let digits = if factor < 0.1 { 3 } else { 2 };
@@ -261,6 +346,7 @@ impl ViewerState {
     pub fn title(&self) -> String {
         let (name, balls, backend) =
             (self.run.source.short_name(), self.run.balls(), self.run.simulation.backend().name());
-        format!("Trundle: {name}, {balls} ball{}, {backend}, {}", if balls == 1 { "" } else { "s" }, self.pace())
+        let mark = if self.has_unsaved_work() { "*" } else { "" };
+        format!("Trundle: {name}{mark}, {balls} ball{}, {backend}, {}", if balls == 1 { "" } else { "s" }, self.pace())
     }
 }

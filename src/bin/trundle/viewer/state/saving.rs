@@ -1,11 +1,12 @@
 //! The files that the viewer writes.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use trundle::{Image, Result, internal::extension};
+use trundle::{Image, Result, internal::StagedFile, internal::extension, internal::write_error};
 
 use super::ViewerState;
-use crate::{bad_input, film, viewer::recording::Recording};
+use crate::{bad_input, film, viewer::loading::Source, viewer::recording::Recording};
 
 impl ViewerState {
     pub(super) fn save(&mut self, path: &Path) -> Result<()> {
@@ -24,8 +25,24 @@ impl ViewerState {
                 return Err(bad_input(format!("{}: the extension must be {kinds}", path.display())));
             }
         }
+        self.run.is_arranged &= extension(path) == "csv";
         // Saving over the open file is no reason to start again.
         self.run.seen_stamp = self.run.stamp_now();
+        self.say(format!("Saved {}", path.display()), false);
+        Ok(())
+    }
+
+    /// The file becomes the scene's own.
+    pub(super) fn save_built(&mut self, path: &Path) -> Result<()> {
+        let Some(workshop) = &mut self.workshop else { return self.save(path) };
+        let (mut file, whole) = (StagedFile::create(path)?, std::path::absolute(path).unwrap_or_default());
+        file.write_all(workshop.draft().to_toml(whole.parent()).as_bytes())
+            .map_err(|cause| write_error(path, cause))?;
+        file.publish()?;
+        workshop.note_saved();
+        self.last_built = Some(path.into());
+        self.run.source = Source { draft: self.run.source.draft.take(), ..Source::named(path) };
+        (self.run.stamp, self.run.seen_stamp) = (self.run.stamp_now(), self.run.stamp_now());
         self.say(format!("Saved {}", path.display()), false);
         Ok(())
     }
@@ -48,7 +65,7 @@ impl ViewerState {
 
     /// A new file's name in the current folder, made from the scene's.
     pub fn unused_name(&self, extension: &str) -> PathBuf {
-        let stem = self.run.source.name.file_stem().unwrap_or_default().to_string_lossy();
+        let stem = self.run.source.name.file_stem().map_or("untitled".into(), |stem| stem.to_string_lossy());
         let mut names = (1..).map(|number| PathBuf::from(format!("{stem}-{number}.{extension}")));
         names.find(|name| !name.exists()).unwrap_or_default()
     }

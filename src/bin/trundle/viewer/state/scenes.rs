@@ -1,30 +1,45 @@
 //! Changing the scene on show, also when its file changes.
 
-use trundle::{Coloring, Result};
+use trundle::{Backend, Coloring, Result};
 
 use super::{Command, ViewerState};
-use crate::viewer::loading::{LoadRequest, Loaded, Loading, Source};
-use crate::viewer::{run::Run, view::View};
+use crate::viewer::loading::{LoadRequest, Loaded, Loading, Machine, Source};
+use crate::viewer::{run::Run, view::View, workshop::Workshop};
 
 impl ViewerState {
     /// Loads one scene at a time, since each may take much memory. Of those that wait, only the last is kept.
     pub(super) fn load(&mut self, source: Source, request: LoadRequest) {
         match self.loading {
             Some(_) => self.next_request = Some((source, request)),
-            None => self.loading = Some(Loading::begin(source, request, self.machine())),
+            None => {
+                let is_for_building =
+                    self.is_building && source.draft.is_some() || matches!(request, LoadRequest::Adopt { .. });
+                let machine =
+                    Machine { backend: if is_for_building { Backend::Cpu } else { self.backend }, ..self.machine() };
+                self.loading = Some(Loading::begin(source, request, machine));
+            }
         }
     }
 
-    fn take_up(&mut self, loaded: Loaded) -> Result<()> {
+    fn take_up(&mut self, loaded: Loaded, adopts: Option<bool>) -> Result<()> {
         let (is_again, note) = (loaded.is_again, loaded.note.clone());
-        let old = std::mem::replace(&mut self.run, Run::of(loaded)?);
+        let new = Run::of(loaded, self.run.timeline.is_on)?;
+        let old = std::mem::replace(&mut self.run, new);
         if !is_again || old.scene.view() != self.run.scene.view() {
             self.view = View::of(self.run.scene.view());
         }
         if !(is_again && self.coloring.is_held()) {
             self.coloring = Coloring::new(self.coloring.mode()).with_chains(self.coloring.chain_force().is_some());
         }
-        self.runs += 1;
+        (self.runs, self.changes_taken) = (self.runs + 1, None);
+        match (self.run.source.draft.clone(), adopts) {
+            (Some(draft), Some(is_saved)) => {
+                (self.workshop, self.hand.radius) = (Some(Workshop::new(draft, is_saved)), None);
+                self.enter_workshop();
+            }
+            (Some(_), None) => self.use_chosen_backend()?,
+            (None, _) => (self.workshop, self.is_building, self.hand.radius) = (None, false, None),
+        }
         if is_again {
             self.run.select_again(old.selected_ids())?;
             self.instruments.reset_stopwatch();
@@ -39,7 +54,7 @@ impl ViewerState {
     }
 
     pub fn awaits_changes(&self) -> bool {
-        self.loading.is_some() || self.run.source.built_in().is_none()
+        self.loading.is_some() || self.run.source.built_in().is_none() || self.is_sliding
     }
 
     /// Reloads a file that has changed. Returns whether there is something to show.
@@ -49,17 +64,28 @@ impl ViewerState {
         {
             self.run.seen_stamp = Some(stamp);
             self.obey(Command::Reload);
+            return true;
         }
-        self.loading.is_some()
+        let kept = self.back_up();
+        let has_failed = kept.is_err();
+        self.report(kept);
+        self.loading.is_some() || has_failed
     }
 
     pub fn collect_loaded(&mut self) {
         let Some(outcome) = self.loading.as_ref().and_then(Loading::outcome) else { return };
-        self.loading = None;
+        let Some(Loading { is_rebuild, adopts, .. }) = self.loading.take() else { return };
         match self.next_request.take() {
             Some((source, request)) => self.load(source, request),
             None => {
-                let outcome = outcome.and_then(|loaded| self.take_up(loaded));
+                let outcome = outcome.and_then(|loaded| self.take_up(loaded, adopts));
+                if outcome.is_err() {
+                    self.backup.recovered = None;
+                    self.workshop
+                        .iter_mut()
+                        .filter(|_| is_rebuild)
+                        .for_each(|it| it.refuse(self.run.source.draft.as_ref()));
+                }
                 self.report(outcome);
             }
         }

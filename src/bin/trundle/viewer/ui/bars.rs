@@ -3,27 +3,24 @@
 use egui::{Align, Layout, Ui};
 use trundle::internal::grouped;
 
-use super::{keyed, keys::HELP};
-use crate::viewer::state::ViewerState;
+use super::{build, keyed, keys::HELP};
+use crate::viewer::state::{Command, ViewerState};
 use crate::viewer::tools::TOOLS;
+use crate::viewer::workshop::making;
 
 pub fn tools(ui: &mut Ui, state: &mut ViewerState) {
     ui.add_space(3.0);
     ui.horizontal_wrapped(|ui| {
-        for ((tool, hint), digit) in TOOLS.into_iter().zip(1..) {
-            if keyed(ui, &format!("{tool:?}"), &digit.to_string(), state.pointer.tool == tool)
-                .on_hover_text(hint)
-                .clicked()
-            {
-                state.pointer.tool = tool;
-            }
+        let about = "Goes to the scene's beginning, where you can add to it and change it";
+        if keyed(ui, "Build", "E", state.is_building).on_hover_text(about).clicked() {
+            toggle_building(state);
         }
         ui.separator();
-        state.shows_plots ^= keyed(ui, "Plots", "P", state.shows_plots)
-            .on_hover_text("Energy, and any quantity of the selected balls")
-            .clicked();
-        let about = "Runs the plain reference stepper beside this one, drawn as outlines";
-        state.compares ^= keyed(ui, "Compare", "M", state.compares).on_hover_text(about).clicked();
+        if state.is_building {
+            build::tools(ui, state)
+        } else {
+            play_tools(ui, state)
+        }
         ui.separator();
         if keyed(ui, "See all", "F", false).clicked() {
             (state.view.framed, state.view.follows) = (Some(state.run.scene.bounds()), false);
@@ -44,12 +41,36 @@ pub fn tools(ui: &mut Ui, state: &mut ViewerState) {
     ui.add_space(2.0);
 }
 
+fn play_tools(ui: &mut Ui, state: &mut ViewerState) {
+    for ((tool, hint), digit) in TOOLS.into_iter().zip(1..) {
+        if keyed(ui, &format!("{tool:?}"), &digit.to_string(), state.pointer.tool == tool).on_hover_text(hint).clicked()
+        {
+            state.pointer.tool = tool;
+        }
+    }
+    ui.separator();
+    state.shows_plots ^= keyed(ui, "Plots", "P", state.shows_plots)
+        .on_hover_text("Energy, and any quantity of the selected balls")
+        .clicked();
+    let about = "Runs the plain reference stepper beside this one, drawn as outlines";
+    state.compares ^= keyed(ui, "Compare", "M", state.compares).on_hover_text(about).clicked();
+}
+
+/// Leaving the workshop plays what has been built.
+pub fn toggle_building(state: &mut ViewerState) {
+    if state.is_building { state.is_paused = false } else { state.obey(Command::Build) }
+}
+
 pub fn status(ui: &mut Ui, state: &ViewerState) {
     ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
         let balls = state.run.balls();
         ui.label(format!("{} ball{}  ·  {}", grouped(balls), if balls == 1 { "" } else { "s" }, state.pace()));
         ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-            let hint = TOOLS.iter().find(|(tool, _)| *tool == state.pointer.tool).map_or("", |(_, hint)| hint);
+            let hint = if state.is_building {
+                making::TOOLS[state.hand.tool as usize].1
+            } else {
+                TOOLS[state.pointer.tool as usize].1
+            };
             ui.add(egui::Label::new(format!("{hint}  Right-drag pans, and the wheel zooms.")).truncate());
         });
     });

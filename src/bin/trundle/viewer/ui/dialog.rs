@@ -10,7 +10,7 @@ use crate::viewer::state::{Command, ViewerState};
 
 /// What can be saved, by its extension.
 const KINDS: [(&str, &str, &str); 5] = [
-    ("toml", "Scene", "The balls as they are now, in a file that you can edit. Its time starts again from 0."),
+    ("toml", "Scene", "A file that you can edit, share and open again."),
     ("trundle", "Checkpoint", "The whole state, to go on from exactly."),
     ("csv", "Plots", "What has been plotted since the start, as a table."),
     ("gif", "GIF film", "What you see from now until you press Stop, at the chosen speed. Pauses are left out."),
@@ -27,21 +27,38 @@ pub struct Dialog {
     warned_of: Option<PathBuf>,
     /// The system's dialog gave no file. It does not say whether it was cancelled or could not open.
     browsed_in_vain: bool,
+    /// Whether a scene is to begin at this moment, and not as it was built.
+    is_of_now: bool,
+    /// What was waiting for the work to be saved.
+    next: Option<Command>,
 }
 
 impl Dialog {
     pub fn open(state: &ViewerState) -> Self {
         let source = &state.run.source;
         let path = if source.built_in().is_some() { String::new() } else { source.name.to_string_lossy().into() };
-        Self { saves: None, path, wants_cursor: Some(true), warned_of: None, browsed_in_vain: false }
+        Self {
+            saves: None,
+            path,
+            wants_cursor: Some(true),
+            warned_of: None,
+            browsed_in_vain: false,
+            is_of_now: false,
+            next: None,
+        }
     }
 
     pub fn save(state: &ViewerState, extension: &'static str) -> Self {
-        Self {
-            saves: Some(extension),
-            path: state.unused_name(extension).to_string_lossy().into(),
-            ..Self::open(state)
-        }
+        let (source, is_of_now) = (&state.run.source, state.workshop.is_none() || state.run.is_arranged);
+        let is_own_file = !is_of_now && extension == "toml" && self::extension(&source.name) == "toml";
+        let path = if is_own_file { source.name.clone() } else { state.unused_name(extension) };
+        // A file that the workshop has written has no comments to lose, and is replaced with no question.
+        let warned_of = state.last_built.clone().filter(|it| *it == path && state.run.stamp == state.run.stamp_now());
+        Self { saves: Some(extension), path: path.to_string_lossy().into(), is_of_now, warned_of, ..Self::open(state) }
+    }
+
+    pub fn before(self, command: Command) -> Self {
+        Self { next: Some(command), ..self }
     }
 
     /// The path as typed, less the quotes that a copied path may have, and with `~` spelt out.
@@ -55,7 +72,7 @@ impl Dialog {
         }
     }
 
-    fn kinds(&mut self, ui: &mut Ui) {
+    fn kinds(&mut self, ui: &mut Ui, state: &ViewerState) {
         let current = extension(&self.chosen());
         ui.horizontal(|ui| {
             for (extension, name, _) in KINDS {
@@ -71,6 +88,12 @@ impl Dialog {
                 .find(|kind| kind.0 == current)
                 .map_or("End the name in .toml, .trundle, .csv, .gif or .mp4.", |kind| kind.2),
         );
+        ui.add_enabled_ui(current == "toml" && state.workshop.is_some(), |ui| {
+            ui.horizontal(|ui| {
+                ui.radio_value(&mut self.is_of_now, false, "As it was built");
+                ui.radio_value(&mut self.is_of_now, true, "With the balls as they are now");
+            })
+        });
     }
 
     /// Returns whether Enter was pressed in it.
@@ -109,7 +132,7 @@ impl Dialog {
                 ui.set_width(460.0);
                 ui.heading(if self.saves.is_some() { "Save" } else { "Open a scene or a checkpoint" });
                 if self.saves.is_some() {
-                    self.kinds(ui);
+                    self.kinds(ui, state);
                 }
                 is_confirmed = self.path_field(ui);
                 let replaces = self.warned_of == Some(self.chosen());
@@ -119,9 +142,7 @@ impl Dialog {
                     is_confirmed |= ui.button("Browse…").clicked() && self.browse();
                     is_cancelled = ui.button("Cancel").clicked();
                     match self.saves {
-                        Some(_) if replaces => {
-                            ui.colored_label(theme::ORANGE, "That file exists. Press Enter again to replace it.")
-                        }
+                        Some(_) if replaces => ui.colored_label(theme::ORANGE, "That file exists. Enter replaces it."),
                         _ if self.browsed_in_vain => ui.weak("If no file dialog opened, type the path."),
                         Some(_) => ui.weak(
                             std::env::current_dir()
@@ -144,7 +165,14 @@ impl Dialog {
         if self.saves.is_some() && path.exists() && self.warned_of.as_ref() != Some(&path) {
             return Some(Self { warned_of: Some(path), wants_cursor: Some(false), ..self });
         }
-        state.obey(if self.saves.is_some() { Command::Save(path) } else { Command::Open(path) });
+        state.notice = None;
+        state.obey(match self.saves {
+            Some(_) if !self.is_of_now && extension(&path) == "toml" => Command::SaveBuilt(path),
+            Some(_) => Command::Save(path),
+            None => Command::Open(path),
+        });
+        let has_failed = state.notice.as_ref().is_some_and(|notice| notice.is_error);
+        self.next.filter(|_| !has_failed).into_iter().for_each(|command| state.obey(command));
         ui.ctx().request_repaint();
         None
     }

@@ -3,12 +3,16 @@
 use egui::{Key, Modifiers};
 use trundle::{ColorMode, internal::built_in};
 
-use super::{Dialog, Panels};
+use super::{Dialog, Panels, bars, build};
 use crate::viewer::state::{Command, SPEEDS, ViewerState};
 use crate::viewer::{gestures::ZOOM_PER_NOTCH, tools::TOOLS};
 
 /// The shortcuts that no button shows.
-pub const HELP: [(&str, &str); 10] = [
+pub const HELP: [(&str, &str); 14] = [
+    ("Ctrl+N, Ctrl+Shift+N", "Build in an empty side view, or on an empty table"),
+    ("Ctrl+C, X, V, A", "Building: copy, cut, paste at the pointer, select all"),
+    ("Arrows", "Building: move the selection by one cell"),
+    ("K", "Start here: make this moment the scene's beginning"),
     ("Right drag", "Pan"),
     ("Wheel, + and -", "Zoom"),
     ("F, V", "Show the whole world, or the opening view"),
@@ -62,12 +66,18 @@ fn turn_page(state: &mut ViewerState, pages: usize) {
 pub fn press(key: Key, modifiers: Modifiers, is_repeat: bool, state: &mut ViewerState, panels: &mut Panels) {
     let (mode, has_chains) = (state.coloring.mode(), state.coloring.chain_force().is_some());
     match key {
+        _ if state.is_building && build::press(key, modifiers, state) => {}
+        Key::Z if modifiers.command => state.obey(if modifiers.shift { Command::Redo } else { Command::Undo }),
+        Key::Y if modifiers.command => state.obey(Command::Redo),
+        Key::N if modifiers.command => state.obey(Command::New { is_table: modifiers.shift }),
         Key::O if modifiers.command => panels.dialog = Some(Dialog::open(state)),
         Key::S if modifiers.command => panels.dialog = Some(Dialog::save(state, "toml")),
         Key::R if modifiers.command && !is_repeat => panels.record(state),
-        Key::Q if modifiers.command => state.is_closing = true,
+        Key::Q if modifiers.command => state.obey(Command::Quit),
         _ if modifiers.command || modifiers.alt => {}
         _ if is_repeat => repeat(key, modifiers, state),
+        Key::E => bars::toggle_building(state),
+        Key::K if !state.is_building => state.obey(Command::StartHere { builds: false }),
         Key::Space => state.is_paused = !state.is_paused,
         Key::R => state.obey(if modifiers.shift { Command::Reload } else { Command::Restart }),
         Key::F => (state.view.framed, state.view.follows) = (Some(state.run.scene.bounds()), false),

@@ -1,6 +1,7 @@
 //! Lays out the window: bars above and below, a panel to the left, and the scene in what is left.
 
 mod bars;
+mod build;
 mod card;
 mod dialog;
 mod drawing;
@@ -10,6 +11,7 @@ mod notices;
 mod overlay;
 mod physics;
 mod plots;
+mod question;
 mod side;
 mod time;
 
@@ -32,6 +34,8 @@ const LEAST_SIZE: egui::Vec2 = egui::vec2(480.0, 280.0);
 pub struct Panels {
     pub are_hidden: bool,
     pub dialog: Option<Dialog>,
+    /// Escape has left a field before its frame begins, and must do nothing more.
+    was_typing: bool,
     adapters: Vec<wgpu::AdapterInfo>,
     /// The number of balls, as it is being typed.
     balls_text: String,
@@ -42,6 +46,7 @@ pub struct Panels {
     /// Where the selection's card has been put, from the view's top right corner.
     card_place: egui::Vec2,
     lessons: lessons::Lessons,
+    typing: build::Typing,
 }
 
 /// A button that shows its key.
@@ -64,8 +69,11 @@ impl Panels {
     pub fn show(&mut self, ui: &mut Ui, state: &mut ViewerState) -> Result<()> {
         state.collect_loaded();
         ui.ctx().set_zoom_factor(if state.is_projected { PROJECTOR_ZOOM } else { 1.0 });
-        let (is_typing, has_focus) =
-            (self.dialog.is_some() || ui.ctx().text_edit_focused(), ui.ctx().egui_wants_keyboard_input());
+        let was_asking = state.question.is_some();
+        let (is_typing, has_focus) = (
+            self.dialog.is_some() || was_asking || ui.ctx().text_edit_focused() || std::mem::take(&mut self.was_typing),
+            ui.ctx().egui_wants_keyboard_input(),
+        );
         // A button or a slider that Tab has reached takes these.
         let is_taken = |key| {
             is_typing
@@ -80,10 +88,12 @@ impl Panels {
             Panel::bottom("time").resizable(false).exact_size(TIME_HEIGHT).show(ui, |ui| self.time(ui, state));
             if !state.is_projected {
                 Panel::left("side").resizable(false).exact_size(SIDE_WIDTH).show(ui, |ui| {
-                    egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| self.side(ui, state));
+                    egui::ScrollArea::vertical()
+                        .auto_shrink(false)
+                        .show(ui, |ui| if state.is_building { self.workshop(ui, state) } else { self.side(ui, state) });
                 });
             }
-            if state.shows_plots || state.compares {
+            if (state.shows_plots || state.compares) && !state.is_building {
                 let height = PLOTS_HEIGHT.min(0.5 * ui.available_height());
                 Panel::bottom("plots").resizable(false).exact_size(height).show(ui, |ui| self.plots(ui, state));
             }
@@ -95,7 +105,7 @@ impl Panels {
         }
         state.view.fill(rect, context.pixels_per_point());
 
-        let is_open = self.dialog.is_none() && !has_popup;
+        let is_open = self.dialog.is_none() && !was_asking && !has_popup;
         let is_free = |at: Pos2| {
             is_open && rect.contains(at) && context.layer_id_at(at).is_none_or(|it| it.order == egui::Order::Background)
         };
@@ -107,12 +117,19 @@ impl Panels {
                 let digit = physical_key.filter(|it| (Key::Num1..=Key::Num9).contains(it) && key != Key::Minus);
                 keys::press(digit.unwrap_or(key), modifiers, repeat, state, self);
             }
-            let outcome = state.pointer.read(event, &mut state.run, &mut state.view, &mut state.instruments, &is_free);
+            if state.is_building && !is_typing {
+                build::use_clipboard(event, &context, state);
+            }
+            let outcome = state.read_pointer(event, &is_free);
             state.report(outcome);
         }
+        state.collect_loaded();
         state.view.fill(rect, context.pixels_per_point());
-        let are_held = [Key::Z, Key::X]
-            .map(|key| !is_taken(key) && context.input(|input| input.key_down(key) && !input.modifiers.command));
+        let are_held = [Key::Z, Key::X].map(|key| {
+            !is_taken(key)
+                && !state.is_building
+                && context.input(|input| input.key_down(key) && !input.modifiers.command)
+        });
         state.run.attempt(|run| run.flip(are_held))?;
         state.advance()?;
 
@@ -127,6 +144,13 @@ impl Panels {
         }
         notices::show(ui, state);
         self.dialog = self.dialog.take().and_then(|dialog| dialog.show(ui, state));
+        // The key that has raised a question must not answer it too.
+        if was_asking {
+            self.question(ui, state)
+        } else {
+            state.question.iter().for_each(|_| context.request_repaint())
+        }
+        self.was_typing = context.text_edit_focused();
         Ok(())
     }
 }

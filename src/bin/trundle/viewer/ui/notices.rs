@@ -11,6 +11,8 @@ use crate::viewer::state::{Command, ViewerState};
 /// A notice that is no error stays for the first of these, and the second for each of its letters.
 const LIFETIME: [Duration; 2] = [Duration::from_secs(3), Duration::from_millis(50)];
 
+const LONG_REBUILD: Duration = Duration::from_millis(400);
+
 pub fn show(ui: &mut Ui, state: &mut ViewerState) {
     if let Some(notice) = state.notice.as_ref().filter(|notice| !notice.is_error) {
         match (LIFETIME[0] + LIFETIME[1] * notice.text.len() as u32).checked_sub(notice.since.elapsed()) {
@@ -21,7 +23,9 @@ pub fn show(ui: &mut Ui, state: &mut ViewerState) {
     let is_dropping = ui.input(|input| !input.raw.hovered_files.is_empty());
     let (text, is_error) = match (&state.loading, &state.notice, &state.run.failure) {
         _ if is_dropping => ("Drop a scene or a checkpoint to open it.".into(), false),
-        (Some(loading), ..) => (format!("Loading {}…", loading.source.short_name()), false),
+        (Some(loading), ..) if !loading.is_rebuild || loading.since.elapsed() > LONG_REBUILD => {
+            (format!("Loading {}…", loading.source.short_name()), false)
+        }
         (_, Some(notice), _) => (notice.text.clone(), notice.is_error),
         (.., Some(failure)) => (format!("The run has stopped: {failure}"), true),
         _ => return,

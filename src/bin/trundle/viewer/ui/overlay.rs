@@ -33,6 +33,12 @@ pub fn draw(painter: &Painter, labels: &mut Labels, state: &ViewerState, is_poin
     }
     run.selection().into_iter().for_each(|it| arrows(painter, it, &run.simulation, view));
     instruments(painter, labels, state);
+    for ((name, top), count) in run.scene.sensor_names().zip(run.scene.sensor_tops()).zip(&run.counts) {
+        labels.add(painter, (view.to_window(top), vec2(0.0, -1.0)), format!("{name}: {count}"), theme::SKY);
+    }
+    if state.is_building {
+        return super::build::draw(painter, labels, state, is_pointing);
+    }
     let pointer = &state.pointer;
     if is_pointing && matches!(pointer.tool, Tool::Stir | Tool::Pour | Tool::Erase) {
         painter.circle_stroke(pointer.cursor, BRUSH_RADIUS, Stroke::new(1.0, theme::TEXT));

@@ -104,9 +104,15 @@ impl Panels {
         if let Some(scene) = self.materials(ui, scene, &of_balls).or(of_world).or(of_air) {
             state.obey(Command::Set(scene.into()));
         }
-        if keyed(ui, "Restart as written", "Shift+R", false).clicked() {
-            state.obey(Command::Reload);
-        }
+        ui.horizontal(|ui| {
+            if keyed(ui, "Restart as written", "Shift+R", false).clicked() {
+                state.obey(Command::Reload);
+            }
+            let about = "Makes this moment the scene's beginning, with the balls as they lie. Undo takes that back.";
+            if keyed(ui, "Start here", "K", false).on_hover_text(about).clicked() {
+                state.obey(Command::StartHere { builds: false });
+            }
+        });
     }
 
     fn materials(&mut self, ui: &mut Ui, scene: &Scene, of_balls: &[usize]) -> Option<Result<Scene>> {

@@ -5,8 +5,8 @@ use trundle::internal::{brief, built_in, count, device, limits};
 use trundle::{Backend, ColorMode};
 
 use super::{Dialog, Panels, heading, keyed, keys::with_command};
-use crate::bad_input;
 use crate::viewer::state::{Command, ViewerState};
+use crate::{bad_input, painter::theme};
 
 const SCENE_COLUMNS: usize = 4;
 
@@ -15,6 +15,16 @@ impl Panels {
         heading(ui, "Scene");
         scenes(ui, state);
         self.ball_count(ui, state);
+        self.files(ui, state);
+        heading(ui, "Colour  (C)");
+        colors(ui, state);
+        heading(ui, "Physics");
+        self.physics(ui, state);
+        heading(ui, "Machine");
+        self.machine(ui, state);
+    }
+
+    pub(super) fn files(&mut self, ui: &mut Ui, state: &mut ViewerState) {
         ui.horizontal(|ui| {
             if keyed(ui, "Open", &with_command("O"), false).clicked() {
                 self.dialog = Some(Dialog::open(state));
@@ -25,16 +35,11 @@ impl Panels {
             state.wants_screenshot |=
                 keyed(ui, "Photo", "S", false).on_hover_text("Saves a screenshot of the scene").clicked();
         });
-        heading(ui, "Colour  (C)");
-        colors(ui, state);
-        heading(ui, "Physics");
-        self.physics(ui, state);
-        heading(ui, "Machine");
-        self.machine(ui, state);
     }
 
     fn ball_count(&mut self, ui: &mut Ui, state: &mut ViewerState) {
-        let (balls, can_resize) = (state.run.scene.ball_count(), state.run.source.built_in().is_some());
+        let (balls, can_resize) =
+            (state.run.scene.ball_count(), state.run.source.built_in().is_some() && !state.is_rebuilt());
         let row = |ui: &mut Ui| {
             ui.label("Balls");
             let field = ui.add(TextEdit::singleline(&mut self.balls_text).desired_width(90.0));
@@ -117,13 +122,29 @@ fn scenes(ui: &mut Ui, state: &mut ViewerState) {
                     state.obey(Command::Open(scene.name.into()));
                 }
             }
+            // The last row has room.
+            for (text, is_table) in
+                [("new view", false), ("new table", true)].into_iter().filter(|_| row.len() < SCENE_COLUMNS)
+            {
+                let about =
+                    if is_table { "Build on an empty table, seen from above" } else { "Build in an empty side view" };
+                if ui
+                    .add_sized([width.floor(), 20.0], Button::new(egui::RichText::new(text).color(theme::SKY)))
+                    .on_hover_text(about)
+                    .clicked()
+                {
+                    state.obey(Command::New { is_table });
+                }
+            }
         });
     }
-    let about = current
-        .built_in()
-        .map_or(format!("{}, which starts again whenever its file changes.", current.short_name()), |it| {
-            it.description().into()
-        });
+    let about = match current.built_in().filter(|_| !state.is_rebuilt()) {
+        Some(scene) => scene.description().into(),
+        None if current.stamp().is_some() => {
+            format!("{}, which starts again whenever its file changes.", current.short_name())
+        }
+        None => "Your own scene. Build goes back to the workshop.".into(),
+    };
     // Room for three lines, so that nothing below moves when the scene changes.
     ui.allocate_ui(vec2(ui.available_width(), 46.0), |ui| {
         ui.set_min_height(46.0);

@@ -42,6 +42,7 @@ fn timeline(ui: &mut Ui, state: &mut ViewerState) {
     ui.add_sized([62.0, 18.0], Label::new(RichText::new(format!("{now:.2} s")).strong()));
     let Some(first) = timeline.times().next().filter(|_| state.run.balls() <= MOST_BALLS as u64) else {
         let why = format!("There is memory to go back for {} balls at most.", grouped(MOST_BALLS as u64));
+        let why = if timeline.is_on { &why } else { "The timeline is off." };
         ui.add(Label::new(RichText::new(why).weak()).truncate());
         return;
     };

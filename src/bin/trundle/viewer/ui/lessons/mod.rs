@@ -35,7 +35,12 @@ pub struct Lessons(Option<(&'static str, Box<dyn Lesson>)>);
 
 impl Lessons {
     pub fn show(&mut self, ui: &Ui, painter: &Painter, labels: &mut Labels, state: &mut ViewerState) -> Result<()> {
-        let name = state.run.source.built_in().map_or("", |scene| scene.name);
+        let name = state
+            .run
+            .source
+            .built_in()
+            .filter(|_| !state.is_building && !state.is_rebuilt())
+            .map_or("", |scene| scene.name);
         if self.0.as_ref().is_none_or(|(old, _)| *old != name) {
             self.0 = match name {
                 "rolling" => Some((name, Box::new(Rolling::default()))),

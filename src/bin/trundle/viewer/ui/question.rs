@@ -1,0 +1,71 @@
+//! Asks before work is dropped, and whether to take up what a crash has left.
+
+use egui::{Key, Modifiers, Ui};
+
+use super::{Dialog, Panels, keyed};
+use crate::painter::theme;
+use crate::viewer::state::{Command, Question, ViewerState};
+
+/// A button that its key presses too.
+fn answer(ui: &mut Ui, text: &str, key: Key) -> bool {
+    let name = if key == Key::Escape { "Esc" } else { key.name() };
+    keyed(ui, text, name, false).clicked() | ui.input_mut(|input| input.consume_key(Modifiers::NONE, key))
+}
+
+fn wording(question: &Question, state: &ViewerState) -> (&'static str, String) {
+    let name = state.run.source.short_name();
+    match question {
+        Question::Recover(_) => {
+            ("Recover your work?", "Trundle was last closed with work that had not been saved.".into())
+        }
+        Question::Discard(command) if state.leaves_scene(command) => {
+            let what =
+                if state.unsaved_draft().is_some() { "what you have built" } else { "what you have done by hand" };
+            let when = match command {
+                Command::Quit => "Quitting".into(),
+                Command::Reload => format!("Reading {name} again"),
+                _ => format!("Leaving {name}"),
+            };
+            ("Save your work?", format!("{when} drops {what}, which is not saved."))
+        }
+        Question::Discard(_) => {
+            let text = "This starts the scene again, without what you have poured, put or erased. Start here keeps it.";
+            ("Keep the balls as they are?", text.into())
+        }
+    }
+}
+
+impl Panels {
+    pub(super) fn question(&mut self, ui: &mut Ui, state: &mut ViewerState) {
+        let Some(question) = state.question.take() else { return };
+        let ((title, text), modal) = (wording(&question, state), egui::Modal::new(egui::Id::unique("question")));
+        let yes = match &question {
+            Question::Recover(_) => "Recover",
+            Question::Discard(command) if state.leaves_scene(command) => "Save…",
+            Question::Discard(_) => "Start here",
+        };
+        let no = if matches!(question, Question::Recover(_)) { "Later" } else { "Cancel" };
+        let contents = |ui: &mut Ui| {
+            ui.set_width(380f32.min(ui.ctx().content_rect().width() - 50.0));
+            ui.heading(title);
+            ui.label(text);
+            let buttons = [(yes, Key::Enter), ("Discard", Key::D), (no, Key::Escape)];
+            ui.horizontal(|ui| buttons.map(|(text, key)| answer(ui, text, key))).inner
+        };
+        let answers = modal.frame(theme::card().inner_margin(14.0)).show(ui.ctx(), contents).inner;
+        match (question, answers.iter().position(|&is_given| is_given)) {
+            (question, None) => return state.question = Some(question),
+            (Question::Recover(copy), Some(0)) => state.recover(copy),
+            (Question::Recover(copy), Some(1)) => copy.discard(),
+            (Question::Discard(command), Some(0)) if state.leaves_scene(&command) => {
+                self.dialog = Some(Dialog::save(state, "toml").before(command));
+            }
+            (Question::Discard(command), Some(0)) => {
+                state.insist(Command::StartHere { builds: matches!(command, Command::Build) })
+            }
+            (Question::Discard(command), Some(1)) => state.insist(command),
+            _ => {}
+        }
+        ui.ctx().request_repaint();
+    }
+}
