@@ -127,7 +127,7 @@ fn a_slider_changes_the_physics_and_the_plots_follow() {
     desktop.click(GPU_BUTTON);
     desktop.xdotool("key r");
     let saved = std::fs::read_to_string(desktop.save("heavy.toml")).unwrap();
-    let (_, gravity) = saved.split_once("gravity = [0.0, -").unwrap_or_else(|| panic!("{saved}"));
+    let (_, gravity) = saved.split_once("gravity = [0, -").unwrap_or_else(|| panic!("{saved}"));
     let gravity: f64 = gravity[..gravity.find(']').unwrap()].parse().unwrap();
     assert_near!(gravity, 12.5, 2.0, "half way along a slider up to 25");
 
