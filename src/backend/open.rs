@@ -22,15 +22,22 @@ pub enum OpenBackend {
 impl OpenBackend {
     /// Opens a GPU if the backend calls for one.
     pub fn choose(backend: Backend, choice: &AdapterChoice, balls: usize) -> Result<Self> {
-        let pick = || choice.pick(&device::headless_instance()?, None);
+        device::blocking(Self::choose_async(backend, choice, balls))
+    }
+
+    pub async fn choose_async(backend: Backend, choice: &AdapterChoice, balls: usize) -> Result<Self> {
+        let pick = async || choice.pick_async(&device::headless_instance()?, None).await;
         let adapter = match backend {
             Backend::Reference => return Ok(Self::Reference),
             Backend::Cpu => None,
             Backend::Auto if !choice.is_specific() && balls < FEWEST_BALLS_FOR_GPU => None,
-            Backend::Auto if !choice.is_specific() => pick().ok().filter(|it| gpu_is_faster(&it.get_info(), balls)),
-            Backend::Auto | Backend::Gpu => Some(pick()?),
+            Backend::Auto if !choice.is_specific() => {
+                pick().await.ok().filter(|it| gpu_is_faster(&it.get_info(), balls))
+            }
+            Backend::Auto | Backend::Gpu => Some(pick().await?),
         };
-        adapter.map_or(Ok(Self::Cpu), |adapter| Gpu::open(&adapter).map(Self::Gpu))
+        let Some(adapter) = adapter else { return Ok(Self::Cpu) };
+        Gpu::open_async(&adapter).await.map(Self::Gpu)
     }
 
     /// Like [`OpenBackend::choose`], where a GPU is open already.
@@ -38,6 +45,7 @@ impl OpenBackend {
         match backend {
             Backend::Reference => Self::Reference,
             Backend::Cpu => Self::Cpu,
+            _ if !gpu.can_step() => Self::Cpu,
             Backend::Auto if !choice.is_specific() && !gpu_is_faster(&gpu.device.adapter_info(), balls) => Self::Cpu,
             Backend::Auto | Backend::Gpu => Self::Gpu(gpu.clone()),
         }

@@ -9,6 +9,8 @@ use crate::{Error, ErrorKind, Result};
 /// What Trundle asks of a device, and wgpu's default limit. No stage binds more than seven.
 pub const STORAGE_BUFFERS: u32 = 8;
 
+pub const IS_BROWSER: bool = cfg!(target_family = "wasm");
+
 /// Which GPU to take.
 #[derive(Clone, Debug, Default)]
 pub struct AdapterChoice {
@@ -29,8 +31,24 @@ pub struct Gpu {
     pub compiles_in_background: bool,
 }
 
+/// Waits for what opens a GPU.
+pub fn blocking<T>(future: impl Future<Output = Result<T>>) -> Result<T> {
+    if !IS_BROWSER {
+        return pollster::block_on(future);
+    }
+    match std::pin::pin!(future).poll(&mut std::task::Context::from_waker(std::task::Waker::noop())) {
+        std::task::Poll::Ready(outcome) => outcome,
+        _ => Err(Error::new(
+            ErrorKind::WouldBlock,
+            "a browser cannot wait for a GPU to open; use `Simulation::new_async`",
+        )),
+    }
+}
+
 pub fn instance(descriptor: wgpu::InstanceDescriptor) -> Result<wgpu::Instance> {
-    memory::check_room_for_driver()?;
+    if !IS_BROWSER {
+        memory::check_room_for_driver()?;
+    }
     // Validation layers only when `WGPU_VALIDATION` asks, in a debug build too: they are very slow.
     Ok(wgpu::Instance::new(wgpu::InstanceDescriptor { flags: wgpu::InstanceFlags::empty(), ..descriptor }.with_env()))
 }
@@ -43,13 +61,18 @@ pub fn is_software(info: &wgpu::AdapterInfo) -> bool {
     info.device_type == wgpu::DeviceType::Cpu
 }
 
-/// GL's one context cannot serve two threads: the one that waits for it too long panics.
+/// GL's one context cannot serve two threads: the one that waits for it too long panics. A page has only one thread.
 pub fn serves_threads(info: &wgpu::AdapterInfo) -> bool {
-    info.backend != wgpu::Backend::Gl
+    !IS_BROWSER && info.backend != wgpu::Backend::Gl
+}
+
+/// A browser keeps the name to itself.
+pub fn name(info: &wgpu::AdapterInfo) -> &str {
+    if info.name.is_empty() { "the browser's GPU" } else { &info.name }
 }
 
 pub fn describe(info: &wgpu::AdapterInfo) -> String {
-    format!("{} ({}, {})", info.name, info.backend, kind(info))
+    format!("{} ({}, {})", name(info), info.backend, kind(info))
 }
 
 pub fn kind(info: &wgpu::AdapterInfo) -> &'static str {
@@ -64,8 +87,22 @@ pub fn kind(info: &wgpu::AdapterInfo) -> &'static str {
 
 /// Every adapter, the likely fastest first.
 pub fn adapters(instance: &wgpu::Instance) -> Vec<wgpu::Adapter> {
+    pollster::block_on(adapters_async(instance))
+}
+
+async fn adapters_async(instance: &wgpu::Instance) -> Vec<wgpu::Adapter> {
     let prefers_low_power = wgpu::PowerPreference::from_env() == Some(wgpu::PowerPreference::LowPower);
-    let mut adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
+    let mut adapters = match IS_BROWSER {
+        // A browser lists none, and gives one when asked.
+        true => {
+            let options = wgpu::RequestAdapterOptions {
+                power_preference: wgpu::PowerPreference::HighPerformance,
+                ..Default::default()
+            };
+            Vec::from_iter(instance.request_adapter(&options).await)
+        }
+        false => instance.enumerate_adapters(wgpu::Backends::all()).await,
+    };
     adapters.sort_by_key(|adapter| {
         let info = adapter.get_info();
         let rank = match info.device_type {
@@ -109,10 +146,22 @@ impl AdapterChoice {
     }
 
     pub fn pick(&self, instance: &wgpu::Instance, surface: Option<&wgpu::Surface>) -> Result<wgpu::Adapter> {
+        blocking(self.pick_async(instance, surface))
+    }
+
+    pub async fn pick_async(
+        &self,
+        instance: &wgpu::Instance,
+        surface: Option<&wgpu::Surface<'_>>,
+    ) -> Result<wgpu::Adapter> {
         let none = |cause: String| Error::new(ErrorKind::NoDevice, cause);
-        let mut adapters = adapters(instance);
+        let mut adapters = adapters_async(instance).await;
         let Some(best) = adapters.first().map(wgpu::Adapter::get_info) else {
-            let advice = "install its driver, or a software one (Debian: mesa-vulkan-drivers)";
+            let advice = if IS_BROWSER {
+                "this browser has no WebGPU"
+            } else {
+                "install its driver, or a software one (Debian: mesa-vulkan-drivers)"
+            };
             return Err(none(format!("no GPU adapter was found; {advice}")));
         };
         if let Some(text) = self.text.clone().or_else(|| std::env::var("WGPU_ADAPTER_NAME").ok()) {
@@ -144,13 +193,17 @@ impl AdapterChoice {
 impl Gpu {
     /// Opens a device of our own, with all that the adapter allows.
     pub fn open(adapter: &wgpu::Adapter) -> Result<Self> {
+        blocking(Self::open_async(adapter))
+    }
+
+    pub async fn open_async(adapter: &wgpu::Adapter) -> Result<Self> {
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("trundle"),
             required_features: adapter.features() & wgpu::Features::TIMESTAMP_QUERY,
             required_limits: adapter.limits(),
             ..Default::default()
         };
-        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).map_err(|cause| {
+        let (device, queue) = adapter.request_device(&descriptor).await.map_err(|cause| {
             Error::new(ErrorKind::NoDevice, format!("cannot open {}: {cause}", describe(&adapter.get_info())))
         })?;
         let gpu = Self::borrow(&device, &queue);
@@ -163,6 +216,11 @@ impl Gpu {
     pub fn borrow(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
         let (failure, submitting) = Default::default();
         Self { device: device.clone(), queue: queue.clone(), failure, submitting, compiles_in_background: false }
+    }
+
+    /// A device that cannot step may still draw.
+    pub fn can_step(&self) -> bool {
+        shortfall(&self.device.adapter_info(), &self.device.limits()).is_none()
     }
 
     pub fn submit(&self, encoder: wgpu::CommandEncoder) -> wgpu::SubmissionIndex {
@@ -178,6 +236,10 @@ impl Gpu {
 
     /// Runs wgpu calls, and returns what would otherwise have been a panic as an error.
     pub fn guard<T>(&self, calls: impl FnOnce() -> T) -> Result<T> {
+        // A browser tells of an error only later, through the handlers.
+        if IS_BROWSER {
+            return self.failure.get().map_or_else(|| Ok(calls()), |failure| Err(Error::device(failure)));
+        }
         use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
         let scopes = [Validation, Internal, OutOfMemory].map(|filter| self.device.push_error_scope(filter));
         // `Device::poll` panics on a lost device, whatever the handlers.
@@ -285,68 +347,6 @@ impl Gpu {
             usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC,
             view_formats: &[],
         })
-    }
-
-    /// Sends so many bytes on their way to the host, once `copy` has put them in a buffer.
-    pub fn copy_out(&self, size: u64, copy: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::Buffer)) -> Result<Download> {
-        self.guard(|| {
-            let staging = self.buffer("download", size, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST);
-            let mut encoder = self.device.create_command_encoder(&Default::default());
-            copy(&mut encoder, &staging);
-            Download::start(staging, self.submit(encoder))
-        })
-    }
-
-    /// Waits for the device, and copies a buffer to the host.
-    pub fn read<T: bytemuck::Pod>(&self, buffer: &wgpu::Buffer) -> Result<Vec<T>> {
-        let size = buffer.size();
-        let copy =
-            self.copy_out(size, |encoder, staging| encoder.copy_buffer_to_buffer(buffer, 0, staging, 0, size))?;
-        copy.wait(self)?;
-        copy.take(self)
-    }
-}
-
-/// A buffer on its way to the host.
-#[derive(Debug)]
-pub struct Download {
-    pub buffer: wgpu::Buffer,
-    submission: wgpu::SubmissionIndex,
-    outcome: Arc<OnceLock<std::result::Result<(), wgpu::BufferAsyncError>>>,
-}
-
-impl Download {
-    /// Call this after submitting the copy into `buffer`.
-    pub fn start(buffer: wgpu::Buffer, submission: wgpu::SubmissionIndex) -> Self {
-        let outcome = Arc::new(OnceLock::new());
-        let sender = outcome.clone();
-        buffer.map_async(wgpu::MapMode::Read, .., move |result| _ = sender.set(result));
-        Self { buffer, submission, outcome }
-    }
-
-    pub fn is_ready(&self) -> bool {
-        self.outcome.get().is_some()
-    }
-
-    pub fn wait(&self, gpu: &Gpu) -> Result<()> {
-        // Another thread's poll may be about to run the callback, so one wait is not always enough.
-        while !self.is_ready() {
-            gpu.poll(Some(self.submission.clone()))?;
-            std::thread::yield_now();
-        }
-        Ok(())
-    }
-
-    /// The contents, once they are ready. The buffer is then free for another use.
-    pub fn take<T: bytemuck::Pod>(&self, gpu: &Gpu) -> Result<Vec<T>> {
-        if let Some(Err(cause)) = self.outcome.get() {
-            return Err(Error::device(cause));
-        }
-        gpu.guard(|| {
-            let contents = self.buffer.get_mapped_range(..).map(|view| bytemuck::pod_collect_to_vec(&view));
-            self.buffer.unmap();
-            contents.map_err(Error::device)
-        })?
     }
 }
 

@@ -16,6 +16,8 @@ pub enum ErrorKind {
     Device,
     /// The user stopped the run.
     Interrupted,
+    /// In a browser, a call would have had to wait for the GPU. Use its async form.
+    WouldBlock,
 }
 
 /// A failure, with a message that names its cause and place.

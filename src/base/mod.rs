@@ -1,4 +1,4 @@
-//! What every other part stands on: errors, the GPU device, memory, and numbers.
+//! What every other part stands on: errors, the GPU device, waiting for it, memory, and numbers.
 
 #[doc(hidden)]
 pub mod device;
@@ -8,3 +8,5 @@ pub mod memory;
 #[doc(hidden)]
 pub mod numbers;
 pub mod random;
+#[doc(hidden)]
+pub mod waiting;

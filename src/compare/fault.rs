@@ -12,7 +12,7 @@ use crate::{Result, contact::Touch, state::State};
 
 /// A way to break the tested side.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "app", derive(clap::ValueEnum))]
+#[cfg_attr(all(feature = "app", not(target_family = "wasm")), derive(clap::ValueEnum))]
 pub enum Fault {
     /// Sliding friction is 1% too large.
     Friction,

@@ -48,20 +48,22 @@ impl FreeRun {
     pub fn sample(&mut self, tested: &State) -> Result<()> {
         let steps = tested.step - std::mem::replace(&mut self.step, tested.step);
         let quantum = self.model.space.quantum;
-        std::thread::scope(|scope| {
-            let plain = scope.spawn(|| (0..steps).try_for_each(|_| self.reference.step()));
-            let nudged = (0..steps).try_for_each(|_| {
-                let rounding = f64::from(f32::EPSILON);
-                self.nudged.disturb(|position, velocity, spin, extent| {
-                    // The GPU works out a body's arms in `f32`.
-                    *position += self.random.within(DVec2::splat(0.5 * (quantum + rounding * extent)));
-                    *velocity += self.random.within(0.5 * rounding * velocity.abs());
-                    *spin *= 1.0 + 0.5 * rounding * self.random.between(-1.0, 1.0);
-                });
-                self.nudged.step()
-            });
-            plain.join().expect("the reference does not panic").and(nudged)
-        })?;
+        let (plain, nudged) = rayon::join(
+            || (0..steps).try_for_each(|_| self.reference.step()),
+            || {
+                (0..steps).try_for_each(|_| {
+                    let rounding = f64::from(f32::EPSILON);
+                    self.nudged.disturb(|position, velocity, spin, extent| {
+                        // The GPU works out a body's arms in `f32`.
+                        *position += self.random.within(DVec2::splat(0.5 * (quantum + rounding * extent)));
+                        *velocity += self.random.within(0.5 * rounding * velocity.abs());
+                        *spin *= 1.0 + 0.5 * rounding * self.random.between(-1.0, 1.0);
+                    });
+                    self.nudged.step()
+                })
+            },
+        );
+        plain.and(nudged)?;
 
         let (expected, nudged) = (self.reference.current(), self.nudged.current());
         let chaos = self.drift(&expected, &nudged);

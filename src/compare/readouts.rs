@@ -3,6 +3,7 @@
 use std::f64::consts::PI;
 
 use super::{ROUNDINGS, readings::deepest_relaxed, worse};
+use crate::base::waiting::Download;
 use crate::state::State;
 use crate::state::readout::{self, ColorMode, Look, Readout};
 use crate::{Instance, Result, backend::gpu::GpuStepper, model::Model};
@@ -22,8 +23,10 @@ pub fn error(model: &Model, state: &State, stepper: &mut GpuStepper) -> Result<f
         let (expected, pages) = (readout::readouts(model, state, look), stepper.pages_to_draw(look, true)?);
         let (mut seen, mut misgraded) = (0, 0.0);
         for page in pages {
-            let instances: Vec<Instance> = stepper.gpu().read(&page.instances)?;
-            let readouts: Vec<Readout> = page.readouts.map_or(Ok(Vec::new()), |it| stepper.gpu().read(&it))?;
+            let gpu = stepper.gpu();
+            let instances: Vec<Instance> = Download::of_buffer(gpu, &page.instances)?.finish(gpu)?;
+            let readouts: Vec<Readout> =
+                page.readouts.map_or(Ok(Vec::new()), |it| Download::of_buffer(gpu, &it)?.finish(gpu))?;
             for (instance, found) in instances.iter().zip(readouts).filter(|(instance, _)| instance.radius > 0.0) {
                 let Some(index) = state.index_of(instance.id) else { return Ok(f64::INFINITY) };
                 let (radius, expected) = (state.balls[index].radius, expected[index]);

@@ -1,6 +1,6 @@
 //! Reads a file of bounded size, and turns it into text.
 
-use std::{borrow::Cow, fmt::Display, fs::File, io::Read, path::Path};
+use std::{borrow::Cow, fmt::Display, io::Read, path::Path};
 
 use flate2::bufread::MultiGzDecoder;
 
@@ -8,7 +8,8 @@ use crate::{Error, ErrorKind, Result};
 
 pub struct Input {
     source: String,
-    file: File,
+    file: Box<dyn Read>,
+    length: u64,
     bytes: Vec<u8>,
 }
 
@@ -29,9 +30,9 @@ impl Input {
     pub fn open(path: &Path) -> Result<Self> {
         const BEGINNING: u64 = 64;
         let (source, mut bytes) = (path.display().to_string(), Vec::new());
-        let file = File::open(path).map_err(|cause| unreadable(&source, cause))?;
-        (&file).take(BEGINNING).read_to_end(&mut bytes).map_err(|cause| unreadable(&source, cause))?;
-        Ok(Self { source, file, bytes })
+        let (mut file, length) = super::staged_file::open(path).map_err(|cause| unreadable(&source, cause))?;
+        (&mut file).take(BEGINNING).read_to_end(&mut bytes).map_err(|cause| unreadable(&source, cause))?;
+        Ok(Self { source, file, length, bytes })
     }
 
     /// The file's first bytes, which are enough to tell its kind by.
@@ -41,9 +42,12 @@ impl Input {
 
     /// Reads the whole file, unless it is over a limit in bytes.
     pub fn whole(mut self, limit: u64) -> Result<Vec<u8>> {
-        let is_known_too_large = self.file.metadata().is_ok_and(|it| it.len() > limit);
+        let is_known_too_large = self.length > limit;
         if !is_known_too_large {
-            (&self.file).take(limit).read_to_end(&mut self.bytes).map_err(|cause| unreadable(&self.source, cause))?;
+            (&mut self.file)
+                .take(limit)
+                .read_to_end(&mut self.bytes)
+                .map_err(|cause| unreadable(&self.source, cause))?;
         }
         if is_known_too_large || self.bytes.len() as u64 > limit {
             return Err(too_large(&self.source, limit));

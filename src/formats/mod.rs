@@ -9,5 +9,6 @@ mod lammps;
 mod lammps_data;
 pub mod particles;
 #[doc(hidden)]
+#[cfg_attr(target_family = "wasm", path = "page_files.rs")]
 pub mod staged_file;
 pub mod vtk;

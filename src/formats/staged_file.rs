@@ -29,6 +29,13 @@ struct Staging {
     is_closed: bool,
 }
 
+/// A file to read, and its length if that is known.
+pub fn open(path: &Path) -> io::Result<(Box<dyn io::Read>, u64)> {
+    let file = File::open(path)?;
+    let length = file.metadata().map_or(0, |it| it.len());
+    Ok((Box::new(file), length))
+}
+
 pub fn write_error(path: &Path, cause: impl Display) -> Error {
     Error::new(ErrorKind::Write, format!("cannot write {}: {cause}", path.display()))
 }

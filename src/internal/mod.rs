@@ -5,8 +5,8 @@ mod scene;
 mod simulation;
 
 pub use crate::backend::{Costs, OpenBackend, cpu::instruction_set, gpu::most_balls};
-pub use crate::base::device::{self, AdapterChoice, Gpu};
-pub use crate::base::{memory, numbers::*};
+pub use crate::base::device::{self, AdapterChoice, Gpu, IS_BROWSER};
+pub use crate::base::{memory, numbers::*, waiting};
 pub use crate::compare::{Fault, compare};
 pub use crate::dynamics::edit::{Brush, Stroke};
 pub use crate::export::Frames;

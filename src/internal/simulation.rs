@@ -129,7 +129,8 @@ impl Simulation {
     pub fn body_of(&self, ball: &BallState) -> Option<BodyState> {
         let body = &self.bodies[self.bodies.binary_search_by_key(&ball.body?, |body| body.number).ok()?];
         let shape = self.model.shape(body);
-        let arm = DVec2::from_angle(ball.angle).rotate(shape.parts[(ball.id - body.first_id) as usize].offset);
+        let arm =
+            DVec2::from_angle(ball.angle).rotate(shape.parts.get(ball.id.checked_sub(body.first_id)? as usize)?.offset);
         let (position, velocity) =
             (ball.position - self.model.space.origin - arm, ball.velocity - ball.spin * arm.perp());
         Some(BodyState::of(&Body { position, velocity, angle: ball.angle, spin: ball.spin, ..*body }, &self.model))

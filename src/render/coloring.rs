@@ -2,7 +2,7 @@
 
 use super::Ramp;
 use super::range::{Top, send_for_sample};
-use crate::base::device::{Download, Gpu};
+use crate::base::{device::Gpu, waiting::Download, waiting::may_block};
 use crate::state::readout::{Look, NO_VALUE, Page, Readout};
 use crate::{ColorMode, Error, Result, Simulation, model::Model};
 
@@ -23,7 +23,7 @@ pub struct Coloring {
     /// The top of the colours' scale, and the force of the widest chain, in SI units.
     top: Top,
     top_force: Top,
-    sample: Option<Download>,
+    pub(super) sample: Option<Download>,
 }
 
 /// What the colours mean, as a legend needs it.
@@ -112,6 +112,7 @@ impl Coloring {
 
     /// Takes in the last sample if that has come, and sends for the next.
     pub(super) fn fit(&mut self, gpu: &Gpu, pages: &[Page], model: &Model, may_wait: bool) -> Result<()> {
+        let may_wait = may_wait && may_block();
         if self.sample.is_none() || may_wait {
             self.sample = send_for_sample(gpu, pages)?;
         }

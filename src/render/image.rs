@@ -4,8 +4,9 @@ use std::path::Path;
 
 use glam::UVec2;
 
-use super::{Camera, Coloring, Renderer};
+use super::{Camera, Coloring, Prepared, Renderer};
 use crate::base::device::{AdapterChoice, Gpu, headless_instance};
+use crate::base::waiting::{Download, retry};
 use crate::formats::staged_file::{StagedFile, write_error};
 use crate::{Error, Result, Simulation};
 
@@ -33,6 +34,32 @@ impl Renderer {
     /// Waits for the steps asked for so far, and draws what a camera sees. The renderer must be from
     /// [`Renderer::offscreen`], or from [`Renderer::new`] with an RGBA or BGRA format of eight bits a channel.
     pub fn picture(&self, simulation: &mut Simulation, coloring: &mut Coloring, camera: &Camera) -> Result<Image> {
+        simulation.wait()?;
+        let prepared = self.prepare_still(simulation, coloring)?;
+        let texture = self.draw_picture(simulation, &prepared, camera)?;
+        Image::of_texture(&self.gpu, &texture, UVec2::ZERO, camera.size)
+    }
+
+    /// Like [`Renderer::picture`], for a browser.
+    pub async fn picture_async(
+        &self,
+        simulation: &mut Simulation,
+        coloring: &mut Coloring,
+        camera: &Camera,
+    ) -> Result<Image> {
+        // The first round sends for a sample of this very moment, and the second fits the scale to it.
+        simulation.wait_async().await?;
+        coloring.sample = None;
+        self.prepare(simulation, coloring)?;
+        simulation.wait_async().await?;
+        retry(|| coloring.sample.as_ref().map_or(Ok(()), |sample| sample.wait(&self.gpu))).await?;
+        let prepared = self.prepare(simulation, coloring)?;
+        let texture = self.draw_picture(simulation, &prepared, camera)?;
+        let copy = send_for(&self.gpu, &texture)?;
+        Ok(Image::of_texels(&retry(|| copy.finish(&self.gpu)).await?, &texture, UVec2::ZERO, camera.size))
+    }
+
+    fn draw_picture(&self, simulation: &mut Simulation, prepared: &Prepared, camera: &Camera) -> Result<wgpu::Texture> {
         use wgpu::TextureFormat::{Bgra8Unorm, Rgba8Unorm};
         let (gpu, format, most) = (&self.gpu, self.compiler.format, self.gpu.device.limits().max_texture_dimension_2d);
         let is_drawable = camera.size.min_element() > 0 && camera.size.max_element() <= most;
@@ -40,15 +67,13 @@ impl Renderer {
             let needs = format!("a picture needs 1 to {most} pixels a side and eight bits a channel");
             return Err(Error::input(format!("{needs}, not {} in {format:?}", camera.size)));
         }
-        simulation.wait()?;
-        let (prepared, texture) =
-            (self.prepare_still(simulation, coloring)?, gpu.guard(|| gpu.target(camera.size, format))?);
+        let texture = gpu.guard(|| gpu.target(camera.size, format))?;
         gpu.guard(|| {
             let mut encoder = gpu.device.create_command_encoder(&Default::default());
-            self.draw_prepared(simulation, &prepared, camera, &mut cleared_pass(&mut encoder, &texture))?;
+            self.draw_prepared(simulation, prepared, camera, &mut cleared_pass(&mut encoder, &texture))?;
             Ok(gpu.submit(encoder))
         })??;
-        Image::of_texture(gpu, &texture, UVec2::ZERO, camera.size)
+        Ok(texture)
     }
 }
 
@@ -84,28 +109,32 @@ impl Image {
 
     /// Waits for a rectangle of a texture, cut to what that has.
     pub(crate) fn of_texture(gpu: &Gpu, texture: &wgpu::Texture, corner: UVec2, size: UVec2) -> Result<Self> {
-        let whole = UVec2::new(texture.width(), texture.height());
-        let row_bytes = (4 * whole.x).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
-        let copy = gpu.copy_out(u64::from(row_bytes) * u64::from(whole.y), |encoder, buffer| {
-            let layout =
-                wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(row_bytes), rows_per_image: None };
-            encoder.copy_texture_to_buffer(
-                texture.as_image_copy(),
-                wgpu::TexelCopyBufferInfo { buffer, layout },
-                texture.size(),
-            );
-        })?;
-        copy.wait(gpu)?;
-        let texels: Vec<[u8; 4]> = copy.take(gpu)?;
+        Ok(Self::of_texels(&send_for(gpu, texture)?.finish(gpu)?, texture, corner, size))
+    }
 
+    fn of_texels(texels: &[[u8; 4]], texture: &wgpu::Texture, corner: UVec2, size: UVec2) -> Self {
+        let (whole, row_bytes) = (UVec2::new(texture.width(), texture.height()), row_bytes(texture));
         let is_reversed = texture.format().remove_srgb_suffix() == wgpu::TextureFormat::Bgra8Unorm;
         let corner = corner.min(whole - 1);
         let size = size.min(whole - corner);
         let rows = texels.chunks(row_bytes as usize / 4).skip(corner.y as usize).take(size.y as usize);
         let texels = rows.flat_map(|row| &row[corner.x as usize..][..size.x as usize]);
-        Ok(Image {
-            size,
-            pixels: texels.map(|&[a, b, c, _]| if is_reversed { [c, b, a] } else { [a, b, c] }).collect(),
-        })
+        Image { size, pixels: texels.map(|&[a, b, c, _]| if is_reversed { [c, b, a] } else { [a, b, c] }).collect() }
     }
+}
+
+fn row_bytes(texture: &wgpu::Texture) -> u32 {
+    (4 * texture.width()).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT)
+}
+
+fn send_for(gpu: &Gpu, texture: &wgpu::Texture) -> Result<Download> {
+    Download::of(gpu, u64::from(row_bytes(texture)) * u64::from(texture.height()), |encoder, buffer| {
+        let layout =
+            wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(row_bytes(texture)), rows_per_image: None };
+        encoder.copy_texture_to_buffer(
+            texture.as_image_copy(),
+            wgpu::TexelCopyBufferInfo { buffer, layout },
+            texture.size(),
+        );
+    })
 }

@@ -1,7 +1,7 @@
 //! Fits the top of a scale to a sample of the balls, which comes from the GPU with no wait.
 
 use crate::Result;
-use crate::base::device::{Download, Gpu};
+use crate::base::{device::Gpu, waiting::Download};
 use crate::state::readout::{Page, Readout};
 
 /// A sample is so many runs of so many records from each page.
@@ -55,5 +55,5 @@ pub fn send_for_sample(gpu: &Gpu, pages: &[Page]) -> Result<Option<Download>> {
             filled += length;
         }
     };
-    (size > 0).then(|| gpu.copy_out(size, copy)).transpose()
+    (size > 0).then(|| Download::of(gpu, size, copy)).transpose()
 }

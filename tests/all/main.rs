@@ -5,6 +5,7 @@
 mod common;
 
 mod adapting;
+mod asynchronous;
 mod bad_scenes;
 mod bars;
 mod bodies;

@@ -150,8 +150,13 @@ fn things_are_moved_turned_resized_copied_joined_and_deleted() {
     assert_near!(second.center_of_mass.distance([3.2, 0.7].into()), 0.0, 0.06, "it and its rod are round the pointer");
     assert!(text.contains("between = [\"body 1\"]\nat = [[1, 2], [1, 2.8]]") && !text.contains("wall"), "{text}");
 
-    // A joint goes with what it holds.
+    // A joint follows a position that is typed.
     desktop.click(at(1.4, 2.1));
+    type_into(&desktop, 1, "1.5");
+    desktop.xdotool("key Left key Left key Left");
+    assert!(saved(&desktop, "moved.toml").contains("at = [[1, 2], [1, 2.8]]"));
+
+    // A joint goes with what it holds.
     desktop.xdotool("key ctrl+x");
     let text = saved(&desktop, "4.toml");
     assert!(
@@ -171,7 +176,7 @@ fn a_table_gets_patches_and_zones_and_a_wrong_edit_is_refused() {
     type_into(&desktop, 1, "7");
     desktop.wait_for_title("7 balls");
     type_into(&desktop, 1, "100000");
-    wait_for("the refusal", || desktop.log().contains("error: fill 0: ").then_some(()));
+    wait_for("the refusal", || desktop.log().contains("error: fill #0: ").then_some(()));
     type_into(&desktop, 1, "1,000");
     wait_for("the other", || desktop.log().contains("could mean two things").then_some(()));
     let text = saved(&desktop, "table.toml");

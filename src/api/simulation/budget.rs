@@ -1,10 +1,12 @@
 //! Advancing as far as a frame has time for.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use web_time::Instant;
 
 use super::Simulation;
 use crate::backend::{Backend, Pace};
-use crate::{Result, state::control::Control};
+use crate::{Result, base::device::IS_BROWSER, state::control::Control};
 
 /// With a fixed step, no tick holds the host back. It then stays within this many steps of the GPU.
 const LONGEST_QUEUE: u64 = 2048;
@@ -28,6 +30,10 @@ impl Simulation {
                 break;
             }
             if self.steps == before {
+                // In a browser nothing arrives until this call has returned.
+                if IS_BROWSER {
+                    break;
+                }
                 std::thread::yield_now();
             }
             // The next lap is to take half of what is left, since steps differ in their cost.

@@ -1,5 +1,6 @@
 //! The one handle that users hold.
 
+mod asynchronous;
 mod balls;
 mod budget;
 mod machine;

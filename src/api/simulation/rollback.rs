@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Simulation, touches::Touches};
 use crate::model::{Body, Model};
 use crate::state::{State, checkpoint::Notes, control::Control};
-use crate::{Result, Scene, dynamics::IdAllocator};
+use crate::{Result, Scene, backend::OpenBackend, dynamics::IdAllocator};
 
 /// One moment of a [`Simulation`], kept in memory to go back to: its balls and contacts, its machine, and its walls, materials and gravity.
 ///
@@ -75,6 +75,20 @@ impl Simulation {
         _ = self.stepper.finish();
         self.stepper.cancel();
         self.stepper.restart(checkpoint.model.clone(), &checkpoint.state)?;
+        self.go_on_from(checkpoint);
+        Ok(())
+    }
+
+    /// Goes back to a checkpoint on the CPU stepper, with no word to a GPU that has been lost.
+    #[doc(hidden)]
+    pub fn restore_on_cpu(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+        (self.stepper, self.adapter) = (OpenBackend::Cpu.stepper(&checkpoint.model, &checkpoint.state)?, None);
+        self.go_on_from(checkpoint);
+        Ok(())
+    }
+
+    /// Call this once the stepper has the checkpoint's state.
+    fn go_on_from(&mut self, checkpoint: &Checkpoint) {
         let readback = self.stepper.readback();
         (readback.surveys, readback.samples, readback.watched, readback.everything) = Default::default();
         (self.notes, self.touches) = (checkpoint.notes.clone(), checkpoint.touches.clone());
@@ -84,6 +98,5 @@ impl Simulation {
         let Checkpoint { scene, model, state, control, bodies, ids, time, .. } = checkpoint;
         (self.scene, self.model, self.control) = (scene.clone(), model.clone(), control.clone());
         (self.bodies, self.ids, self.steps, self.time) = (bodies.clone(), *ids, state.step, *time);
-        Ok(())
     }
 }

@@ -38,7 +38,9 @@ mod tiles;
 mod tiling;
 mod wall_contacts;
 
-use std::{sync::Arc, time::Instant};
+use std::sync::Arc;
+
+use web_time::Instant;
 
 use balls::{Balls, Bank};
 use fearless_simd::Level;
@@ -111,7 +113,7 @@ pub fn instruction_set() -> &'static str {
     #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
     let sets = [(level.as_avx512().is_some(), "AVX-512"), (level.as_avx2().is_some(), "AVX2"), (true, "SSE")];
     #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
-    let sets = [(cfg!(target_arch = "aarch64") && !level.is_fallback(), "NEON")];
+    let sets = [(!level.is_fallback(), if cfg!(target_arch = "aarch64") { "NEON" } else { "SIMD128" })];
     sets.into_iter().find(|&(is_there, _)| is_there).map_or("no SIMD", |(_, name)| name)
 }
 

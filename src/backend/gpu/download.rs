@@ -1,10 +1,12 @@
 //! Reads the GPU's buffers back into a [`State`].
 
+use bytemuck::cast_slice;
 use glam::{DQuat, DVec2, Vec2};
 
 use super::page::{INDEX_MASK, LOWER_ID, ReadPage};
 use super::{GpuStepper, abi::*, buffers::Lists, machine};
 use crate::backend::units::{angle_in_radians, extras_in};
+use crate::base::{device::Gpu, waiting::Download};
 use crate::contact::History;
 use crate::model::{Ball, Body, Model, Rest};
 use crate::{Result, dynamics::walls::WallContact, state::State};
@@ -62,19 +64,44 @@ fn unpack(model: &Model, place: Place, motions: &[Motion], cold: &[Cold]) -> Bal
     ball
 }
 
+/// The buffers of a state that have come to the host so far, and the one on its way. They come one at a time, to spare memory.
+#[derive(Default)]
+pub struct Fetch {
+    arrived: Vec<Vec<u32>>,
+    coming: Option<Download>,
+}
+
+impl Fetch {
+    /// If it may not wait, it goes on at the next call from where it was.
+    fn all(&mut self, gpu: &Gpu, buffers: &[&wgpu::Buffer]) -> Result<Vec<Vec<u32>>> {
+        while let Some(buffer) = buffers.get(self.arrived.len()) {
+            let coming = self.coming.take().map_or_else(|| Download::of_buffer(gpu, buffer), Ok)?;
+            self.arrived.push(self.coming.insert(coming).finish(gpu)?);
+            self.coming = None;
+        }
+        Ok(std::mem::take(&mut self.arrived))
+    }
+}
+
 /// Copies the whole state to the host. No submission may be in flight.
-pub fn state(stepper: &GpuStepper) -> Result<State> {
-    let GpuStepper { gpu, buffers, params, .. } = stepper;
+pub fn state(stepper: &mut GpuStepper) -> Result<State> {
+    let GpuStepper { gpu, buffers, params, fetch, schedule, .. } = stepper;
+    let (banks, has_bodies) = (schedule.done.banks, params.bodies + params.members > 0);
+    let mut wanted = vec![&buffers.places[banks.state], &buffers.motions[banks.state], &buffers.cold[banks.lists]];
+    wanted.extend(
+        buffers.lists[banks.lists].iter().map(|page| &page.buffer).chain(has_bodies.then_some(&buffers.bodies)),
+    );
+    let mut words = fetch.all(gpu, &wanted)?.into_iter();
+    let mut next = || words.next().unwrap_or_default();
+
+    let GpuStepper { buffers, params, .. } = &*stepper;
     let (cursor, page_length) = (&stepper.schedule.done, params.page_length as usize);
     let (space, widths) = (&cursor.model.space, Widths::of(&cursor.model));
-    let places: Vec<Place> = gpu.read(&buffers.places[cursor.banks.state])?;
-    let motions: Vec<Motion> = gpu.read(&buffers.motions[cursor.banks.state])?;
-    let cold: Vec<Cold> = gpu.read(&buffers.cold[cursor.banks.lists])?;
-    let lists = &buffers.lists[cursor.banks.lists];
-    let read = |it: &Lists| {
-        Ok(ReadPage { words: gpu.read(&it.buffer)?, length: params.page_length, slots: it.slots, step: cursor.step })
-    };
-    let pages: Vec<ReadPage> = lists.iter().map(read).collect::<Result<_>>()?;
+    let [places, motions, cold] = [next(), next(), next()];
+    let (places, motions, cold): (&[Place], &[Motion], &[Cold]) =
+        (cast_slice(&places), cast_slice(&motions), cast_slice(&cold));
+    let read = |it: &Lists| ReadPage { words: next(), length: params.page_length, slots: it.slots, step: cursor.step };
+    let pages = Vec::from_iter(buffers.lists[banks.lists].iter().map(read));
 
     let is_present = |index: &usize| places[*index].flags & GONE == 0;
     let id = |index: usize| cold[index * widths.cold].id;
@@ -110,7 +137,7 @@ pub fn state(stepper: &GpuStepper) -> Result<State> {
     }
     state.pairs.sort_unstable_by_key(|&(ids, _)| ids);
 
-    let rows: Vec<Row> = if params.bodies + params.members == 0 { Vec::new() } else { gpu.read(&buffers.bodies)? };
+    let rows: Vec<Row> = bytemuck::pod_collect_to_vec(&next());
     let machine = machine::Rows::new(&cursor.model, &rows[(params.machine_at as usize).min(rows.len())..]);
     for (body, &[motion, [_, first_part, _, member]]) in stepper.bodies.iter().zip(rows.as_chunks().0) {
         let of_first_part = || {

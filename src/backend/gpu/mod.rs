@@ -38,7 +38,7 @@ use super::grids::{Census, room_for};
 use super::{Backend, Change, Costs, Pace, Query, Readback, Stepper, runaway, units::radius_in_quanta};
 use crate::model::{Body, Model};
 use crate::state::{State, Tally, readout::Look};
-use crate::{Error, Result, base::device::Gpu, contact::Law};
+use crate::{Error, ErrorKind, Result, base::device::Gpu, base::waiting::unless_blocked, contact::Law};
 
 /// One submission runs while the next is encoded, and a third covers a late wake-up.
 const IN_FLIGHT_WHEN_WAITING: usize = 3;
@@ -84,6 +84,7 @@ pub struct GpuStepper {
     /// What was last drawn.
     look: Look,
     timer: Option<Timer>,
+    fetch: download::Fetch,
     counters: Counters,
     /// Once the run has failed, every later call says why.
     failure: Option<Error>,
@@ -128,6 +129,7 @@ impl GpuStepper {
             readback: Readback::default(),
             look: Look::default(),
             timer: None,
+            fetch: Default::default(),
             counters: Counters::default(),
             failure: None,
             written: None,
@@ -160,7 +162,7 @@ impl GpuStepper {
         self.in_flight[0].is_void = true;
         self.counters = Counters::default();
         self.set_halt(0)?;
-        self.work(Pace::Slice)
+        unless_blocked(self.work(Pace::Slice))
     }
 
     fn compile_ahead(&mut self, model: &Model) {
@@ -294,7 +296,8 @@ impl GpuStepper {
         self.gpu.poll(None)?;
         self.land()?;
         if pace == Pace::Submit {
-            return self.send_up_to(if self.awaits_shaders() { 0 } else { MOST_IN_FLIGHT });
+            // Moving into larger buffers takes the state. Where that cannot be waited for, the steps go on once it is here.
+            return unless_blocked(self.send_up_to(if self.awaits_shaders() { 0 } else { MOST_IN_FLIGHT }));
         }
         self.send_up_to(IN_FLIGHT_WHEN_WAITING)?;
         if let Some(oldest) = self.in_flight.front() {
@@ -358,7 +361,10 @@ impl Stepper for GpuStepper {
 
     fn work(&mut self, pace: Pace) -> Result<()> {
         if self.failure.is_none() {
-            self.failure = self.try_work(pace).err();
+            match self.try_work(pace) {
+                Err(error) if error.kind() == ErrorKind::WouldBlock => return Err(error),
+                outcome => self.failure = outcome.err(),
+            }
         }
         self.failure.clone().map_or(Ok(()), Err)
     }

@@ -7,7 +7,7 @@ use super::schedule::{Cursor, Planned, Task};
 use super::stages::{Dispatch, Stage};
 use super::{GpuStepper, machine, payload, readback::answer_rows, tables, timing};
 use super::{abi::row_bytes, buffers::OP_STRIDE};
-use crate::{Result, backend::Query, base::device::Download, contact::Law, model::Model, model::sleep::SleepLimits};
+use crate::{Result, backend::Query, base::waiting::Download, contact::Law, model::Model, model::sleep::SleepLimits};
 
 const REBUILD: &[Stage] =
     &[Stage::Mark, Stage::Count, Stage::Scan, Stage::Scatter, Stage::Link, Stage::Carry, Stage::FindParts];
@@ -144,6 +144,9 @@ impl GpuStepper {
 
     /// Submits a batch, which must not be empty.
     pub(super) fn send(&mut self, batch: Vec<Planned>) -> Result<()> {
+        if batch.iter().any(|op| !matches!(op.task, Task::Instances | Task::Readouts(_))) {
+            self.fetch = Default::default();
+        }
         let gpu = self.gpu.clone();
         let sent = gpu.guard(|| self.encode_and_submit(batch))?;
         self.in_flight.push_back(sent);

@@ -1,20 +1,13 @@
 //! `trundle compare`
 
 use serde_json::json;
-use trundle::internal::{Fault, OpenBackend, brief, built_in, compare};
+use trundle::internal::{Fault, OpenBackend, built_in, compare};
 use trundle::{Backend, Error, ErrorKind, Result};
 
 use super::flags::{self, BackendFlags, Duration, SceneEdits};
 use super::progress::{Progress, note_if_long};
-use super::report::{Report, adapter_json, backend_text};
-
-/// These keep the default under a minute, on a software adapter too.
-const DEFAULT_BALLS: usize = 2000;
-const DEFAULT_SECONDS: f64 = 5.0;
-const MOST_DEFAULT_STEPS: u64 = 60_000;
-const MOST_DEFAULT_BALL_STEPS: u64 = 12_000_000;
-/// This many steps are enough for the lowest rows of any scene to land.
-const FEWEST_DEFAULT_STEPS: u64 = 400;
+use super::report::{Report, adapter_json};
+use crate::verdicts::{COMPARED_BALLS, backend_text, comparison_text, only_skips_fail, steps_to_compare};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -33,15 +26,14 @@ pub struct Arguments {
 }
 
 pub fn execute(arguments: &Arguments) -> Result<Report> {
-    let balls = arguments.edits.balls.or(built_in::find(&arguments.scene).ok().map(|it| it.balls.min(DEFAULT_BALLS)));
+    let balls = arguments.edits.balls.or(built_in::find(&arguments.scene).ok().map(|it| it.balls.min(COMPARED_BALLS)));
     let scene = arguments.edits.overrides.load(&arguments.scene, balls)?;
     let opened = arguments.backend.open(Backend::Gpu, scene.ball_count())?;
     let simulation = flags::start(&scene, &opened)?;
     let (backend, adapter) = (simulation.backend(), simulation.adapter().cloned());
 
     let (balls, dt, start) = (simulation.ball_count(), simulation.time_step(), (simulation.steps(), simulation.time()));
-    let affordable = MOST_DEFAULT_BALL_STEPS / scene.expected_balls().max(balls).max(1) as u64;
-    let by_default = affordable.clamp(FEWEST_DEFAULT_STEPS, MOST_DEFAULT_STEPS).min((DEFAULT_SECONDS / dt) as u64);
+    let by_default = steps_to_compare(&scene, &simulation);
     let end = arguments.duration.end(&simulation)?;
     let steps_to = |time: f64| ((time - simulation.time_at(start.0)) / dt).round() as u64;
     let steps = end.map_or(by_default, |end| steps_to(end.time).min(end.step - start.0));
@@ -54,25 +46,8 @@ pub fn execute(arguments: &Arguments) -> Result<Report> {
         arguments.scene,
         backend_text(backend, adapter.as_ref())
     );
-    text += &format!("{:<20} {:>10} {:>10}\n", "check", "error", "limit");
-    for check in &found.checks {
-        let name = format!("{} {}", check.group.replace('_', " "), check.name);
-        let verdict = if check.passes() { "ok" } else { "FAIL" };
-        text += &format!(
-            "{name:<20} {:>10} {:>10}  {verdict:<4}  {}\n",
-            brief(check.error),
-            brief(check.limit),
-            check.unit
-        );
-    }
-    let only_skips_fail = found.checks.iter().all(|check| check.passes() || check.name == "skipped");
-    let verdict = match found.agrees() {
-        true => "agrees with",
-        false if only_skips_fail => "could NOT be checked against",
-        false => "does NOT agree with",
-    };
-    let subject = if adapter.is_some() { "GPU" } else { "CPU stepper" };
-    text += &format!("The {subject} {verdict} the reference; {} contacts were checked.\n", found.contacts_checked);
+    let [table, sentence] = comparison_text(&found, backend);
+    text += &format!("{table}{sentence}\n");
 
     let checks = found.checks.iter().map(|check| {
         json!({ "check": check.group, "name": check.name, "error": check.error, "limit": check.limit, "pass": check.passes() })
@@ -91,7 +66,7 @@ pub fn execute(arguments: &Arguments) -> Result<Report> {
     let failure = (!found.agrees()).then(|| {
         let failed: Vec<_> =
             found.checks.iter().filter(|it| !it.passes()).map(|it| format!("{} {}", it.group, it.name)).collect();
-        let reason = if only_skips_fail { "; too many balls just touch, where rounding decides" } else { "" };
+        let reason = if only_skips_fail(&found) { "; too many balls just touch, where rounding decides" } else { "" };
         let cause = found.objection.unwrap_or_else(|| format!("over the limit: {}{reason}", failed.join(", ")));
         Error::new(ErrorKind::Simulation, format!("the comparison failed: {cause}"))
     });

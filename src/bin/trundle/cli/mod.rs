@@ -17,12 +17,14 @@ mod view;
 
 use std::process::ExitCode;
 
-pub use allocator::Allocator;
 use clap::{Parser, Subcommand};
 use report::{Report, print, tell};
 use trundle::ErrorKind;
 
 use crate::bad_input;
+
+#[global_allocator]
+static ALLOCATOR: allocator::Allocator = allocator::Allocator;
 
 /// Simulates and draws up to millions of rolling balls on any GPU.
 ///

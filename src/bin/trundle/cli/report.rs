@@ -3,8 +3,8 @@
 use std::{fmt::Display, io::Write};
 
 use serde_json::{Value, json};
-use trundle::internal::{device, instruction_set};
-use trundle::{Backend, Error, ErrorKind, Result};
+use trundle::internal::device;
+use trundle::{Error, ErrorKind, Result};
 
 pub struct Report {
     pub text: String,
@@ -43,15 +43,4 @@ pub fn tell(line: impl Display) {
 pub fn adapter_json(info: &wgpu::AdapterInfo) -> Value {
     let driver = format!("{} {}", info.driver, info.driver_info);
     json!({ "name": info.name, "api": info.backend.to_str(), "kind": device::kind(info), "driver": driver.trim() })
-}
-
-pub fn backend_text(backend: Backend, adapter: Option<&wgpu::AdapterInfo>) -> String {
-    match (backend, adapter) {
-        (_, Some(info)) => format!("gpu, {}", device::describe(info)),
-        (Backend::Cpu, None) => {
-            let threads = rayon::current_num_threads();
-            format!("cpu (f32, {}, {threads} thread{})", instruction_set(), if threads == 1 { "" } else { "s" })
-        }
-        _ => "reference (f64, one thread)".into(),
-    }
 }

@@ -5,12 +5,11 @@ use trundle::internal::{OpenBackend, brief};
 use trundle::{Backend, Error, ErrorKind, Result, Scene};
 
 use super::flags::{self, BackendFlags, Duration, End, Overrides};
-use super::report::{Report, backend_text};
+use super::report::Report;
 use super::summary::{Summary, summarise};
 use super::{progress::Progress, timings};
 use crate::bad_input;
-
-const DEFAULT_STEPS: u64 = 500;
+use crate::verdicts::{STRESS_STEPS, backend_text};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -82,7 +81,7 @@ fn measure(
 ) -> Result<Report> {
     let mut simulation = flags::start(scene, opened)?;
     let end = arguments.duration.end(&simulation)?;
-    let end = end.unwrap_or(End::at_step(simulation.steps() + DEFAULT_STEPS));
+    let end = end.unwrap_or(End::at_step(simulation.steps() + STRESS_STEPS));
     simulation.start_timer()?;
     let mut progress = Progress::new(format!("{} balls", scene.ball_count()), &simulation, opened, end);
     progress.finish(&mut simulation)?;

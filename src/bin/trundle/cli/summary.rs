@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 use trundle::{Measurements, Simulation, Snapshot, internal::brief};
 
 use super::progress::Progress;
-use super::report::{Report, adapter_json, backend_text};
+use super::report::{Report, adapter_json};
+use crate::verdicts::backend_text;
 
 pub struct Summary {
     pub totals: Measurements,

@@ -6,9 +6,8 @@ use trundle::Result;
 use super::flags::{self, BackendFlags, ColorFlags, Duration, SceneEdits};
 use super::report::{Report, tell};
 use super::run;
-use crate::viewer::{Display, Plan, Source};
+use crate::viewer::{DEFAULT_SCENE, Plan, Source, host::Display};
 
-const DEFAULT_SCENE: &str = "avalanche";
 /// The balls and seconds that are run when there is no display: a few seconds' work for the slowest backend.
 const HEADLESS: (usize, f64) = (5000, 3.0);
 
@@ -71,9 +70,8 @@ fn show(arguments: &Arguments, display: Display) -> Result<Report> {
         paused: arguments.paused,
         has_timeline: !arguments.no_timeline,
         coloring: arguments.colors.coloring()?,
-        on_open: flags::note_if_software,
         tell: |line| tell(line),
     };
-    let outcome = display.show(plan)?;
+    let outcome = display.show(plan, flags::note_if_software)?;
     Ok(Report::new(String::new(), json!({ "time": outcome.time, "mean_frame": outcome.mean_frame })))
 }

@@ -1,10 +1,12 @@
 //! A whole picture, for a window or a file: the scene in some colouring, and egui's shapes over it.
 
 mod legend;
+mod surround;
 pub mod theme;
 
 use glam::{DVec2, UVec2};
 pub use legend::legend;
+use surround::Surround;
 use trundle::internal::{Gpu, cleared_pass, read_texture};
 use trundle::{Camera, Coloring, Image, Prepared, Renderer, Result, Simulation};
 
@@ -31,6 +33,7 @@ pub struct Painter {
     format: wgpu::TextureFormat,
     renderer: Renderer,
     overlay: egui_wgpu::Renderer,
+    surround: Surround,
     /// The textures that the last frame was the last to use.
     spent_textures: Vec<egui::TextureId>,
 }
@@ -42,6 +45,7 @@ impl Painter {
         Ok(Self {
             renderer: Renderer::new(&gpu.device, &gpu.queue, format)?,
             overlay: gpu.guard(|| egui_wgpu::Renderer::new(&gpu.device, format, options))?,
+            surround: gpu.guard(|| Surround::new(gpu, format))?,
             spent_textures: Vec::new(),
             gpu: gpu.clone(),
             format,
@@ -84,6 +88,7 @@ impl Painter {
             let mut encoder = device.create_command_encoder(&Default::default());
             let uploads = self.overlay.update_buffers(device, queue, &mut encoder, shapes, &screen);
             let mut pass = cleared_pass(&mut encoder, target);
+            self.surround.draw(&mut pass, *size, [*corner, corner + camera.size]);
             if let Some(balls) = balls.as_ref().filter(|_| (corner + camera.size).cmple(*size).all()) {
                 let (corner, extent) = (corner.as_vec2(), camera.size.as_vec2());
                 pass.set_viewport(corner.x, corner.y, extent.x, extent.y, 0.0, 1.0);

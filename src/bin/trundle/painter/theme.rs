@@ -5,7 +5,7 @@ use egui::{Color32, CornerRadius, FontId, Frame, Margin, Stroke, TextStyle};
 pub const TEXT: Color32 = Color32::from_rgb(214, 219, 228);
 pub const FAINT: Color32 = Color32::from_rgb(140, 148, 163);
 pub const ACCENT: Color32 = Color32::from_rgb(38, 98, 140);
-const PANEL: Color32 = Color32::from_rgb(27, 31, 41);
+pub const PANEL: Color32 = Color32::from_rgb(27, 31, 41);
 const RULE: Color32 = Color32::from_rgb(52, 58, 72);
 
 /// From Okabe and Ito's palette, whose colours stay apart in every common kind of colour blindness.

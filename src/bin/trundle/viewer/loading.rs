@@ -1,10 +1,11 @@
 //! Where a scene comes from, and starting it without holding up the window.
 
 use std::sync::{Arc, mpsc};
-use std::{path::PathBuf, time::Duration, time::Instant, time::SystemTime};
+use std::{path::PathBuf, time::Duration, time::SystemTime};
 
 use trundle::internal::{AdapterChoice, BuiltIn, Gpu, OpenBackend, built_in, device};
 use trundle::{Backend, Result, Scene, Simulation};
+use web_time::Instant;
 
 use super::{probe, workshop::draft::Draft};
 use crate::bad_input;
@@ -181,7 +182,12 @@ impl Loading {
     pub fn outcome(&self) -> Option<Result<Loaded>> {
         // Most edits take no longer than this, and so are in the very next picture.
         const PATIENCE: Duration = Duration::from_millis(40);
-        match self.outcome.recv_timeout(PATIENCE.saturating_sub(self.since.elapsed())) {
+        // A page's loads are over at once, and its standard library has no clock to wait by.
+        match self
+            .outcome
+            .try_recv()
+            .or_else(|_| self.outcome.recv_timeout(PATIENCE.saturating_sub(self.since.elapsed())))
+        {
             Ok(outcome) => Some(outcome),
             Err(mpsc::RecvTimeoutError::Timeout) => None,
             Err(mpsc::RecvTimeoutError::Disconnected) => {

@@ -1,8 +1,10 @@
-//! The desktop viewer: the event loop, and what it opens.
+//! The viewer. All that differs between a window and a page is in its `host`: `desktop/` or `browser/`.
 
-mod frames;
+mod backlog;
 mod gestures;
-mod input;
+#[cfg_attr(not(target_family = "wasm"), path = "desktop/mod.rs")]
+#[cfg_attr(target_family = "wasm", path = "browser/mod.rs")]
+pub mod host;
 mod instruments;
 mod loading;
 mod pacing;
@@ -10,26 +12,25 @@ mod probe;
 mod quantities;
 mod recording;
 mod records;
-mod recovery;
 mod reference_run;
 mod run;
 mod screen;
 mod selection;
+mod show;
 mod state;
 mod stopwatch;
 mod timeline;
 mod tools;
+mod trials;
 mod ui;
 mod view;
 mod workshop;
 
-use frames::FrameLoop;
 pub use loading::Source;
-use run::Outcome;
-use trundle::internal::{AdapterChoice, Gpu};
-use trundle::{Backend, Coloring, Error, ErrorKind, Result};
-use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
-use winit::{application::ApplicationHandler, event::WindowEvent, window::WindowId};
+use trundle::internal::AdapterChoice;
+use trundle::{Backend, Coloring};
+
+pub const DEFAULT_SCENE: &str = "avalanche";
 
 /// What to show, and how.
 pub struct Plan {
@@ -41,83 +42,9 @@ pub struct Plan {
     pub paused: bool,
     pub has_timeline: bool,
     pub coloring: Coloring,
-    /// Hears of the GPU, once the window is up.
-    pub on_open: fn(&Gpu),
     /// Hears each notice that the window shows.
     pub tell: fn(&str),
 }
 
-/// A connection to the desktop.
-pub struct Display(EventLoop<()>);
-
-fn no_display(cause: impl std::fmt::Display) -> Error {
-    // winit's errors begin with a place in its own source.
-    let cause = cause.to_string();
-    let cause = cause.split_once(".rs:").and_then(|(_, rest)| rest.split_once(": ")).map_or(&*cause, |(_, rest)| rest);
-    Error::new(ErrorKind::NoDevice, format!("there is no usable display: {cause}"))
-}
-
-impl Display {
-    pub fn open() -> Result<Self> {
-        // A missing keyboard library is a panic inside winit, and not worth showing as one.
-        let hook = std::panic::take_hook();
-        std::panic::set_hook(Box::new(|_| ()));
-        let opened = std::panic::catch_unwind(EventLoop::new);
-        std::panic::set_hook(hook);
-        let opened = opened.map_err(|panic| {
-            let said = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            let advice = "a window library may be missing (Debian: libxkbcommon-x11-0)";
-            no_display(format!("{}; {advice}", said.unwrap_or("winit has failed")))
-        })?;
-        opened.map(Self).map_err(no_display)
-    }
-
-    /// Runs until the window is closed.
-    pub fn show(self, plan: Plan) -> Result<Outcome> {
-        let mut app = App { plan: Some(plan), show: None, outcome: Ok(Outcome::default()) };
-        self.0.set_control_flow(ControlFlow::Wait);
-        self.0.run_app(&mut app).map_err(no_display)?;
-        app.outcome
-    }
-}
-
-struct App {
-    plan: Option<Plan>,
-    show: Option<FrameLoop>,
-    outcome: Result<Outcome>,
-}
-
-impl App {
-    fn carry_on(&mut self, event_loop: &ActiveEventLoop, show: Result<FrameLoop>) {
-        match show {
-            Ok(show) if !show.state.is_closing => return self.show = Some(show),
-            // The surface goes here, while the display is still connected.
-            Ok(mut show) => {
-                show.state.end_recording();
-                self.outcome = show.state.run.outcome();
-            }
-            Err(error) => self.outcome = Err(error),
-        }
-        event_loop.exit();
-    }
-}
-
-impl ApplicationHandler for App {
-    fn resumed(&mut self, event_loop: &ActiveEventLoop) {
-        if let Some(plan) = self.plan.take() {
-            self.carry_on(event_loop, FrameLoop::open(event_loop, plan));
-        }
-    }
-
-    fn window_event(&mut self, event_loop: &ActiveEventLoop, window: WindowId, event: WindowEvent) {
-        if let Some(mut show) = self.show.take_if(|show| show.screen.window.id() == window) {
-            let handled = show.handle(&event).and_then(|()| show.on_wanted_adapter(event_loop));
-            self.carry_on(event_loop, handled);
-        }
-    }
-
-    fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
-        let wake = self.show.as_mut().and_then(FrameLoop::tend);
-        event_loop.set_control_flow(wake.map_or(ControlFlow::Wait, ControlFlow::WaitUntil));
-    }
-}
+/// Long work for the host to run beside the frames. It is given something to call now and then, in which a page draws.
+type Work = Box<dyn FnOnce(&dyn Fn()) + Send>;

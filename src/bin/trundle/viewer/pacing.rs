@@ -1,7 +1,7 @@
 //! How far to advance in each frame: at the wanted speed if the machine can, and otherwise only as far as
 //! keeps the window answering.
 
-use std::time::Instant;
+use web_time::Instant;
 
 /// In seconds: frames longer than this get fewer steps.
 const SLOWEST_FRAME: f64 = 1.0 / 25.0;
@@ -75,7 +75,9 @@ impl Pacing {
 
 #[cfg(test)]
 mod tests {
-    use std::time::{Duration, Instant};
+    use std::time::Duration;
+
+    use web_time::Instant;
 
     use super::{Pacing, Stepping};
 

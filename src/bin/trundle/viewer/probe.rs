@@ -1,8 +1,9 @@
 //! Sizes the default scene by short timings of what this machine can do.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use trundle::{Result, Scene, Simulation};
+use web_time::Instant;
 
 const LONG_ENOUGH: Duration = Duration::from_millis(60);
 /// A scene is lively at this real-time factor. It is probed before its balls touch, and with no drawing.

@@ -1,10 +1,11 @@
 //! A scene in motion, and all that is being measured of it.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use glam::DVec2;
 use trundle::{BallState, Error, ErrorKind, Event, Result, Scene, Simulation, internal::OpenBackend};
+use web_time::Instant;
 
 use super::loading::{Loaded, Source, Stamp, with_imports};
 use super::pacing::{Pacing, Stepping};
@@ -13,8 +14,10 @@ use super::reference_run::{self, ReferenceRun};
 use super::{quantities, selection::Selection, stopwatch::Stopwatch, timeline::Timeline};
 
 /// Measuring the energy takes no more than one part in so many of the time.
-const MEASURING_SHARE: u32 = 8;
+const MEASURING_SHARE: u32 = 30;
 const SHORTEST_MEASURING: Duration = Duration::from_millis(30);
+
+const SHORTEST_KEEPING: Duration = Duration::from_millis(500);
 
 /// As many as the plots have colours for.
 pub const MOST_SELECTED: usize = 6;
@@ -45,18 +48,12 @@ pub struct Run {
     /// How many of the simulation's warnings have been shown.
     pub warnings_told: usize,
     pub stopwatch: Stopwatch,
+    changes_kept: (u64, Instant),
     next_measuring: Instant,
     /// The step and the count of changes at the last measuring.
     counted_at: Option<(u64, u64)>,
     /// Whether the left flipper is held up, and the right one.
     flipped: [bool; 2],
-}
-
-/// How far it had come when the window was closed, and the mean seconds of its frames.
-#[derive(Default)]
-pub struct Outcome {
-    pub time: f64,
-    pub mean_frame: Option<f64>,
 }
 
 /// What a frame asks of a run.
@@ -90,6 +87,7 @@ impl Run {
             reference: None,
             failure: None,
             warnings_told: 0,
+            changes_kept: (0, Instant::now()),
             next_measuring: Instant::now(),
             counted_at: None,
             flipped: [false; 2],
@@ -105,12 +103,6 @@ impl Run {
 
     pub fn stamp_now(&self) -> Option<Stamp> {
         Some(with_imports(self.source.stamp()?, &self.scene))
-    }
-
-    pub fn outcome(&self) -> Result<Outcome> {
-        let [seconds, frames] = self.pacing.totals;
-        let outcome = Outcome { time: self.simulation.time(), mean_frame: (frames > 0.0).then(|| seconds / frames) };
-        self.failure.clone().map_or(Ok(outcome), Err)
     }
 
     /// Does something unless the run has failed. If that fails it, only a failure of the device is passed on.
@@ -149,6 +141,15 @@ impl Run {
     pub fn go_on(&mut self) -> Result<&mut Simulation> {
         self.forget_future(false);
         self.timeline.renew_last(&mut self.simulation).map(|()| &mut self.simulation)
+    }
+
+    /// Keeps a moment in the timeline if it has been changed since the last call, but no more often than a slider can bear.
+    pub fn keep_changes(&mut self) -> Result<()> {
+        let (changes, time) = self.changes_kept;
+        if changes == self.changes || time.elapsed() < SHORTEST_KEEPING {
+            return Ok(());
+        }
+        self.timeline.keep(&mut self.simulation).map(|()| self.changes_kept = (self.changes, Instant::now()))
     }
 
     /// Goes to the moment that is nearest to a time. That also undoes a failure.

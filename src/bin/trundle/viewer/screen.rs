@@ -1,14 +1,11 @@
-//! The window, its surface and its device.
-
-use std::sync::Arc;
+//! The surface that the viewer draws on, and its device.
 
 use glam::UVec2;
-use trundle::internal::{AdapterChoice, Gpu, device};
+use trundle::internal::Gpu;
 use trundle::{Error, ErrorKind, Result};
 use wgpu::CurrentSurfaceTexture as Current;
-use winit::{dpi::LogicalSize, event_loop::ActiveEventLoop, window::Window};
 
-use super::no_display;
+use super::host::Target;
 
 /// The best first. A screenshot needs eight bits a channel.
 const FORMATS: [wgpu::TextureFormat; 4] = {
@@ -17,54 +14,43 @@ const FORMATS: [wgpu::TextureFormat; 4] = {
 };
 
 pub struct Screen {
-    pub window: Arc<Window>,
     pub gpu: Gpu,
-    /// Every adapter that could draw this window, the present one among them.
+    /// Every adapter that could draw here, the present one among them.
     pub adapters: Vec<wgpu::AdapterInfo>,
-    instance: wgpu::Instance,
     surface: wgpu::Surface<'static>,
+    pub target: Target,
     configuration: wgpu::SurfaceConfiguration,
     is_configured: bool,
 }
 
+pub fn no_display(cause: impl std::fmt::Display) -> Error {
+    // winit's errors begin with a place in its own source.
+    let cause = cause.to_string();
+    let cause = cause.split_once(".rs:").and_then(|(_, rest)| rest.split_once(": ")).map_or(&*cause, |(_, rest)| rest);
+    Error::new(ErrorKind::NoDevice, format!("there is no usable display: {cause}"))
+}
+
 impl Screen {
-    pub fn open(event_loop: &ActiveEventLoop, choice: &AdapterChoice) -> Result<Self> {
-        // It is shown once the first scene is ready, since until then it could not answer.
-        let attributes = Window::default_attributes().with_title("Trundle").with_visible(false);
-        let attributes = attributes.with_inner_size(LogicalSize::new(1280, 720));
-        let window = Arc::new(event_loop.create_window(attributes).map_err(no_display)?);
-        let display = Box::new(event_loop.owned_display_handle());
-        let instance = device::instance(wgpu::InstanceDescriptor::new_with_display_handle(display))?;
-        // With no adapter at all there is no surface either, and the adapter is the cause to name.
-        let surface = instance.create_surface(window.clone());
-        let adapter = choice.pick(&instance, surface.as_ref().ok())?;
-        let surface = surface.map_err(no_display)?;
+    pub async fn open(target: Target, surface: wgpu::Surface<'static>, adapter: &wgpu::Adapter) -> Result<Self> {
         let mut configuration =
-            surface.get_default_config(&adapter, 1, 1).ok_or_else(|| no_display("the GPU cannot draw to it"))?;
-        let formats = surface.get_capabilities(&adapter).formats;
+            surface.get_default_config(adapter, 1, 1).ok_or_else(|| no_display("the GPU cannot draw to it"))?;
+        let formats = surface.get_capabilities(adapter).formats;
         let format = FORMATS.into_iter().find(|format| formats.contains(format));
         configuration.format = format.ok_or_else(|| no_display("it takes no colours of eight bits a channel"))?;
         configuration.present_mode = wgpu::PresentMode::AutoVsync;
-        let is_usable = |it: &wgpu::Adapter| {
-            it.is_surface_supported(&surface) && device::shortfall(&it.get_info(), &it.limits()).is_none()
-        };
-        let adapters = device::adapters(&instance).into_iter().filter(is_usable).map(|it| it.get_info()).collect();
-        let mut gpu = Gpu::open(&adapter)?;
-        gpu.compiles_in_background = device::serves_threads(&adapter.get_info());
-        Ok(Self { window, gpu, adapters, instance, surface, configuration, is_configured: false })
+        let (gpu, adapters) = (Gpu::open_async(adapter).await?, vec![adapter.get_info()]);
+        Ok(Self { gpu, adapters, surface, target, configuration, is_configured: false })
     }
 
     pub fn format(&self) -> wgpu::TextureFormat {
         self.configuration.format
     }
 
-    /// The window's size in physical pixels, which is zero while it is minimised.
-    pub fn size(&self) -> UVec2 {
-        let size = self.window.inner_size();
-        UVec2::new(size.width, size.height).min(UVec2::splat(self.gpu.device.limits().max_texture_dimension_2d))
+    pub fn longest_side(&self) -> u32 {
+        self.gpu.device.limits().max_texture_dimension_2d
     }
 
-    /// Lets `draw` fill the window, and shows it. False if there was nothing to draw on.
+    /// Lets `draw` fill the surface, and shows it. False if there was nothing to draw on.
     pub fn present(&mut self, size: UVec2, draw: impl FnOnce(&wgpu::Texture) -> Result<()>) -> Result<bool> {
         let gpu = &self.gpu;
         if !self.is_configured || size != UVec2::new(self.configuration.width, self.configuration.height) {
@@ -84,8 +70,7 @@ impl Screen {
                 return Ok(false);
             }
             Current::Lost => {
-                self.surface = self.instance.create_surface(self.window.clone()).map_err(no_display)?;
-                self.is_configured = false;
+                (self.surface, self.is_configured) = (self.target.surface()?, false);
                 return Ok(false);
             }
             Current::Validation => {
@@ -93,7 +78,7 @@ impl Screen {
             }
         };
         draw(&frame.texture)?;
-        self.window.pre_present_notify();
+        self.target.before_present();
         gpu.guard(|| gpu.queue.present(frame)).map(|()| true)
     }
 }

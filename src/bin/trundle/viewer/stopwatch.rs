@@ -1,8 +1,9 @@
 //! What a step has lately cost, in all and by stage.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use trundle::{Backend, Result, Simulation};
+use web_time::Instant;
 
 /// A lap is long enough to read the figures, and to take in a few rebuilds.
 const LAP: Duration = Duration::from_millis(300);

@@ -1,12 +1,14 @@
 //! Moments of the last minute, to go back to.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use trundle::{Checkpoint, Result, Simulation, internal::memory};
+use trundle::{Checkpoint, Result, Simulation, internal::IS_BROWSER, internal::memory};
+use web_time::Instant;
 
 /// In simulated seconds.
 const SPAN: f64 = 60.0;
-const MOST_BYTES: usize = 1 << 30;
+/// A page can have 4 GiB in all, and a phone gives it far less.
+const MOST_BYTES: usize = if IS_BROWSER { 1 << 28 } else { 1 << 30 };
 const MOST_MOMENTS: usize = 3000;
 /// What a moment holds for a ball in a pile. A run with room for fewer than three moments keeps none.
 const BYTES_PER_BALL: usize = 350;
@@ -19,7 +21,7 @@ const SHORTEST_WAIT: Duration = Duration::from_millis(30);
 pub struct Timeline {
     pub is_on: bool,
     /// In the order of their times.
-    moments: Vec<Checkpoint>,
+    pub moments: Vec<Checkpoint>,
     next_keeping: Option<Instant>,
     /// The run stands at one of the moments, as it was. The later ones stay until it goes on or is changed.
     is_rewound: bool,

@@ -86,7 +86,7 @@ impl ViewerState {
         Ok(())
     }
 
-    fn load_draft(&mut self) {
+    pub(super) fn load_draft(&mut self) {
         self.is_sliding = false;
         let draft = self.workshop.as_ref().map(|workshop| workshop.draft().clone());
         self.load(Source { draft, ..self.run.source.clone() }, LoadRequest::Rebuild);
@@ -108,7 +108,12 @@ impl ViewerState {
 
     pub(super) fn stop_building(&mut self) -> Result<()> {
         self.hand.let_go();
-        if std::mem::take(&mut self.is_building) { self.use_chosen_backend() } else { Ok(()) }
+        if !std::mem::take(&mut self.is_building) {
+            return Ok(());
+        }
+        // A refused edit is no news of the run.
+        self.notice = None;
+        self.use_chosen_backend()
     }
 
     /// While building, scenes start on the CPU, which has no shaders to compile.
@@ -212,6 +217,7 @@ impl ViewerState {
             Action::Nudge(cells) => shifted(&draft, selection, cells * step),
             Action::Join => {
                 let (scene, radius) = (&self.run.scene, self.hand.bar_radius(&self.run.scene));
+                self.note = combining::lost_in_joining(&draft, &selection);
                 let body = combining::join(&mut draft, &selection, scene, radius, rounding(&self.view))?;
                 (draft, [body].into())
             }

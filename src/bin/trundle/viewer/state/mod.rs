@@ -1,21 +1,27 @@
 //! All that the user can change in the viewer, and the commands that change it.
 
 mod building;
+mod device;
 mod saving;
 mod scenes;
 mod unsaved;
 
-use std::{path::PathBuf, time::Instant};
+use std::path::PathBuf;
+
+use web_time::Instant;
 
 pub use building::Action;
-use trundle::internal::{AdapterChoice, Gpu};
+use trundle::internal::{AdapterChoice, Gpu, IS_BROWSER};
 use trundle::{Backend, ColorMode, Coloring, Result, Scene};
 pub use unsaved::Question;
 
 use super::loading::{LoadRequest, Loading, Machine, Source};
 use super::run::{Demand, Run};
+use super::trials::{Trial, TrialKind};
 use super::workshop::{Workshop, hand::Hand, making};
-use super::{Plan, gestures::Pointer, instruments::Instruments, recording::Recording, recovery::SpareCopy, view::View};
+use super::{
+    Plan, gestures::Pointer, host, host::SpareCopy, instruments::Instruments, recording::Recording, view::View,
+};
 
 /// Simulated seconds in a real one.
 pub const SPEEDS: [f64; 11] = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0, f64::INFINITY];
@@ -60,6 +66,8 @@ pub enum Command {
     Undo,
     Redo,
     Act(Action),
+    Share,
+    Try(TrialKind),
     Quit,
 }
 
@@ -88,12 +96,15 @@ pub struct ViewerState {
     changes_taken: Option<u64>,
     is_sliding: bool,
     pub question: Option<Question>,
-    backup: unsaved::Backup,
+    pub trial: Option<Trial>,
+    pub backup: unsaved::Backup,
     pub coloring: Coloring,
     pub loading: Option<Loading>,
     /// What to load once that is done.
     next_request: Option<(Source, LoadRequest)>,
     pub notice: Option<Notice>,
+    /// What to say once the scene that is loading is there.
+    note: Option<String>,
     pub is_paused: bool,
     /// An index into [`SPEEDS`].
     pub speed: usize,
@@ -125,23 +136,25 @@ impl ViewerState {
         )?;
         let mut state = Self {
             view: View::of(run.scene.view()),
+            workshop: run.source.draft.clone().map(|draft| Workshop::new(draft, true)),
             run,
             runs: 0,
             instruments: Instruments::default(),
             recording: None,
             pointer: Pointer::default(),
-            workshop: None,
             is_building: false,
             hand: Hand::default(),
             last_built: None,
             changes_taken: None,
             is_sliding: false,
             question: SpareCopy::left_behind().map(Question::Recover),
+            trial: None,
             backup: Default::default(),
             coloring,
             loading: None,
             next_request: None,
             notice: None,
+            note: None,
             is_paused: paused,
             speed: REAL_TIME,
             shows_plots: false,
@@ -165,18 +178,7 @@ impl ViewerState {
         Machine { gpu, backend: self.backend, adapter: self.adapter.clone() }
     }
 
-    /// Drops all that lives on the GPU. The run must have moved to the CPU first.
-    pub fn let_go_of_gpu(&mut self) {
-        (self.gpu, self.loading, self.next_request) = (None, None, None);
-        self.coloring = Coloring::new(self.coloring.mode()).with_chains(self.coloring.chain_force().is_some());
-    }
-
-    pub fn take_gpu(&mut self, gpu: &Gpu, choice: Option<AdapterChoice>) -> Result<()> {
-        (self.gpu, self.adapter) = (Some(gpu.clone()), choice.unwrap_or(self.adapter.clone()));
-        self.execute(Command::UseBackend(self.backend))
-    }
-
-    fn say(&mut self, text: String, is_error: bool) {
+    pub fn say(&mut self, text: String, is_error: bool) {
         (self.tell)(&if is_error { format!("error: {text}") } else { text.clone() });
         self.notice = Some(Notice { text, is_error, since: Instant::now() });
     }
@@ -276,6 +278,11 @@ impl ViewerState {
             Command::StartHere { builds } => self.start_here().map(|()| _ = builds.then(|| self.enter_workshop()))?,
             Command::Undo | Command::Redo => self.step_through_history(matches!(command, Command::Undo)),
             Command::Act(action) => self.act(action)?,
+            Command::Share => host::share(self)?,
+            Command::Try(kind) => {
+                let backend = if self.backend == Backend::Cpu { Backend::Cpu } else { Backend::Gpu };
+                self.trial = Some(Trial::begin(kind, Machine { backend, ..self.machine() }.opened(0)));
+            }
             Command::Quit => {
                 self.discard_backup();
                 self.is_closing = true;
@@ -291,7 +298,11 @@ impl ViewerState {
 
     /// A scene that is loading gets the machine to itself, since it may be timing it.
     pub fn is_still(&self) -> bool {
-        self.is_paused || self.loading.is_some() || self.question.is_some() || self.run.failure.is_some()
+        self.is_paused
+            || self.loading.is_some()
+            || self.question.is_some()
+            || self.trial.is_some()
+            || self.run.failure.is_some()
     }
 
     /// Lets the chosen tool work, and moves time on by a frame. Only a failure of the device is passed on.
@@ -314,6 +325,10 @@ impl ViewerState {
             self.recording.iter_mut().for_each(|recording| recording.seconds += (seconds / speed).min(1.0));
         }
         self.pass_on_warnings();
+        // A browser may take the GPU away at any time, and what has been done by hand is to outlast that.
+        if IS_BROWSER && self.run.simulation.backend() == Backend::Gpu && self.pointer.gesture().is_none() {
+            self.run.attempt(Run::keep_changes)?;
+        }
         let kept = self.take_in_changes().and_then(|()| if self.is_closing { Ok(()) } else { self.back_up() });
         self.report(kept);
         match self.run.selection() {
@@ -341,12 +356,5 @@ impl ViewerState {
             }
             None => "starting".into(),
         }
-    }
-
-    pub fn title(&self) -> String {
-        let (name, balls, backend) =
-            (self.run.source.short_name(), self.run.balls(), self.run.simulation.backend().name());
-        let mark = if self.has_unsaved_work() { "*" } else { "" };
-        format!("Trundle: {name}{mark}, {balls} ball{}, {backend}, {}", if balls == 1 { "" } else { "s" }, self.pace())
     }
 }

@@ -22,7 +22,7 @@ impl ViewerState {
     }
 
     fn take_up(&mut self, loaded: Loaded, adopts: Option<bool>) -> Result<()> {
-        let (is_again, note) = (loaded.is_again, loaded.note.clone());
+        let (is_again, note) = (loaded.is_again, loaded.note.clone().or(self.note.take()));
         let new = Run::of(loaded, self.run.timeline.is_on)?;
         let old = std::mem::replace(&mut self.run, new);
         if !is_again || old.scene.view() != self.run.scene.view() {
@@ -37,7 +37,11 @@ impl ViewerState {
                 (self.workshop, self.hand.radius) = (Some(Workshop::new(draft, is_saved)), None);
                 self.enter_workshop();
             }
-            (Some(_), None) => self.use_chosen_backend()?,
+            (Some(_), None) => {
+                // The file has not been read again.
+                (self.run.stamp, self.run.seen_stamp) = (old.stamp, old.seen_stamp);
+                self.use_chosen_backend()?;
+            }
             (None, _) => (self.workshop, self.is_building, self.hand.radius) = (None, false, None),
         }
         if is_again {
@@ -48,6 +52,9 @@ impl ViewerState {
         }
         self.pointer.let_go();
         self.notice = None;
+        if self.is_building && self.run.simulation.warnings() == old.simulation.warnings() {
+            self.run.warnings_told = old.warnings_told;
+        }
         self.pass_on_warnings();
         note.into_iter().for_each(|note| self.say(note, false));
         Ok(())
@@ -80,11 +87,12 @@ impl ViewerState {
             None => {
                 let outcome = outcome.and_then(|loaded| self.take_up(loaded, adopts));
                 if outcome.is_err() {
-                    self.backup.recovered = None;
-                    self.workshop
-                        .iter_mut()
-                        .filter(|_| is_rebuild)
-                        .for_each(|it| it.refuse(self.run.source.draft.as_ref()));
+                    (self.backup.recovered, self.note) = (None, None);
+                }
+                let workshop = self.workshop.as_mut().filter(|_| is_rebuild && outcome.is_err());
+                if workshop.is_some_and(|it| it.refuse(self.run.source.draft.as_ref())) {
+                    self.note = outcome.as_ref().err().map(|error| format!("The last change was refused: {error}"));
+                    self.load_draft();
                 }
                 self.report(outcome);
             }

@@ -1,12 +1,13 @@
 //! Keeps work that is in no file from being lost: by a question before a command drops it, and by a spare copy against a crash.
 
-use std::{path::Path, sync::Arc, time::Duration, time::Instant};
+use std::{path::Path, sync::Arc, time::Duration};
 
 use trundle::Result;
+use web_time::Instant;
 
 use super::{Command, ViewerState};
 use crate::viewer::loading::{LoadRequest, Source};
-use crate::viewer::{recovery::SpareCopy, workshop::draft::Draft};
+use crate::viewer::{host::SpareCopy, workshop::draft::Draft};
 
 /// Writing a moment of more balls than this after each stroke would be felt.
 const MOST_COPIED: u64 = 20_000;
@@ -26,6 +27,8 @@ pub struct Backup {
     draft: Option<Arc<Draft>>,
     moment: Option<[u64; 2]>,
     written: Option<Instant>,
+    /// Whether it holds all the unsaved work.
+    pub is_whole: bool,
     /// An earlier window's, which is being opened. It stays until this window has a copy of its own.
     pub recovered: Option<SpareCopy>,
 }
@@ -82,6 +85,7 @@ impl ViewerState {
         let moment = (is_copied && self.run.failure.is_none()).then_some([self.runs, self.run.arrangements]);
         // A slider changes the draft in every frame.
         let is_soon = self.is_sliding && self.backup.written.is_some_and(|time| time.elapsed() < SHORTEST_WAIT);
+        self.backup.is_whole &= moment.is_some() || !self.run.is_arranged;
         let is_same = draft.as_ref().map(Arc::as_ptr) == self.backup.draft.as_ref().map(Arc::as_ptr);
         if self.loading.is_some()
             || self.pointer.gesture().is_some()
@@ -91,6 +95,7 @@ impl ViewerState {
             return Ok(());
         }
         (self.backup.draft, self.backup.moment, self.backup.written) = (draft.clone(), moment, Some(Instant::now()));
+        self.backup.is_whole = false;
         let text = match draft {
             Some(draft) => draft.to_toml(None),
             None if moment.is_some() => self.run.simulation.to_scene_text()?,
@@ -102,6 +107,7 @@ impl ViewerState {
         };
         let copy = self.backup.copy.take().map_or_else(SpareCopy::new, Ok)?;
         self.backup.copy.insert(copy).write(&text)?;
+        self.backup.is_whole = moment.is_some() || !self.run.is_arranged;
         self.backup.recovered.take().into_iter().for_each(SpareCopy::discard);
         Ok(())
     }

@@ -1,16 +1,17 @@
 //! The bar of tools above the scene, and the line below it.
 
 use egui::{Align, Layout, Ui};
-use trundle::internal::grouped;
+use trundle::internal::{IS_BROWSER, grouped};
 
-use super::{build, keyed, keys::HELP};
+use super::{build, is_narrow, keyed, keys::HELP};
 use crate::viewer::state::{Command, ViewerState};
 use crate::viewer::tools::TOOLS;
 use crate::viewer::workshop::making;
 
-pub fn tools(ui: &mut Ui, state: &mut ViewerState) {
+pub fn tools(ui: &mut Ui, state: &mut ViewerState, has_menu: &mut bool) {
     ui.add_space(3.0);
     ui.horizontal_wrapped(|ui| {
+        *has_menu ^= is_narrow(ui) && keyed(ui, "Menu", "", *has_menu).clicked();
         let about = "Goes to the scene's beginning, where you can add to it and change it";
         if keyed(ui, "Build", "E", state.is_building).on_hover_text(about).clicked() {
             toggle_building(state);
@@ -30,7 +31,9 @@ pub fn tools(ui: &mut Ui, state: &mut ViewerState) {
             .clicked();
         ui.menu_button("Keys", |ui| {
             egui::Grid::new("keys").show(ui, |ui| {
-                for (keys, meaning) in HELP {
+                for (keys, meaning) in
+                    HELP.into_iter().filter(|(keys, _)| !(IS_BROWSER && (keys.ends_with("+Q") || keys.ends_with("+N"))))
+                {
                     ui.weak(keys);
                     ui.label(meaning);
                     ui.end_row();

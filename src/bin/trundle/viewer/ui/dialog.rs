@@ -3,9 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use egui::{Key, TextEdit, Ui, text::CCursor, text_selection::CCursorRange};
-use trundle::internal::extension;
+use trundle::internal::{IS_BROWSER, extension};
 
+use super::modal;
 use crate::painter::theme;
+use crate::viewer::host;
 use crate::viewer::state::{Command, ViewerState};
 
 /// What can be saved, by its extension.
@@ -34,7 +36,12 @@ pub struct Dialog {
 }
 
 impl Dialog {
-    pub fn open(state: &ViewerState) -> Self {
+    /// A page has no paths to type, and goes straight to the browser's own dialog.
+    pub fn open(state: &ViewerState) -> Option<Self> {
+        if IS_BROWSER { host::browse(Path::new(""), false).and(None) } else { Some(Self::new(state)) }
+    }
+
+    fn new(state: &ViewerState) -> Self {
         let source = &state.run.source;
         let path = if source.built_in().is_some() { String::new() } else { source.name.to_string_lossy().into() };
         Self {
@@ -49,16 +56,25 @@ impl Dialog {
     }
 
     pub fn save(state: &ViewerState, extension: &'static str) -> Self {
-        let (source, is_of_now) = (&state.run.source, state.workshop.is_none() || state.run.is_arranged);
-        let is_own_file = !is_of_now && extension == "toml" && self::extension(&source.name) == "toml";
-        let path = if is_own_file { source.name.clone() } else { state.unused_name(extension) };
-        // A file that the workshop has written has no comments to lose, and is replaced with no question.
-        let warned_of = state.last_built.clone().filter(|it| *it == path && state.run.stamp == state.run.stamp_now());
-        Self { saves: Some(extension), path: path.to_string_lossy().into(), is_of_now, warned_of, ..Self::open(state) }
+        Self::to_save(state, extension, state.workshop.is_none() || state.run.is_arranged)
     }
 
-    pub fn before(self, command: Command) -> Self {
-        Self { next: Some(command), ..self }
+    fn to_save(state: &ViewerState, extension: &'static str, is_of_now: bool) -> Self {
+        let source = &state.run.source;
+        let is_own_file = !is_of_now && extension == "toml" && self::extension(&source.name) == "toml";
+        let path = if is_own_file {
+            source.name.strip_prefix(".").unwrap_or(&source.name).into()
+        } else {
+            state.unused_name(extension)
+        };
+        // A file that the workshop has written has no comments to lose, and is replaced with no question.
+        let warned_of = state.last_built.clone().filter(|it| *it == path && state.run.stamp == state.run.stamp_now());
+        Self { saves: Some(extension), path: path.to_string_lossy().into(), is_of_now, warned_of, ..Self::new(state) }
+    }
+
+    /// Saves what a command would drop, and then obeys it. What was built comes first.
+    pub fn before(command: Command, state: &ViewerState) -> Self {
+        Self { next: Some(command), ..Self::to_save(state, "toml", state.unsaved_draft().is_none()) }
     }
 
     /// The path as typed, less the quotes that a copied path may have, and with `~` spelt out.
@@ -74,8 +90,8 @@ impl Dialog {
 
     fn kinds(&mut self, ui: &mut Ui, state: &ViewerState) {
         let current = extension(&self.chosen());
-        ui.horizontal(|ui| {
-            for (extension, name, _) in KINDS {
+        ui.horizontal_wrapped(|ui| {
+            for (extension, name, _) in KINDS.into_iter().filter(|kind| !IS_BROWSER || kind.0 != "mp4") {
                 if ui.add(egui::Button::new(name).selected(current == extension)).clicked() {
                     self.path = Path::new(&self.path).with_extension(extension).to_string_lossy().into();
                     (self.saves, self.wants_cursor) = (Some(extension), Some(false));
@@ -89,7 +105,7 @@ impl Dialog {
                 .map_or("End the name in .toml, .trundle, .csv, .gif or .mp4.", |kind| kind.2),
         );
         ui.add_enabled_ui(current == "toml" && state.workshop.is_some(), |ui| {
-            ui.horizontal(|ui| {
+            ui.horizontal_wrapped(|ui| {
                 ui.radio_value(&mut self.is_of_now, false, "As it was built");
                 ui.radio_value(&mut self.is_of_now, true, "With the balls as they are now");
             })
@@ -98,8 +114,10 @@ impl Dialog {
 
     /// Returns whether Enter was pressed in it.
     fn path_field(&mut self, ui: &mut Ui) -> bool {
-        let id = egui::Id::unique("path");
-        if let Some(selects) = self.wants_cursor.take_if(|_| !ui.is_sizing_pass()) {
+        // A question that has just closed still holds the keyboard for a frame.
+        let (id, is_on_top) = (egui::Id::unique("path"), ui.memory(|memory| memory.allows_interaction(ui.layer_id())));
+        self.wants_cursor.iter().for_each(|_| ui.ctx().request_repaint());
+        if let Some(selects) = self.wants_cursor.take_if(|_| !ui.is_sizing_pass() && is_on_top) {
             let (mut state, end) =
                 (TextEdit::load_state(ui.ctx(), id).unwrap_or_default(), CCursor::new(self.path.chars().count()));
             state.cursor.set_char_range(Some(CCursorRange::two(if selects { CCursor::new(0) } else { end }, end)));
@@ -113,13 +131,7 @@ impl Dialog {
 
     /// Returns whether a file was picked. The system's dialog has then asked about replacing it.
     fn browse(&mut self) -> bool {
-        let chosen = std::path::absolute(Path::new(".").join(self.chosen())).unwrap_or_default();
-        let folder = chosen.ancestors().find(|folder| folder.is_dir()).unwrap_or(&chosen);
-        let dialog = rfd::FileDialog::new().set_directory(folder);
-        self.warned_of = match self.saves {
-            Some(_) => dialog.set_file_name(chosen.file_name().unwrap_or_default().to_string_lossy()).save_file(),
-            None => dialog.add_filter("Scenes and checkpoints", &["toml", "trundle"]).pick_file(),
-        };
+        self.warned_of = host::browse(&self.chosen(), self.saves.is_some());
         self.browsed_in_vain = self.warned_of.is_none();
         self.warned_of.as_ref().map(|path| self.path = path.to_string_lossy().into()).is_some()
     }
@@ -127,31 +139,29 @@ impl Dialog {
     /// Returns itself unless it is done.
     pub fn show(mut self, ui: &mut Ui, state: &mut ViewerState) -> Option<Self> {
         let (mut is_confirmed, mut is_cancelled) = (false, false);
-        let modal =
-            egui::Modal::new(egui::Id::unique("dialog")).frame(theme::card().inner_margin(14.0)).show(ui.ctx(), |ui| {
-                ui.set_width(460.0);
-                ui.heading(if self.saves.is_some() { "Save" } else { "Open a scene or a checkpoint" });
-                if self.saves.is_some() {
-                    self.kinds(ui, state);
+        let modal = modal(ui, "dialog", 460.0, |ui| {
+            ui.heading(if self.saves.is_some() { "Save" } else { "Open a scene or a checkpoint" });
+            if self.saves.is_some() {
+                self.kinds(ui, state);
+            }
+            is_confirmed = self.path_field(ui);
+            let replaces = !IS_BROWSER && self.warned_of == Some(self.chosen());
+            ui.horizontal_wrapped(|ui| {
+                is_confirmed |=
+                    ui.button(if replaces { "Replace" } else { self.saves.map_or("Open", |_| "Save") }).clicked();
+                is_confirmed |= !IS_BROWSER && ui.button("Browse…").clicked() && self.browse();
+                is_cancelled = ui.button("Cancel").clicked();
+                match self.saves {
+                    Some(_) if replaces => ui.colored_label(theme::ORANGE, "That file exists. Enter replaces it."),
+                    _ if IS_BROWSER => ui.weak("It goes to your downloads."),
+                    _ if self.browsed_in_vain => ui.weak("If no file dialog opened, type the path."),
+                    Some(_) => ui.weak(
+                        std::env::current_dir().map_or(String::new(), |folder| format!("From {}", folder.display())),
+                    ),
+                    None => ui.weak("You can also drop a file on the window."),
                 }
-                is_confirmed = self.path_field(ui);
-                let replaces = self.warned_of == Some(self.chosen());
-                ui.horizontal(|ui| {
-                    is_confirmed |=
-                        ui.button(if replaces { "Replace" } else { self.saves.map_or("Open", |_| "Save") }).clicked();
-                    is_confirmed |= ui.button("Browse…").clicked() && self.browse();
-                    is_cancelled = ui.button("Cancel").clicked();
-                    match self.saves {
-                        Some(_) if replaces => ui.colored_label(theme::ORANGE, "That file exists. Enter replaces it."),
-                        _ if self.browsed_in_vain => ui.weak("If no file dialog opened, type the path."),
-                        Some(_) => ui.weak(
-                            std::env::current_dir()
-                                .map_or(String::new(), |folder| format!("From {}", folder.display())),
-                        ),
-                        None => ui.weak("You can also drop a file on the window."),
-                    }
-                });
             });
+        });
         let path = self.chosen();
         if is_cancelled || modal.should_close() {
             return None;

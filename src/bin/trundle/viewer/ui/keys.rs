@@ -1,7 +1,7 @@
 //! The keyboard's shortcuts.
 
 use egui::{Key, Modifiers};
-use trundle::{ColorMode, internal::built_in};
+use trundle::{ColorMode, internal::IS_BROWSER, internal::built_in};
 
 use super::{Dialog, Panels, bars, build};
 use crate::viewer::state::{Command, SPEEDS, ViewerState};
@@ -70,10 +70,10 @@ pub fn press(key: Key, modifiers: Modifiers, is_repeat: bool, state: &mut Viewer
         Key::Z if modifiers.command => state.obey(if modifiers.shift { Command::Redo } else { Command::Undo }),
         Key::Y if modifiers.command => state.obey(Command::Redo),
         Key::N if modifiers.command => state.obey(Command::New { is_table: modifiers.shift }),
-        Key::O if modifiers.command => panels.dialog = Some(Dialog::open(state)),
+        Key::O if modifiers.command => panels.dialog = Dialog::open(state),
         Key::S if modifiers.command => panels.dialog = Some(Dialog::save(state, "toml")),
         Key::R if modifiers.command && !is_repeat => panels.record(state),
-        Key::Q if modifiers.command => state.obey(Command::Quit),
+        Key::Q if modifiers.command && !IS_BROWSER => state.obey(Command::Quit),
         _ if modifiers.command || modifiers.alt => {}
         _ if is_repeat => repeat(key, modifiers, state),
         Key::E => bars::toggle_building(state),

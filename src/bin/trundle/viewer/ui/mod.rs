@@ -14,10 +14,11 @@ mod plots;
 mod question;
 mod side;
 mod time;
+mod trial;
 
 pub use dialog::Dialog;
 use egui::{Button, Event, Key, Panel, Pos2, Response, RichText, Ui};
-use trundle::Result;
+use trundle::{Result, internal::IS_BROWSER};
 
 use super::state::ViewerState;
 use crate::painter::{legend, theme};
@@ -25,14 +26,20 @@ use crate::painter::{legend, theme};
 const SIDE_WIDTH: f32 = 284.0;
 const PROJECTOR_ZOOM: f32 = 1.5;
 const TIME_HEIGHT: f32 = 33.0;
+const ROW_HEIGHT: f32 = 24.0;
+/// Under the first of these widths, as on a phone, the side panel is behind a button and no keys are shown. Under the second, the time has two rows.
+const NARROW: f32 = 600.0;
+const MIDDLING: f32 = 800.0;
 const PLOTS_HEIGHT: f32 = 190.0;
 /// A window smaller than this shows the scene alone.
-const LEAST_SIZE: egui::Vec2 = egui::vec2(480.0, 280.0);
+const LEAST_SIZE: egui::Vec2 = egui::vec2(300.0, 240.0);
 
 /// What the panels remember between frames.
 #[derive(Default)]
 pub struct Panels {
     pub are_hidden: bool,
+    /// Whether a narrow window shows the side panel.
+    has_menu: bool,
     pub dialog: Option<Dialog>,
     /// Escape has left a field before its frame begins, and must do nothing more.
     was_typing: bool,
@@ -49,8 +56,29 @@ pub struct Panels {
     typing: build::Typing,
 }
 
+fn is_narrow(ui: &Ui) -> bool {
+    ui.ctx().content_rect().width() < NARROW
+}
+
+/// A card in the middle of the window, which takes all input.
+fn modal<T>(
+    ui: &Ui,
+    id: impl std::hash::Hash + std::fmt::Debug,
+    width: f32,
+    contents: impl FnOnce(&mut Ui) -> T,
+) -> egui::ModalResponse<T> {
+    egui::Modal::new(egui::Id::unique(id)).frame(theme::card().inner_margin(14.0)).show(ui.ctx(), |ui| {
+        ui.set_width(width.min(ui.ctx().content_rect().width() - 44.0).max(50.0));
+        contents(ui)
+    })
+}
+
 /// A button that shows its key.
 fn keyed(ui: &mut Ui, text: &str, key: &str, is_on: bool) -> Response {
+    // A browser keeps these for itself.
+    if is_narrow(ui) || (IS_BROWSER && key.ends_with("+R")) {
+        return ui.add(Button::new(text).selected(is_on));
+    }
     let key = RichText::new(key).small().color(if is_on { theme::TEXT } else { theme::FAINT });
     ui.add(Button::new((text, key)).selected(is_on))
 }
@@ -65,11 +93,37 @@ impl Panels {
         Self { adapters, ..Self::default() }
     }
 
+    fn lay_out(&mut self, ui: &mut Ui, state: &mut ViewerState) {
+        // The painter has filled all round the scene, at less cost than egui would.
+        let bare = egui::Frame::side_top_panel(ui.style()).fill(egui::Color32::TRANSPARENT);
+        let fixed = |panel: Panel| panel.resizable(false).frame(bare);
+        let (is_narrow, has_two_rows) = (is_narrow(ui), ui.available_width() < MIDDLING);
+        fixed(Panel::top("tools")).show(ui, |ui| bars::tools(ui, state, &mut self.has_menu));
+        fixed(Panel::bottom("status")).show(ui, |ui| bars::status(ui, state));
+        let height = TIME_HEIGHT + if has_two_rows { ROW_HEIGHT } else { 0.0 };
+        fixed(Panel::bottom("time")).exact_size(height).show(ui, |ui| self.time(ui, state, has_two_rows));
+        let (has_menu, is_projected) = (self.has_menu, state.is_projected);
+        let side = |ui: &mut Ui| {
+            let contents =
+                |ui: &mut Ui| if state.is_building { self.workshop(ui, state) } else { self.side(ui, state) };
+            egui::ScrollArea::vertical().auto_shrink(false).show(ui, contents);
+        };
+        match (is_narrow, has_menu) {
+            (true, true) => _ = fixed(Panel::bottom("menu")).exact_size(0.55 * ui.available_height()).show(ui, side),
+            (false, _) if !is_projected => _ = fixed(Panel::left("side")).exact_size(SIDE_WIDTH).show(ui, side),
+            _ => {}
+        }
+        if (state.shows_plots || state.compares) && !state.is_building {
+            let height = PLOTS_HEIGHT.min(0.5 * ui.available_height());
+            fixed(Panel::bottom("plots")).exact_size(height).show(ui, |ui| self.plots(ui, state));
+        }
+    }
+
     /// One frame: the panels and the input change the viewer's state, time moves on, and the overlays show the outcome.
     pub fn show(&mut self, ui: &mut Ui, state: &mut ViewerState) -> Result<()> {
         state.collect_loaded();
         ui.ctx().set_zoom_factor(if state.is_projected { PROJECTOR_ZOOM } else { 1.0 });
-        let was_asking = state.question.is_some();
+        let was_asking = state.question.is_some() || state.trial.is_some();
         let (is_typing, has_focus) = (
             self.dialog.is_some() || was_asking || ui.ctx().text_edit_focused() || std::mem::take(&mut self.was_typing),
             ui.ctx().egui_wants_keyboard_input(),
@@ -83,20 +137,7 @@ impl Panels {
         let has_popup = egui::Popup::is_any_open(ui.ctx());
         let has_room = ui.available_size().x >= LEAST_SIZE.x && ui.available_size().y >= LEAST_SIZE.y;
         if has_room && !self.are_hidden {
-            Panel::top("tools").resizable(false).show(ui, |ui| bars::tools(ui, state));
-            Panel::bottom("status").resizable(false).show(ui, |ui| bars::status(ui, state));
-            Panel::bottom("time").resizable(false).exact_size(TIME_HEIGHT).show(ui, |ui| self.time(ui, state));
-            if !state.is_projected {
-                Panel::left("side").resizable(false).exact_size(SIDE_WIDTH).show(ui, |ui| {
-                    egui::ScrollArea::vertical()
-                        .auto_shrink(false)
-                        .show(ui, |ui| if state.is_building { self.workshop(ui, state) } else { self.side(ui, state) });
-                });
-            }
-            if (state.shows_plots || state.compares) && !state.is_building {
-                let height = PLOTS_HEIGHT.min(0.5 * ui.available_height());
-                Panel::bottom("plots").resizable(false).exact_size(height).show(ui, |ui| self.plots(ui, state));
-            }
+            self.lay_out(ui, state);
         }
         let (rect, context) = (ui.available_rect_before_wrap(), ui.ctx().clone());
         // A bar that has just wrapped is whole only in the next frame.
@@ -105,7 +146,8 @@ impl Panels {
         }
         state.view.fill(rect, context.pixels_per_point());
 
-        let is_open = self.dialog.is_none() && !was_asking && !has_popup;
+        // A handle on the scene takes presses from a little beyond its edge.
+        let is_open = !context.egui_is_using_pointer() && self.dialog.is_none() && !was_asking && !has_popup;
         let is_free = |at: Pos2| {
             is_open && rect.contains(at) && context.layer_id_at(at).is_none_or(|it| it.order == egui::Order::Background)
         };
@@ -146,9 +188,10 @@ impl Panels {
         self.dialog = self.dialog.take().and_then(|dialog| dialog.show(ui, state));
         // The key that has raised a question must not answer it too.
         if was_asking {
+            trial::show(ui, state);
             self.question(ui, state)
-        } else {
-            state.question.iter().for_each(|_| context.request_repaint())
+        } else if state.question.is_some() || state.trial.is_some() {
+            context.request_repaint();
         }
         self.was_typing = context.text_edit_focused();
         Ok(())

@@ -2,12 +2,11 @@
 
 use egui::{Key, Modifiers, Ui};
 
-use super::{Dialog, Panels, keyed};
-use crate::painter::theme;
+use super::{Dialog, Panels, keyed, modal};
 use crate::viewer::state::{Command, Question, ViewerState};
 
 /// A button that its key presses too.
-fn answer(ui: &mut Ui, text: &str, key: Key) -> bool {
+pub fn answer(ui: &mut Ui, text: &str, key: Key) -> bool {
     let name = if key == Key::Escape { "Esc" } else { key.name() };
     keyed(ui, text, name, false).clicked() | ui.input_mut(|input| input.consume_key(Modifiers::NONE, key))
 }
@@ -38,7 +37,7 @@ fn wording(question: &Question, state: &ViewerState) -> (&'static str, String) {
 impl Panels {
     pub(super) fn question(&mut self, ui: &mut Ui, state: &mut ViewerState) {
         let Some(question) = state.question.take() else { return };
-        let ((title, text), modal) = (wording(&question, state), egui::Modal::new(egui::Id::unique("question")));
+        let (title, text) = wording(&question, state);
         let yes = match &question {
             Question::Recover(_) => "Recover",
             Question::Discard(command) if state.leaves_scene(command) => "Save…",
@@ -46,19 +45,18 @@ impl Panels {
         };
         let no = if matches!(question, Question::Recover(_)) { "Later" } else { "Cancel" };
         let contents = |ui: &mut Ui| {
-            ui.set_width(380f32.min(ui.ctx().content_rect().width() - 50.0));
             ui.heading(title);
             ui.label(text);
             let buttons = [(yes, Key::Enter), ("Discard", Key::D), (no, Key::Escape)];
             ui.horizontal(|ui| buttons.map(|(text, key)| answer(ui, text, key))).inner
         };
-        let answers = modal.frame(theme::card().inner_margin(14.0)).show(ui.ctx(), contents).inner;
+        let answers = modal(ui, "question", 380.0, contents).inner;
         match (question, answers.iter().position(|&is_given| is_given)) {
             (question, None) => return state.question = Some(question),
             (Question::Recover(copy), Some(0)) => state.recover(copy),
             (Question::Recover(copy), Some(1)) => copy.discard(),
             (Question::Discard(command), Some(0)) if state.leaves_scene(&command) => {
-                self.dialog = Some(Dialog::save(state, "toml").before(command));
+                self.dialog = Some(Dialog::before(command, state));
             }
             (Question::Discard(command), Some(0)) => {
                 state.insist(Command::StartHere { builds: matches!(command, Command::Build) })

@@ -1,11 +1,12 @@
 //! The panel to the left: scenes, colours, and what takes the steps.
 
 use egui::{Button, ComboBox, Key, TextEdit, Ui, vec2};
-use trundle::internal::{brief, built_in, count, device, limits};
+use trundle::internal::{IS_BROWSER, brief, built_in, count, device, limits};
 use trundle::{Backend, ColorMode};
 
 use super::{Dialog, Panels, heading, keyed, keys::with_command};
 use crate::viewer::state::{Command, ViewerState};
+use crate::viewer::trials::TrialKind;
 use crate::{bad_input, painter::theme};
 
 const SCENE_COLUMNS: usize = 4;
@@ -27,10 +28,13 @@ impl Panels {
     pub(super) fn files(&mut self, ui: &mut Ui, state: &mut ViewerState) {
         ui.horizontal(|ui| {
             if keyed(ui, "Open", &with_command("O"), false).clicked() {
-                self.dialog = Some(Dialog::open(state));
+                self.dialog = Dialog::open(state);
             }
             if keyed(ui, "Save", &with_command("S"), false).clicked() {
                 self.dialog = Some(Dialog::save(state, "toml"));
+            }
+            if IS_BROWSER && ui.button("Share").on_hover_text("Makes a link to this scene").clicked() {
+                state.obey(Command::Share);
             }
             state.wants_screenshot |=
                 keyed(ui, "Photo", "S", false).on_hover_text("Saves a screenshot of the scene").clicked();
@@ -63,7 +67,7 @@ impl Panels {
 
     fn machine(&mut self, ui: &mut Ui, state: &mut ViewerState) {
         ui.horizontal(|ui| {
-            let running = state.run.simulation.backend();
+            let (running, can_step) = (state.run.simulation.backend(), state.machine().gpu.can_step());
             for &backend in Backend::ALL {
                 let is_chosen = state.backend == backend;
                 let text = if is_chosen && backend != running {
@@ -71,13 +75,16 @@ impl Panels {
                 } else {
                     backend.name().into()
                 };
-                if ui.add(Button::new(text).selected(is_chosen)).clicked() && !is_chosen {
+                if ui.add_enabled(backend != Backend::Gpu || can_step, Button::new(text).selected(is_chosen)).clicked()
+                    && !is_chosen
+                {
                     state.obey(Command::UseBackend(backend));
                 }
             }
         });
         let current = state.machine().gpu.device.adapter_info();
-        let label = |info: &wgpu::AdapterInfo| format!("{}, {}: {}", info.backend, device::kind(info), info.name);
+        let label =
+            |info: &wgpu::AdapterInfo| format!("{}, {}: {}", info.backend, device::kind(info), device::name(info));
         ComboBox::from_id_salt("adapter")
             .selected_text(label(&current))
             .width(ui.available_width())
@@ -91,6 +98,21 @@ impl Panels {
                     }
                 }
             });
+        ui.horizontal(|ui| {
+            let trials = [
+                (TrialKind::Stress, "Stress test", "Times a pile of more and more balls"),
+                (
+                    TrialKind::Compare,
+                    "Check against the reference",
+                    "Runs what `trundle compare` does, to see that this machine gets the physics right",
+                ),
+            ];
+            for (kind, text, about) in trials {
+                if ui.button(text).on_hover_text(about).clicked() {
+                    state.obey(Command::Try(kind));
+                }
+            }
+        });
         let duration = |seconds: f64| {
             if seconds < 1e-3 { format!("{:.1} µs", 1e6 * seconds) } else { format!("{:.1} ms", 1e3 * seconds) }
         };

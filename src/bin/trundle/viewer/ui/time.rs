@@ -3,7 +3,7 @@
 use egui::{Align, Label, Layout, RichText, Slider, Ui};
 use trundle::internal::grouped;
 
-use super::{Dialog, Panels, keyed, keys::with_command};
+use super::{Dialog, Panels, is_narrow, keyed, keys::with_command};
 use crate::viewer::state::{Command, SPEEDS, ViewerState};
 use crate::viewer::timeline::MOST_BALLS;
 
@@ -19,7 +19,8 @@ fn steady(ui: &mut Ui, width: f32, contents: impl FnOnce(&mut Ui) -> bool) -> bo
 
 fn transport(ui: &mut Ui, state: &mut ViewerState) {
     let text = if state.is_paused { "Play" } else { "Pause" };
-    state.is_paused ^= steady(ui, 82.0, |ui| keyed(ui, text, "Space", false).clicked());
+    state.is_paused ^=
+        steady(ui, if is_narrow(ui) { 48.0 } else { 82.0 }, |ui| keyed(ui, text, "Space", false).clicked());
     let buttons = [
         ("Back", ",", "To the moment before", Command::Back),
         ("Step", ".", "On by a frame; with Shift, by one step of the solver", Command::Frame),
@@ -55,19 +56,26 @@ fn timeline(ui: &mut Ui, state: &mut ViewerState) {
 }
 
 impl Panels {
-    pub(super) fn time(&mut self, ui: &mut Ui, state: &mut ViewerState) {
+    pub(super) fn time(&mut self, ui: &mut Ui, state: &mut ViewerState, has_two_rows: bool) {
         ui.add_space(3.0);
+        if has_two_rows {
+            ui.horizontal(|ui| transport(ui, state));
+        }
+        let widths = if is_narrow(ui) { [72.0; 2] } else { [108.0, 88.0] };
         ui.horizontal(|ui| {
-            transport(ui, state);
+            if !has_two_rows {
+                transport(ui, state);
+            }
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 let text = state.recording.as_ref().map_or("Record".into(), |it| format!("Stop, {:.0} s", it.seconds));
-                if steady(ui, 108.0, |ui| keyed(ui, &text, &with_command("R"), state.recording.is_some()).clicked()) {
+                if steady(ui, widths[0], |ui| keyed(ui, &text, &with_command("R"), state.recording.is_some()).clicked())
+                {
                     self.record(state);
                 }
                 let now = state.run.simulation.time();
                 let reading = state.instruments.stopwatch(now);
                 let text = reading.map_or("Stopwatch".into(), |(seconds, _)| format!("{seconds:.2} s"));
-                if steady(ui, 88.0, |ui| keyed(ui, &text, "T", reading.is_some_and(|(_, runs)| runs)).clicked()) {
+                if steady(ui, widths[1], |ui| keyed(ui, &text, "T", reading.is_some_and(|(_, runs)| runs)).clicked()) {
                     state.instruments.press_stopwatch(now);
                 }
                 ui.with_layout(Layout::left_to_right(Align::Center), |ui| timeline(ui, state));

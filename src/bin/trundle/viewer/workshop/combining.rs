@@ -1,6 +1,6 @@
 //! Joins things into one body, and copies them through the clipboard as TOML.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use glam::{DAffine2, DVec2};
 use trundle::internal::{Node, Value};
@@ -58,6 +58,11 @@ pub fn join(draft: &mut Draft, items: &Items, scene: &Scene, radius: f64, roundi
     if material.name != "default" {
         body.put("material", &*material.name);
     }
+    let is_fixed = members.iter().any(|&member| draft[member].is_true("fixed"));
+    let still = ["vx", "vy", "spin"].into_iter().fold(table(), |hold, key| hold.and(key, 0.0));
+    if let Some(hold) = is_fixed.then_some(still).or(members.iter().find_map(|&it| draft[it].get("hold").cloned())) {
+        body.put("hold", hold);
+    }
     if !forces.is_empty() {
         body.put("forces", forces);
     }
@@ -65,6 +70,20 @@ pub fn join(draft: &mut Draft, items: &Items, scene: &Scene, radius: f64, roundi
     let within = hand_over_joints(draft, &members, body);
     draft.remove(&(&members | &within));
     Ok(draft.items_of(Kind::Body).last().unwrap_or(body))
+}
+
+/// What a body that is joined of some items cannot keep of them, in words.
+pub fn lost_in_joining(draft: &Draft, items: &Items) -> Option<String> {
+    let members = || items.iter().filter(|(kind, _)| kind.is_holder() || *kind == Kind::Wall).map(|&item| &draft[item]);
+    let any_has = |keys: &[&str]| members().any(|entry| keys.iter().any(|key| entry.get(key).is_some()));
+    let materials = BTreeSet::from_iter(members().map(|entry| entry.text("material").unwrap_or("default")));
+    let facts = [
+        (materials.len() > 1, "has one material, though each part keeps its mass"),
+        (any_has(&["color"]), "has its material's colour"),
+        (any_has(&["velocity", "spin", "shake", "surface_speed", "kick"]), "starts at rest, and has no wall's motion"),
+    ];
+    let lost = Vec::from_iter(facts.into_iter().filter(|it| it.0).map(|it| it.1));
+    (!lost.is_empty()).then(|| format!("The new body {}.", lost.join("; it ")))
 }
 
 fn parts_of(kind: Kind, entry: &Node, bar_radius: f64) -> Vec<Node> {

@@ -147,7 +147,7 @@ impl Draft {
     /// As a file in some `folder`. With none, its imports keep their whole paths.
     pub fn to_toml(&self, folder: Option<&Path>) -> String {
         let mut imports = self.imports.clone();
-        rename_files(&mut imports, |file| Some(Path::new(file).strip_prefix(folder?).ok()?.into()));
+        rename_files(&mut imports, |file| pathdiff::diff_paths(file, folder?));
         self.document(imports).and("format", 1.0).to_tidy()
     }
 
@@ -163,13 +163,17 @@ impl Draft {
         index < self.lists[kind as usize].len()
     }
 
+    pub fn has_imports(&self) -> bool {
+        self.imports.is_some()
+    }
+
     pub fn has_floor(&self) -> bool {
         self.setting.get("floor").is_some()
     }
 
     pub fn title(&self, item: Item) -> String {
         let noun = item.0.noun();
-        self[item].name().map_or_else(|| format!("{noun} {}", item.1), |name| format!("{noun} {name:?}"))
+        self[item].name().map_or_else(|| format!("{noun} #{}", item.1), |name| format!("{noun} {name:?}"))
     }
 
     pub fn edit(&mut self, (kind, index): Item) -> &mut Node {

@@ -272,6 +272,9 @@ impl Hand {
                 None => Items::from_iter(workshop.figures.iter().rfind(|(_, it)| it.encloses(start)).map(|it| it.0)),
             }),
             Some((Drag::Move { item, .. }, _)) if !self.has_moved && !self.modifiers.shift => Some([item].into()),
+            Some((Drag::Pull(..), start)) if !self.has_moved => {
+                under(workshop, view, start).next().map(|it| [it.0].into())
+            }
             _ => None,
         };
         if let Some(chosen) = chosen {

@@ -90,7 +90,15 @@ impl Tool {
             false => Err(bad_input("drag from one corner of the box to the other")),
         };
         let (kind, entry) = match self {
-            Self::Ball => (Kind::Ball, table().and("position", start).and("radius", drawn_radius)),
+            Self::Ball => {
+                // It is put against an edge, and not into it.
+                let [low, high] = scene.bounds();
+                let position = rounding.point(start.max(low + drawn_radius).min(high - drawn_radius));
+                if draft.items_of(Kind::Ball).any(|ball| draft[ball].point("position") == Some(position)) {
+                    return Err(bad_input("there is a ball just there already"));
+                }
+                (Kind::Ball, table().and("position", position).and("radius", drawn_radius))
+            }
             Self::Peg => (Kind::Wall, table().and("circle.center", start).and("circle.radius", drawn_radius)),
             Self::Pin => (Kind::Joint, pin(draft, stroke)?),
             _ if points.iter().all(|&point| point == start) => {

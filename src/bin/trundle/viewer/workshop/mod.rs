@@ -85,13 +85,15 @@ impl Workshop {
         can.then(|| self.go_to(if is_back { self.present - 1 } else { self.present + 1 })).is_some()
     }
 
-    /// The present draft has been refused. It is dropped, and the workshop is left at the last one that `opened`.
-    pub fn refuse(&mut self, opened: Option<&Arc<Draft>>) {
+    /// The present draft has been refused, and is dropped. Returns whether that leaves another than the last one that `opened`, as
+    /// when several edits were made while one loaded.
+    pub fn refuse(&mut self, opened: Option<&Arc<Draft>>) -> bool {
         let is_it = |(draft, _): &(Arc<Draft>, Items)| opened.is_some_and(|opened| Arc::ptr_eq(draft, opened));
         let index = self.history.iter().position(is_it).unwrap_or(0);
         if index < self.present {
-            self.history.truncate(index + 1);
+            self.history.truncate(self.present);
         }
-        self.go_to(index);
+        self.go_to(index.max(self.present.saturating_sub(1)));
+        self.present != index
     }
 }

@@ -4,6 +4,7 @@ use trundle::internal::Node;
 
 use super::draft::{Draft, Item, Kind};
 use super::keys::{IntoNode, Keys};
+use super::reshape::{Rounding, Similarity};
 
 /// How a value is shown and typed.
 #[derive(Clone, Copy, PartialEq)]
@@ -214,6 +215,7 @@ impl Subject {
         match self {
             Self::Items(items) => {
                 for &item in items {
+                    carry_joints(&mut draft, item, path, value.as_ref());
                     set_key(draft.edit(item), path, value.clone());
                     let names = old[item].name().zip(value.as_ref().and_then(|it| it.text("")));
                     if let Some((old, new)) = names.filter(|_| path == "name" && item.0.is_holder()) {
@@ -228,6 +230,22 @@ impl Subject {
         }
         draft
     }
+}
+
+/// Takes the joints of a ball or a body along to its new position or angle.
+fn carry_joints(draft: &mut Draft, item: Item, path: &str, value: Option<&Node>) {
+    let (entry, same) = (draft[item].clone(), Similarity::none(Rounding { decimals: 12 }));
+    let about = entry.point("position").unwrap_or_default();
+    let change = match path {
+        "position" => Similarity { shift: value.and_then(|it| it.point("")).unwrap_or(about) - about, ..same },
+        "angle" if item.0.is_holder() => {
+            let [new, old] = [value, entry.get("angle")].map(|it| it.and_then(|it| it.number("")).unwrap_or_default());
+            Similarity { about, angle: new - old, ..same }
+        }
+        _ => return,
+    };
+    *draft = change.apply(draft, &[item].into());
+    *draft.edit(item) = entry;
 }
 
 /// Some keys make sense only together, and are typed one at a time.

@@ -124,6 +124,9 @@ impl Panels {
             }
         };
         heading(ui, &title);
+        if selection.is_empty() && draft.has_imports() {
+            ui.weak("Imported balls cannot be selected. Start here, outside the workshop, lists them in the scene.");
+        }
         if state.run.scene.units_per_meter() != 1.0 {
             ui.weak(format!("In this scene, m stands for 1/{} of a metre.", state.run.scene.units_per_meter()));
         }

@@ -127,7 +127,9 @@ impl Lesson for Torque {
         let seen = |at: DVec2| view.to_window(placed(at));
         // A body that is changed starts again unturned, so the pointer's place is taken in that pose.
         let mut dragged = |id: (&str, usize), at: DVec2| {
-            let pointer = handle(ui, view, id, (placed(at), 11.0)).filter(|it| it.dragged())?.interact_pointer_pos()?;
+            let pointer = handle(ui, view, id, (placed(at), if id.0 == "mass" { 20.0 } else { 11.0 }))
+                .filter(|it| it.dragged())?
+                .interact_pointer_pos()?;
             let to = (20.0 * (view.to_scene(pointer) - old.origin).clamp_length_max(REACH)).round() / 20.0;
             is_changed |= to != at;
             Some(to)

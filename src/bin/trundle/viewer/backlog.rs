@@ -1,0 +1,49 @@
+//! Hands input to egui no faster than it can follow.
+
+use std::collections::VecDeque;
+
+use egui::{Event, Key};
+
+#[derive(Default)]
+pub struct Backlog {
+    /// What has happened, and is still to be given to a frame.
+    events: VecDeque<Event>,
+    /// The last key or click may have opened a dialog or a list, which takes a frame to lay itself out.
+    is_resting: bool,
+}
+
+impl Backlog {
+    /// When frames are slow, a whole drag or a whole dialog's typing can arrive between two. egui would
+    /// see only how that ended, so each frame gets no more than one press or release.
+    pub fn next_frame(&mut self, new: Vec<Event>, context: &egui::Context) -> Vec<Event> {
+        self.events.extend(new);
+        let mut taken = Vec::new();
+        if std::mem::take(&mut self.is_resting) {
+            return taken;
+        }
+        // The last move of a slider's drag must be seen before its release.
+        let ends_drag = |event: &Event| context.egui_is_using_pointer() && matches!(event, Event::PointerButton { .. });
+        while let Some(event) = self.events.pop_front_if(|event| taken.is_empty() || !ends_drag(event)) {
+            self.is_resting = match event {
+                Event::Copy | Event::Cut | Event::Paste(_) => true,
+                Event::Key { key, pressed: true, modifiers, .. } => {
+                    matches!(key, Key::Enter | Key::Escape) || modifiers.command
+                }
+                Event::PointerButton { pressed, .. } => !pressed,
+                _ => false,
+            };
+            // A shortcut may raise a question, which the next key is to answer.
+            let is_shortcut = matches!(event, Event::Key { pressed: true, .. }) && !context.text_edit_focused();
+            let ends_frame = self.is_resting || is_shortcut || matches!(event, Event::PointerButton { .. });
+            taken.push(event);
+            if ends_frame {
+                break;
+            }
+        }
+        taken
+    }
+
+    pub fn is_empty(&self) -> bool {
+        !self.is_resting && self.events.is_empty()
+    }
+}
