@@ -18,7 +18,12 @@ from playwright.sync_api import sync_playwright
 TARGET = Path(os.environ.get("CARGO_TARGET_DIR", Path(__file__).parents[2] / "target"))
 # SwiftShader stands in for a GPU.
 WEBGL = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--disable-background-networking"]
-WEBGPU = ["--enable-unsafe-webgpu", "--enable-features=Vulkan", "--use-vulkan=swiftshader", "--use-webgpu-adapter=swiftshader"]
+WEBGPU = [
+    "--enable-unsafe-webgpu",
+    "--enable-features=Vulkan",
+    "--use-vulkan=swiftshader",
+    "--use-webgpu-adapter=swiftshader",
+]
 # Only a bound on a hang: nothing here is timed.
 PATIENCE = float(os.environ.get("TRUNDLE_PATIENCE", 300))
 

@@ -8,6 +8,7 @@ import re
 import subprocess
 import tomllib
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,11 +18,11 @@ slow = pytest.mark.slow
 # With no gravity, a ball that has moved stays moved, however late the test looks.
 ONE_BALL = """
 world = { min = [0, 0], max = [4, 3], gravity = [0, 0] }
-material.default = { color = "#ff0000", restitution = 1, friction = 0, rolling_friction = 0 }
+material.default = { color = "#ff0000" }
 ball = [{ name = "<img src=x onerror=alert(1)>", position = [2, 1.5], radius = 0.3 }]
 """
-# Where the panel has things, in a window of 1280 by 720, once it is scrolled to its end for the last two.
-SHARE, STRESS, COMPARE = (192, 310), (40, 620), (160, 620)
+# Where the buttons are, in a window of 1280 by 720 with no note above it.
+SHARE, STRESS, COMPARE = (192, 310), (1000, 15), (1090, 15)
 
 
 def link(text):
@@ -40,11 +41,11 @@ def desktop(*arguments):
 
 def test_a_linked_ball_falls_on_the_gpu_and_is_saved(new_viewer):
     scene = "world = { min = [0, 0], max = [4, 1000] }\nball = [{ position = [2, 999], radius = 0.5 }]"
-    viewer = new_viewer().open("?backend=gpu" + link(scene))
+    scene += "\nsolver.preset = 'game'"
+    viewer = new_viewer(viewport={"width": 400, "height": 400}).open("?backend=gpu" + link(scene))
     viewer.runs_to(0.1)
     viewer.press("Space")
-    text = viewer.save("now.trundle")
-    assert text.startswith(b"\x89TRUNDLE") and viewer.page.is_hidden("#note")
+    assert viewer.save("now.trundle").startswith(b"\x89TRUNDLE") and viewer.page.is_hidden("#note")
     # Start here makes the moment the scene.
     seconds = float(viewer.says(r"^untitled: 1 balls, ([\d.]+) s$")[1])
     viewer.press("k")
@@ -144,10 +145,15 @@ def test_a_bad_link_says_why_and_leaves_a_way_on(new_viewer):
 def test_files_open_by_picker_and_by_drop(new_viewer):
     viewer = new_viewer().open("?scene=cradle")
     checkpoint = viewer.save("cradle.trundle")
-    texts = {"balls.csv": "x,y,radius\n1,1,0.1\n3,1,0.1\n", "mine.toml": ONE_BALL + "import = [{ file = 'data/balls.csv' }]"}
+    texts = {
+        "balls.csv": "x,y,radius\n1,1,0.1\n3,1,0.1\n",
+        "mine.toml": ONE_BALL + "import = [{ file = 'data/balls.csv' }]",
+    }
     with viewer.page.expect_file_chooser() as chooser:
         viewer.press("Control+o")
-    chooser.value.set_files([{"name": name, "mimeType": "text/plain", "buffer": it.encode()} for name, it in texts.items()])
+    chooser.value.set_files(
+        [{"name": name, "mimeType": "text/plain", "buffer": it.encode()} for name, it in texts.items()]
+    )
     viewer.says("^mine.toml: 3 balls")
     drop = """bytes => {
         const dataTransfer = new DataTransfer();
@@ -172,9 +178,22 @@ def test_on_a_phone_a_pinch_zooms_and_a_tap_kicks(new_viewer):
     viewer.until("the kick", lambda: abs(viewer.red_ball()[0][1] - y) > 25)
 
 
+@slow
+def test_the_librarys_async_forms_need_no_suspending(new_viewer):
+    subprocess.run([Path(__file__).parents[2] / "scripts/web", "--example"], check=True)
+    viewer = new_viewer(script="delete WebAssembly.Suspending")
+    viewer.page.route("**/example/*.*", lambda it: it.fulfill(path=TARGET / "web-example" / Path(it.request.url).name))
+    viewer.page.route(
+        "**/example/", lambda it: it.fulfill(body="<link rel=icon href=data:,>", content_type="text/html")
+    )
+    viewer.page.goto(viewer.site + "example/")
+    run = "import('./trundle.js').then(async (it) => (await it.default(), [...await it.drop_a_ball(0.5)]))"
+    assert viewer.page.evaluate(run) == pytest.approx([-9.81 * 0.5, (9.81 * 0.5) ** 2], rel=0.005)
+
+
 KEEP_DEVICES = """
-const request = GPUAdapter.prototype.requestDevice;
-GPUAdapter.prototype.requestDevice = async function (...options) { return (window.device = await request.apply(this, options)); };
+const prototype = window.GPUAdapter?.prototype ?? {}, request = prototype.requestDevice;
+prototype.requestDevice = async function (...all) { return (window.device = await request.apply(this, all)); };
 """
 LOSE_CONTEXT = "document.querySelector('canvas').getContext('webgl2').getExtension('WEBGL_lose_context').loseContext()"
 
@@ -182,7 +201,9 @@ LOSE_CONTEXT = "document.querySelector('canvas').getContext('webgl2').getExtensi
 @slow
 @pytest.mark.parametrize("has_webgpu", [True, False])
 def test_a_lost_device_loses_nothing(new_viewer, has_webgpu):
-    viewer = new_viewer(has_webgpu, script=KEEP_DEVICES * has_webgpu).open("?backend=gpu" + link(ONE_BALL))
+    viewer = new_viewer(has_webgpu, script=KEEP_DEVICES).open(
+        "?backend=gpu" + link(ONE_BALL + "solver.preset = 'game'")
+    )
     viewer.press("4")
     viewer.page.mouse.click(*at(1, 1))
     viewer.says("2 balls")
@@ -197,10 +218,7 @@ def test_a_lost_device_loses_nothing(new_viewer, has_webgpu):
 
 def trial(viewer, button):
     viewer.press("Space")
-    viewer.page.mouse.move(250, 335)
-    viewer.page.mouse.wheel(0, 2000)
-    viewer.save("wait.csv")
-    viewer.page.mouse.click(*button)
+    viewer.page.locator("canvas").click(position={"x": button[0], "y": button[1]})
     viewer.says("Testing: [1-9]")
     viewer.until("the verdict", lambda: not viewer.status().startswith("Testing"))
     viewer.press("Enter")
@@ -220,8 +238,8 @@ def test_compare_agrees(new_viewer, has_webgpu):
 def test_a_step_takes_the_dispatches_and_the_traffic_that_it_does_on_the_desktop(new_viewer):
     report = trial(new_viewer().open("?scene=incline"), STRESS)
     assert "Every run was sound" in report and "software adapter" in report, report
-    dispatches, traffic = next(line.split()[3:5] for line in report.splitlines() if line.split()[0] == "2000")
-    (expected,) = desktop("stress", "pile", "--balls", "2000", "--backend", "gpu")
+    dispatches, traffic = next(line.split()[3:5] for line in report.splitlines() if line.split()[0] == "10000")
+    (expected,) = desktop("stress", "pile", "--balls", "10000", "--backend", "gpu")
     # When the lists are rebuilt depends on how late the GPU reports, which moves both a little.
     assert float(dispatches) == pytest.approx(expected["dispatches_per_step"], rel=0.05)
     assert float(traffic) == pytest.approx(expected["traffic_per_ball_step"], rel=0.05)

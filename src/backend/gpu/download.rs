@@ -1,5 +1,7 @@
 //! Reads the GPU's buffers back into a [`State`].
 
+use std::collections::VecDeque;
+
 use bytemuck::cast_slice;
 use glam::{DQuat, DVec2, Vec2};
 
@@ -64,20 +66,30 @@ fn unpack(model: &Model, place: Place, motions: &[Motion], cold: &[Cold]) -> Bal
     ball
 }
 
-/// The buffers of a state that have come to the host so far, and the one on its way. They come one at a time, to spare memory.
+/// Buffers come to the host together as long as they are smaller than this in all. Beyond it, memory matters more than the round trips.
+const MOST_BYTES_COMING: u64 = 64 << 20;
+
+/// The buffers of a state that have come to the host so far, and those on their way.
 #[derive(Default)]
 pub struct Fetch {
     arrived: Vec<Vec<u32>>,
-    coming: Option<Download>,
+    coming: VecDeque<Download>,
 }
 
 impl Fetch {
     /// If it may not wait, it goes on at the next call from where it was.
     fn all(&mut self, gpu: &Gpu, buffers: &[&wgpu::Buffer]) -> Result<Vec<Vec<u32>>> {
-        while let Some(buffer) = buffers.get(self.arrived.len()) {
-            let coming = self.coming.take().map_or_else(|| Download::of_buffer(gpu, buffer), Ok)?;
-            self.arrived.push(self.coming.insert(coming).finish(gpu)?);
-            self.coming = None;
+        while self.arrived.len() < buffers.len() {
+            let bytes: u64 = self.coming.iter().map(|it| it.buffer.size()).sum();
+            match buffers.get(self.arrived.len() + self.coming.len()) {
+                Some(next) if self.coming.is_empty() || bytes + next.size() <= MOST_BYTES_COMING => {
+                    self.coming.push_back(Download::of_buffer(gpu, next)?);
+                }
+                _ => {
+                    self.arrived.push(self.coming[0].finish(gpu)?);
+                    self.coming.pop_front();
+                }
+            }
         }
         Ok(std::mem::take(&mut self.arrived))
     }

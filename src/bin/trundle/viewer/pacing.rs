@@ -54,7 +54,12 @@ impl Pacing {
                 self.drawing = (elapsed - cost * self.last_steps).clamp(0.0, 2.0 * self.drawing + SLOWEST_FRAME);
                 (SLOWEST_FRAME - self.drawing).max(LEAST_STEPPING * self.drawing) / cost
             }
-            None => self.most_steps * (SLOWEST_FRAME / elapsed).sqrt().max(0.5),
+            None => {
+                // A frame of one step is all drawing. Any other shows only that drawing takes no longer than it did.
+                let drawing = if self.most_steps <= 1.0 { 2.0 * self.drawing + SLOWEST_FRAME } else { self.drawing };
+                self.drawing = drawing.min(elapsed);
+                self.most_steps * (SLOWEST_FRAME.max((1.0 + LEAST_STEPPING) * self.drawing) / elapsed).sqrt().max(0.5)
+            }
         };
         // The cap grows only while it binds, or a quiet spell would let it grow without end.
         let fastest = if cost.is_some() && pending == 0 { f64::MAX } else { FASTEST_GROWTH };
@@ -112,14 +117,16 @@ mod tests {
     }
 
     #[test]
-    fn frames_stay_short_where_the_cost_of_a_step_is_unknown() {
-        let (mut pacing, mut now, mut frame) = (Pacing::default(), Instant::now(), 0.0);
-        for _ in 0..500 {
-            let steps = pacing.frame(now, 1.0, Stepping { time_step: 1e-3, cost: None, pending: 0 }) / 1e-3;
-            frame = steps * 5e-3 + 2e-3;
-            now += Duration::from_secs_f64(frame);
+    fn frames_stay_short_and_still_have_steps_where_the_cost_of_a_step_is_unknown() {
+        for (step, drawing, expected) in [(5e-3, 2e-3, super::SLOWEST_FRAME), (1e-3, 0.06, 1.6 * 0.061)] {
+            let (mut pacing, mut now, mut frame) = (Pacing::default(), Instant::now(), 0.0);
+            for _ in 0..500 {
+                let steps = pacing.frame(now, 1.0, Stepping { time_step: 1e-3, cost: None, pending: 0 }) / 1e-3;
+                frame = steps * step + drawing;
+                now += Duration::from_secs_f64(frame);
+            }
+            assert!((frame - expected).abs() < 2e-3, "{frame}");
         }
-        assert!((frame - super::SLOWEST_FRAME).abs() < 1e-3, "{frame}");
     }
 
     #[test]

@@ -7,7 +7,7 @@ use wgpu::CurrentSurfaceTexture as Current;
 
 use super::host::Target;
 
-/// The best first. A screenshot needs eight bits a channel.
+/// A screenshot needs eight bits a channel.
 const FORMATS: [wgpu::TextureFormat; 4] = {
     use wgpu::TextureFormat::*;
     [Bgra8UnormSrgb, Rgba8UnormSrgb, Bgra8Unorm, Rgba8Unorm]
@@ -35,7 +35,8 @@ impl Screen {
         let mut configuration =
             surface.get_default_config(adapter, 1, 1).ok_or_else(|| no_display("the GPU cannot draw to it"))?;
         let formats = surface.get_capabilities(adapter).formats;
-        let format = FORMATS.into_iter().find(|format| formats.contains(format));
+        // The surface lists the one that it likes best first.
+        let format = formats.into_iter().filter(|format| FORMATS.contains(format)).min_by_key(|it| !it.is_srgb());
         configuration.format = format.ok_or_else(|| no_display("it takes no colours of eight bits a channel"))?;
         configuration.present_mode = wgpu::PresentMode::AutoVsync;
         let (gpu, adapters) = (Gpu::open_async(adapter).await?, vec![adapter.get_info()]);

@@ -10,7 +10,9 @@ use web_time::Instant;
 use super::host;
 use crate::verdicts::{COMPARED_BALLS, STRESS_STEPS, backend_text, comparison_text, steps_to_compare};
 
-const STRESSED_BALLS: [usize; 5] = [2000, 10_000, 50_000, 200_000, 1_000_000];
+const STRESSED_BALLS: [usize; 4] = [10_000, 50_000, 200_000, 1_000_000];
+/// These are not timed, since shaders are compiled as they are first used.
+const WARMING_STEPS: u64 = 100;
 /// The stress test ends before a count that would take longer than this many seconds.
 const LONGEST_COUNT: f64 = 15.0;
 
@@ -124,18 +126,20 @@ fn stress(backend: &OpenBackend, report: &mut String, listener: Listener) -> Res
             );
             *report += "    balls  ball-steps/s   real time  dispatches/step  traffic/ball-step  sound\n";
         }
-        // Waiting for the shaders, and for the frames that show the progress, is no part of the steps.
-        simulation.wait()?;
-        let (began, mut aside) = (Instant::now(), 0.0);
-        simulation.drive(f64::INFINITY, STRESS_STEPS, |it| {
-            let (now, done) = (Instant::now(), (it.steps() - it.pending_steps()) as f64 / STRESS_STEPS as f64);
-            // A GPU goes on working meanwhile, so there that time does count.
-            listener((index as f64 + done) / STRESSED_BALLS.len() as f64)?;
-            aside += if it.adapter().is_none() { now.elapsed().as_secs_f64() } else { 0.0 };
-            Ok(())
-        })?;
-        let (seconds, costs) = ((began.elapsed().as_secs_f64() - aside).max(1e-6), simulation.costs());
-        let (rate, factor) = (brief(costs.ball_steps as f64 / seconds), brief(simulation.time() / seconds));
+        let mut run_to = |steps: u64| {
+            let (began, mut aside) = (Instant::now(), 0.0);
+            simulation.drive(f64::INFINITY, steps, |it| {
+                let (now, done) = (Instant::now(), (it.steps() - it.pending_steps()) as f64 / STRESS_STEPS as f64);
+                listener((index as f64 + done) / STRESSED_BALLS.len() as f64)?;
+                // A page draws the progress in there. That is no part of a CPU's steps, but a GPU goes on working meanwhile.
+                aside += if it.adapter().is_none() { now.elapsed().as_secs_f64() } else { 0.0 };
+                Ok(())
+            })?;
+            Ok::<_, Error>(((began.elapsed().as_secs_f64() - aside).max(1e-6), simulation.time(), simulation.costs()))
+        };
+        let ((_, from, warm), (seconds, to, costs)) = (run_to(WARMING_STEPS)?, run_to(STRESS_STEPS)?);
+        let (rate, factor) =
+            (brief((costs.ball_steps - warm.ball_steps) as f64 / seconds), brief((to - from) / seconds));
         let each = |count: Option<u64>, of: u64, digits: usize| {
             count.map_or("-".into(), |it| format!("{:.digits$}", it as f64 / of as f64))
         };

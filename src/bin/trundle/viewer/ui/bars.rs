@@ -40,6 +40,10 @@ pub fn tools(ui: &mut Ui, state: &mut ViewerState, has_menu: &mut bool) {
                 }
             });
         });
+        if !state.is_building && !state.is_projected && !is_narrow(ui) {
+            ui.separator();
+            super::trial::buttons(ui, state);
+        }
     });
     ui.add_space(2.0);
 }

@@ -76,7 +76,7 @@ fn modal<T>(
 /// A button that shows its key.
 fn keyed(ui: &mut Ui, text: &str, key: &str, is_on: bool) -> Response {
     // A browser keeps these for itself.
-    if is_narrow(ui) || (IS_BROWSER && key.ends_with("+R")) {
+    if is_narrow(ui) || (IS_BROWSER && key == "Ctrl+R") {
         return ui.add(Button::new(text).selected(is_on));
     }
     let key = RichText::new(key).small().color(if is_on { theme::TEXT } else { theme::FAINT });

@@ -4,9 +4,8 @@ use egui::{Button, ComboBox, Key, TextEdit, Ui, vec2};
 use trundle::internal::{IS_BROWSER, brief, built_in, count, device, limits};
 use trundle::{Backend, ColorMode};
 
-use super::{Dialog, Panels, heading, keyed, keys::with_command};
+use super::{Dialog, Panels, heading, is_narrow, keyed, keys::with_command, trial};
 use crate::viewer::state::{Command, ViewerState};
-use crate::viewer::trials::TrialKind;
 use crate::{bad_input, painter::theme};
 
 const SCENE_COLUMNS: usize = 4;
@@ -98,21 +97,9 @@ impl Panels {
                     }
                 }
             });
-        ui.horizontal(|ui| {
-            let trials = [
-                (TrialKind::Stress, "Stress test", "Times a pile of more and more balls"),
-                (
-                    TrialKind::Compare,
-                    "Check against the reference",
-                    "Runs what `trundle compare` does, to see that this machine gets the physics right",
-                ),
-            ];
-            for (kind, text, about) in trials {
-                if ui.button(text).on_hover_text(about).clicked() {
-                    state.obey(Command::Try(kind));
-                }
-            }
-        });
+        if is_narrow(ui) {
+            ui.horizontal(|ui| trial::buttons(ui, state));
+        }
         let duration = |seconds: f64| {
             if seconds < 1e-3 { format!("{:.1} µs", 1e6 * seconds) } else { format!("{:.1} ms", 1e3 * seconds) }
         };

@@ -6,9 +6,25 @@ use egui::{Key, RichText, Ui};
 
 use super::{modal, question::answer};
 use crate::painter::theme;
-use crate::viewer::{state::ViewerState, trials::TrialKind};
+use crate::viewer::{state::Command, state::ViewerState, trials::TrialKind};
 
 const LOOK_AGAIN: Duration = Duration::from_millis(250);
+
+pub fn buttons(ui: &mut Ui, state: &mut ViewerState) {
+    let trials = [
+        (TrialKind::Stress, "Stress test", "Times a pile of more and more balls on this machine"),
+        (
+            TrialKind::Compare,
+            "Check physics",
+            "Compares this machine's GPU, or else its CPU stepper, with the reference",
+        ),
+    ];
+    for (kind, text, about) in trials {
+        if ui.button(text).on_hover_text(about).clicked() {
+            state.obey(Command::Try(kind));
+        }
+    }
+}
 
 pub fn show(ui: &mut Ui, state: &mut ViewerState) {
     let Some(trial) = &state.trial else { return };
