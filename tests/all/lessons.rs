@@ -77,7 +77,7 @@ fn a_body_turns_at_its_torque_over_its_inertia_wherever_its_masses_are() {
     // A new run is unturned, and a metre is 150 pixels.
     desktop.xdotool("key space key r");
     desktop.wait_for_title("step 0\n");
-    desktop.point_at(DVec2::new(1068.0, 258.0));
+    desktop.point_at(DVec2::new(1068.0 - 15.0, 258.0));
     desktop.state();
     desktop.xdotool("mousedown 1 mousemove 1143 333");
     wait_for("the new body", || desktop.state().ball(0).is_none().then_some(()));

@@ -133,6 +133,16 @@ fn a_saved_pile_opens_at_rest(backend: Backend) {
 on_every_backend!(a_saved_pile_opens_at_rest);
 
 #[test]
+fn a_frozen_scene_with_contacts_has_its_weight_on_the_walls_from_the_start() {
+    let mut simulation = start(Backend::Reference, include_str!("../format2/contacts.toml"));
+    let (row, snapshot) = (simulation.row().unwrap(), simulation.snapshot().unwrap());
+    let weight = 9.81 * snapshot.balls().map(|ball| ball.mass).sum::<f64>();
+    assert!(simulation.warnings().is_empty() && snapshot.balls().len() == 12);
+    // That is as far out of balance as balls may fall asleep.
+    assert_near!(row.get("force_on_walls_y").unwrap(), -weight, 0.008 * weight, "the weight");
+}
+
+#[test]
 fn a_running_simulation_can_be_compared_with_the_reference() {
     let scene = Scene::built_in("gas", Some(200)).unwrap();
     for backend in [Backend::Cpu, Backend::Gpu] {

@@ -326,3 +326,15 @@ fn the_game_example_plays_until_it_scores() {
     let mut game = Process(game.arg("3").env("DISPLAY", &display).env_remove("WAYLAND_DISPLAY").spawn().unwrap());
     assert!(wait_for("a score of 3", || game.0.try_wait().unwrap()).success());
 }
+
+#[test]
+fn a_stress_test_is_cancelled_and_the_physics_is_checked() {
+    let desktop = Desktop::open(TWO_BALLS, "view scene.toml --paused --backend cpu", &[]);
+    desktop.click(DVec2::new(1000.0, 15.0));
+    desktop.xdotool("key Escape");
+    wait_for("its end", || desktop.log().contains("it was cancelled").then_some(()));
+    desktop.click(DVec2::new(1090.0, 15.0));
+    wait_for("the verdict", || desktop.log().contains("The CPU stepper agrees with the reference").then_some(()));
+    desktop.xdotool("key Escape");
+    desktop.quit();
+}

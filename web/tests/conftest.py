@@ -76,7 +76,8 @@ class Viewer:
         deadline = time.monotonic() + PATIENCE
         while not (found := look()):
             status = self.status()
-            assert time.monotonic() < deadline and "has stopped" not in status, (what, status, self.complaints)
+            assert "has stopped" not in status, self.complaints
+            assert time.monotonic() < deadline, (what, status, self.complaints)
             self.page.wait_for_timeout(100)
         return found
 

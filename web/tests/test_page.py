@@ -45,7 +45,8 @@ def test_a_linked_ball_falls_on_the_gpu_and_is_saved(new_viewer):
     viewer = new_viewer(viewport={"width": 400, "height": 400}).open("?backend=gpu" + link(scene))
     viewer.runs_to(0.1)
     viewer.press("Space")
-    assert viewer.save("now.trundle").startswith(b"\x89TRUNDLE") and viewer.page.is_hidden("#note")
+    assert viewer.save("now.trundle").startswith(b"\x89TRUNDLE")
+    assert viewer.page.is_hidden("#note")
     # Start here makes the moment the scene.
     seconds = float(viewer.says(r"^untitled: 1 balls, ([\d.]+) s$")[1])
     viewer.press("k")
@@ -98,7 +99,8 @@ def test_a_kick_off_the_centre_moves_and_spins_the_ball(new_viewer):
     viewer.drag(at(2, 1.65), at(2.5, 1.65))
     viewer.press("k")
     (ball,) = tomllib.loads(viewer.save("kicked.toml").decode())["ball"]
-    assert ball["velocity"][0] > 1 and ball["name"].startswith("<img")
+    assert ball["velocity"][0] > 1
+    assert ball["name"].startswith("<img")
     assert ball["spin"] / ball["velocity"][0] == pytest.approx(-0.15 / (0.4 * 0.3**2), rel=0.05)
 
 
@@ -113,7 +115,8 @@ def test_what_is_built_outlasts_a_reload_and_is_shared_by_a_link(new_viewer):
     viewer.page.mouse.click(SHARE[0], 92)
     address = viewer.until("the link", lambda: "#toml=" in viewer.clipboard() and viewer.clipboard())
     scene = tomllib.loads(new_viewer().open(address).save("theirs.toml").decode())
-    assert scene["wall"] == [{"points": [[0.5, 0.5], [1.5, 0.8]]}] and len(scene["ball"]) == 1
+    assert scene["wall"] == [{"points": [[0.5, 0.5], [1.5, 0.8]]}]
+    assert len(scene["ball"]) == 1
 
     viewer.save("mine.toml")
     viewer.until("the copy to go", lambda: viewer.page.evaluate("localStorage.length") == 0)
@@ -237,7 +240,7 @@ def test_compare_agrees(new_viewer, has_webgpu):
 @slow
 def test_a_step_takes_the_dispatches_and_the_traffic_that_it_does_on_the_desktop(new_viewer):
     report = trial(new_viewer().open("?scene=incline"), STRESS)
-    assert "Every run was sound" in report and "software adapter" in report, report
+    assert re.search("Every run was sound.*software adapter", report), report
     dispatches, traffic = next(line.split()[3:5] for line in report.splitlines() if line.split()[0] == "10000")
     (expected,) = desktop("stress", "pile", "--balls", "10000", "--backend", "gpu")
     # When the lists are rebuilt depends on how late the GPU reports, which moves both a little.

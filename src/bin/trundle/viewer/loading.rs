@@ -47,16 +47,21 @@ impl Source {
         self.name.as_os_str().is_empty()
     }
 
-    /// The scene as it is written. A built-in one is sized for some `balls`.
-    pub fn written(&self, balls: usize) -> Result<Draft> {
-        let mut document =
-            self.built_in().map_or_else(|| Scene::document_in(&self.name), |it| it.document(Some(balls)))?;
+    /// The scene as it is written, at the size at which it was `loaded`.
+    pub fn written(&self, loaded: &Scene) -> Result<Draft> {
+        let balls = self.balls.or(self.is_large().then(|| loaded.ball_count()));
+        let mut document = self.built_in().map_or_else(|| Scene::document_in(&self.name), |it| it.document(balls))?;
         self.overrides.iter().try_for_each(|assignment| document.set(assignment))?;
         Ok(Draft::of(document, self.name.parent().unwrap_or(&self.name)))
     }
 
     pub fn built_in(&self) -> Option<&'static BuiltIn> {
         built_in::ALL.iter().find(|scene| self.name.as_os_str() == scene.name)
+    }
+
+    /// Whether it is one that the viewer may size for the machine.
+    fn is_large(&self) -> bool {
+        self.balls.is_none() && self.built_in().is_some_and(|scene| scene.balls > MANY_BALLS)
     }
 
     pub fn short_name(&self) -> String {
@@ -130,10 +135,9 @@ impl LoadRequest {
     pub fn fill(self, source: Source, machine: &Machine) -> Result<Loaded> {
         let (is_again, mut stamp, mut note) =
             (matches!(self, Self::Reload | Self::Rebuild | Self::Restart { .. }), source.stamp(), None);
-        let is_large = source.balls.is_none() && source.built_in().is_some_and(|scene| scene.balls > MANY_BALLS);
         let scene = match &self {
             Self::Restart { scene, .. } => scene.clone(),
-            Self::Open { may_shrink: true } if is_large => {
+            Self::Open { may_shrink: true } if source.is_large() => {
                 probe::lively(&|balls| source.load(balls), |it| machine.start(it))?.into()
             }
             _ => source.load(None)?.into(),

@@ -47,7 +47,8 @@ pub struct Trial {
 }
 
 impl Trial {
-    pub fn begin(kind: TrialKind, backend: OpenBackend) -> Self {
+    /// `tell` hears the report too.
+    pub fn begin(kind: TrialKind, backend: OpenBackend, tell: fn(&str)) -> Self {
         let (progress, about) = (Arc::<Progress>::default(), host::about());
         let (shared, may_thread) =
             (progress.clone(), backend.gpu().is_none_or(|it| device::serves_threads(&it.device.adapter_info())));
@@ -69,7 +70,9 @@ impl Trial {
             if backend.gpu().is_some_and(|gpu| device::is_software(&gpu.device.adapter_info())) {
                 sentence += " This is a software adapter, and no real GPU.";
             }
-            _ = shared.verdict.set(Verdict { has_passed, report: format!("{report}{sentence}\n"), sentence });
+            report += &sentence;
+            tell(&report);
+            _ = shared.verdict.set(Verdict { has_passed, report, sentence });
         };
         Self { kind, progress, _job: host::Job::begin(Box::new(work), may_thread) }
     }

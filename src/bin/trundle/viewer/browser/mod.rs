@@ -17,7 +17,7 @@ use links::Link;
 pub use links::share;
 use serde_json::json;
 pub use services::{Job, SpareCopy, about, browse};
-use trundle::internal::{staged_file, waiting};
+use trundle::internal::{Gpu, staged_file, waiting};
 use trundle::{Backend, Error, ErrorKind, Result};
 use wasm_bindgen::prelude::{JsError, wasm_bindgen};
 use web_time::Instant;
@@ -29,6 +29,9 @@ use super::{DEFAULT_SCENE, Plan, Source, Work, show::Show};
 
 /// How often a job draws a frame.
 const BREATH: Duration = Duration::from_millis(400);
+
+/// For this long after any input there are a few more frames, in which what it has changed is kept.
+const AFTERMATH: Duration = Duration::from_millis(1200);
 
 thread_local! {
     static PAGE: RefCell<Page> = RefCell::default();
@@ -53,7 +56,9 @@ struct Page {
     /// The first, or one in place of a lost one, for the next turn to take up.
     new_screen: Option<Screen>,
     link: Link,
+    gpu: Option<Gpu>,
     show: Option<Show>,
+    last_input: Option<Instant>,
     state: Option<ViewerState>,
     modifiers: egui::Modifiers,
 }
@@ -120,17 +125,26 @@ pub fn turn() {
 }
 
 fn frame() {
-    let output = PAGE.with_borrow_mut(|page| {
-        page.frame().unwrap_or_else(|error| {
-            let is_lost = error.kind() == ErrorKind::Device && page.state.is_some();
-            page.show = None;
-            json!({ if is_lost { "lost" } else { "failure" }: error.to_string() })
-        })
-    });
+    let output = PAGE.with_borrow_mut(|page| page.frame().unwrap_or_else(|error| page.after_failure(error)));
     page::showOutput(&output.to_string());
 }
 
 impl Page {
+    /// The page finds another GPU for one that has failed. Any other failure, such as a lack of memory, stops only the run.
+    fn after_failure(&mut self, error: Error) -> serde_json::Value {
+        let is_lost = self.gpu.as_ref().is_some_and(|gpu| gpu.guard(|| ()).is_err());
+        match &mut self.state {
+            Some(state) if !is_lost && self.show.is_some() && state.run.failure.is_none() => {
+                state.run.failure = Some(error);
+                json!({ "delay": 0 })
+            }
+            _ => {
+                self.show = None;
+                json!({ if is_lost || error.kind() == ErrorKind::Device { "lost" } else { "failure" }: error.to_string() })
+            }
+        }
+    }
+
     /// A link that does not open gives way to the default scene, and a notice that says why.
     fn first_state(&mut self, screen: &Screen) -> Result<ViewerState> {
         let open = |(source, backend)| {
@@ -162,7 +176,7 @@ impl Page {
     }
 
     fn take_up(&mut self, screen: Screen) -> Result<()> {
-        self.show = None;
+        (self.show, self.gpu) = (None, Some(screen.gpu.clone()));
         match &mut self.state {
             Some(state) => state.revive(&screen.gpu)?,
             None => self.state = Some(self.first_state(&screen)?),
@@ -178,6 +192,7 @@ impl Page {
         if input.was_hidden {
             state.run.pacing.rest();
         }
+        self.last_input = (!input.events.is_empty()).then(Instant::now).or(self.last_input);
         let (zoom, mut events) = (show.context.zoom_factor(), Vec::new());
         for happening in std::mem::take(&mut input.events) {
             match happening {
@@ -196,7 +211,8 @@ impl Page {
             .commands
             .iter()
             .find_map(|it| if let egui::OutputCommand::CopyText(text) = it { Some(text) } else { None });
-        let delay = if state.awaits_changes() { delay.min(Duration::from_secs(1)) } else { delay };
+        let is_recent = self.last_input.is_some_and(|time| time.elapsed() < AFTERMATH);
+        let delay = if is_recent || state.loading.is_some() { delay.min(AFTERMATH / 3) } else { delay };
         Ok(json!({
             "delay": (delay < Duration::MAX).then_some(delay.as_secs_f64()),
             "status": state.status(),

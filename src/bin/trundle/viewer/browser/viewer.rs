@@ -30,7 +30,10 @@ impl ViewerState {
     pub(super) fn revive(&mut self, gpu: &Gpu) -> Result<()> {
         let (now, is_on_gpu) = (self.run.simulation.time(), self.run.simulation.backend() == Backend::Gpu);
         let moment = self.run.timeline.moments.iter().rfind(|moment| is_on_gpu && moment.time() <= now);
-        moment.map_or(Ok(()), |moment| self.run.simulation.restore_on_cpu(moment))?;
+        if let Some(moment) = moment {
+            self.run.simulation.restore_on_cpu(moment)?;
+            self.run.failure = None;
+        }
         self.let_go_of_gpu();
         let is_gone = self.run.simulation.backend() == Backend::Gpu;
         let moved = self.take_gpu(gpu, None);
@@ -56,9 +59,7 @@ impl ViewerState {
                 None
             }
             Some(workshop) => Some(workshop.draft().to_toml(None)),
-            None => Some(
-                run.source.written(run.scene.ball_count())?.in_setting(run.simulation.scene().setting()).to_toml(None),
-            ),
+            None => Some(run.source.written(&run.scene)?.in_setting(run.simulation.scene().setting()).to_toml(None)),
         };
         text.map_or_else(|| run.simulation.to_scene_text(), Ok)
     }

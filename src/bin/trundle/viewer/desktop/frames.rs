@@ -108,7 +108,9 @@ impl FrameLoop {
         if self.next_frame.take_if(|time| *time <= Instant::now()).is_some() {
             self.window.request_redraw();
         }
-        self.next_frame.into_iter().chain(self.state.awaits_changes().then_some(self.next_look)).min()
+        let state = &self.state;
+        let must_look = state.loading.is_some() || state.run.source.built_in().is_none() || state.has_unsaved_work();
+        self.next_frame.into_iter().chain(must_look.then_some(self.next_look)).min()
     }
 
     fn title(&self) -> String {

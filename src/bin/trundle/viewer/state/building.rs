@@ -7,7 +7,7 @@ use trundle::{Backend, Result};
 
 use super::{Command, ViewerState};
 use crate::bad_input;
-use crate::viewer::loading::{DRAWN, LoadRequest, Source};
+use crate::viewer::loading::{LoadRequest, Source};
 use crate::viewer::workshop::draft::{Draft, Items, Kind};
 use crate::viewer::workshop::hand::{Handles, grid_step, rounding};
 use crate::viewer::workshop::reshape::Similarity;
@@ -45,7 +45,9 @@ impl ViewerState {
             let draft = match self.run.scene.is_checkpoint() {
                 true => self.draft_of_moment()?,
                 false => {
-                    self.run.source.written(self.run.scene.ball_count())?.in_setting(&self.setting_without_drawn()?)
+                    // The sliders are no work to ask about. Drawn walls are, and so become the first step of the history.
+                    let written = self.run.source.written(&self.run.scene)?;
+                    written.in_setting(self.run.simulation.scene().setting()).with_walls_of(&written)
                 }
             };
             let draft = Arc::new(draft);
@@ -53,14 +55,6 @@ impl ViewerState {
             self.changes_taken = None;
         }
         Ok(())
-    }
-
-    fn setting_without_drawn(&self) -> Result<Node> {
-        let mut scene = self.run.simulation.scene().clone();
-        if self.run.scene.walls().len() != scene.walls().len() {
-            scene.remove_walls_named(DRAWN)?;
-        }
-        Ok(scene.setting().clone())
     }
 
     /// Makes a step of the history of what sliders and the Wall tool have done to the running scene. The first drawn wall opens the workshop.

@@ -281,7 +281,7 @@ impl ViewerState {
             Command::Share => host::share(self)?,
             Command::Try(kind) => {
                 let backend = if self.backend == Backend::Cpu { Backend::Cpu } else { Backend::Gpu };
-                self.trial = Some(Trial::begin(kind, Machine { backend, ..self.machine() }.opened(0)));
+                self.trial = Some(Trial::begin(kind, Machine { backend, ..self.machine() }.opened(0), self.tell));
             }
             Command::Quit => {
                 self.discard_backup();

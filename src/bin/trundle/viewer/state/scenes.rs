@@ -60,10 +60,6 @@ impl ViewerState {
         Ok(())
     }
 
-    pub fn awaits_changes(&self) -> bool {
-        self.loading.is_some() || self.run.source.built_in().is_none() || self.is_sliding
-    }
-
     /// Reloads a file that has changed. Returns whether there is something to show.
     pub fn check_for_changes(&mut self) -> bool {
         if let Some(stamp) =

@@ -114,6 +114,11 @@ impl Draft {
         Self { setting: live.setting, ..draft }
     }
 
+    pub fn with_walls_of(mut self, other: &Self) -> Self {
+        self.lists[Kind::Wall as usize] = other.lists[Kind::Wall as usize].clone();
+        self
+    }
+
     pub fn has_setting(&self, setting: &Node) -> bool {
         let own = self.document_of(self.items().filter(|(kind, _)| kind.is_in_setting()));
         own.to_tidy() == setting.to_tidy()
