@@ -98,7 +98,7 @@ fn every_shared_constant_has_one_value() {
     ]);
 
     let (rust, mut seen) = (rust_source(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src")), BTreeSet::new());
-    for (name, value) in Stage::ALL.into_iter().flat_map(|stage| all_constants(stage.source().0)) {
+    for (name, value) in Stage::ALL.into_iter().flat_map(|stage| all_constants(&stage.source().0)) {
         match expected.iter().find(|(other, _)| *other == name) {
             Some(&(_, ours)) => assert!(value == ours || value == f64::from(ours as f32), "{name}: {value} and {ours}"),
             None => assert!(!rust.contains(&format!("const {name}:")), "{name} is in Rust too, so add it to this test"),
@@ -152,12 +152,12 @@ fn every_shared_struct_has_one_layout() {
         };
     }
     use {render::Ramp, render::View, render::sieve::Sifting, stroke::Stroke};
-    check!(Stage::Readouts.source().0 => Fixed, Place, Motion, Cold, SizeClass, Params, Op, PackedLaw, Readout);
-    check!(Stage::Instances.source().0 => Instance);
-    check!(Stage::Strokes.source().0 => Stroke);
+    check!(&Stage::Readouts.source().0 => Fixed, Place, Motion, Cold, SizeClass, Params, Op, PackedLaw, Readout);
+    check!(&Stage::Instances.source().0 => Instance);
+    check!(&Stage::Strokes.source().0 => Stroke);
     check!(&render::sieve::SOURCE.concat() => View, Ramp, Sifting);
 
-    let step = parse(Stage::Step.source().0);
+    let step = parse(&Stage::Step.source().0);
     let (world, report) = (words_in_wgsl(&step, "World"), words_in_rust::<Report>());
     assert_eq!(world[..report.len()], report);
     let start_of = |name: &str| 4 * world.iter().position(|word| word.as_ref().is_some_and(|it| it.0 == name)).unwrap();
@@ -181,7 +181,7 @@ fn every_shared_struct_has_one_layout() {
 fn every_stage_binds_what_it_declares_within_the_default_limit() {
     let model = setup::build(&Scene::built_in("kick", None).unwrap()).unwrap().model;
     for stage in Stage::ALL {
-        let (module, [reads, writes]) = (parse(stage.source().0), stage.bindings());
+        let (module, [reads, writes]) = (parse(&stage.source().0), stage.bindings());
         // A stage that sees one bank only need not say which.
         let plain = |name: String| name.to_lowercase().replace("new", "").replace("old_", "").replace('_', "");
         let bound = [(reads, false), (writes, true)]

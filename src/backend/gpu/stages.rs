@@ -42,6 +42,7 @@ pub struct Dispatch {
 }
 
 /// Joins files of `shaders/`. Each of the leading words stands for the shared files that a kind of stage needs.
+/// They are joined as the program runs, so that it holds each file only once.
 macro_rules! sources {
     (positions, $($more:tt)*) => { sources!("shared/common", "shared/fixed", $($more)*) };
     (zones, $($more:tt)*) => { sources!(positions, "shared/sums", "shared/events", "shared/zones", $($more)*) };
@@ -50,7 +51,7 @@ macro_rules! sources {
     (machine, $($more:tt)*) => {
         sources!(zones, "shared/walls", "shared/body", "machine/ties", "machine/loads", "machine/poses", "machine/joints", "machine/bars", $($more)*)
     };
-    ($($file:literal),*) => { concat!($(include_str!(concat!("../../../shaders/", $file, ".wgsl")),)*) };
+    ($($file:literal),*) => { [$(include_str!(concat!("../../../shaders/", $file, ".wgsl")),)*].concat() };
 }
 
 /// A storage buffer that a stage binds. The new ones are those of the bank that is not current before the op.
@@ -128,7 +129,7 @@ impl Stage {
     }
 
     /// The WGSL and its entry point.
-    pub fn source(self) -> (&'static str, &'static str) {
+    pub fn source(self) -> (String, &'static str) {
         match self {
             Self::Step => (sources!(contacts, "machine/loads", "step/step"), "main"),
             Self::MoveBodies => (
