@@ -246,8 +246,8 @@ fn on_gl_at_scale_two_a_click_finds_its_ball() {
     let variables = [("WGPU_BACKEND", "gl"), ("WINIT_X11_SCALE_FACTOR", "2")];
     let desktop = Desktop::open(TWO_BALLS, "view scene.toml --paused --backend gpu", &variables);
     desktop.xdotool("search --name Trundle windowsize --sync 1280 720");
-    let (blue, _) = desktop
-        .wait_for_ball("the ball in the smaller window", BLUE, |center, area| center.x > 1000.0 && area < 5000.0);
+    let (blue, _) =
+        desktop.wait_for_ball("the ball in the smaller window", BLUE, |center, area| center.x > 700.0 && area < 7000.0);
     desktop.click(blue);
     let state = desktop.state();
     assert!(state.ball(1).unwrap().velocity.y > 1.0 && state.ball(0).unwrap().velocity == DVec2::ZERO);

@@ -135,12 +135,13 @@ fn every_stage_translates_to_msl_and_hlsl() {
     let of_scenes = variants_of_built_in_scenes();
     let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
     let sources = Stage::ALL.map(Stage::source).into_par_iter().with_max_len(1);
-    pool.install(|| sources.for_each(|(source, name)| check(source, (ShaderStage::Compute, name), &of_scenes)));
+    pool.install(|| sources.for_each(|(source, name)| check(&source, (ShaderStage::Compute, name), &of_scenes)));
 }
 
 #[test]
 fn the_shaders_that_draw_and_copy_translate_too() {
-    for source in [&render::sieve::SOURCE.concat(), include_str!("../../shaders/query/copy.wgsl")] {
+    let of_program = [include_str!("../../shaders/query/copy.wgsl"), include_str!("../../shaders/draw/surround.wgsl")];
+    for source in [&render::sieve::SOURCE.concat(), of_program[0], of_program[1]] {
         for entry_point in naga::front::wgsl::parse_str(source).unwrap().entry_points {
             check(source, (entry_point.stage, &entry_point.name), &BTreeSet::new());
         }

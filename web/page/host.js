@@ -15,8 +15,10 @@ let [outcome, resume, adapter, isAtRisk, hasCrashed] = [{}, null, "", false, fal
 export const canSuspend = () => "Suspending" in WebAssembly;
 export const suspend = canSuspend() ? new WebAssembly.Suspending(() => new Promise((it) => (resume = it))) : () => {};
 export const wake = () => resume?.();
-// Unlike an animation frame, a timer fires in a hidden tab too, so a long job goes on there.
-export const wakeAtNextFrame = () => setTimeout(wake);
+// A hidden tab has no frames and slow timers. A message arrives there at once, so a long job goes on at its own pace.
+const channel = new MessageChannel();
+channel.port1.onmessage = wake;
+export const wakeAtNextFrame = () => (document.hidden ? channel.port2.postMessage(0) : setTimeout(wake));
 export const log = (line) => console.info(line);
 
 export function describeAdapter({ vendor, architecture, device }) {

@@ -10,6 +10,8 @@ let [events, listener, held, wasHidden, isDropping, isContextLost] = [[], null, 
 /** Where each finger is, and whether they have been two since the first came down. */
 const fingers = new Map();
 let isPinching = false;
+/** The letters of the hidden field that the viewer has had. */
+let composed = [];
 
 export function post(...happenings) {
   events.push(...happenings);
@@ -87,6 +89,7 @@ export function listenTo(canvas) {
       noteModifiers(event);
       if (type === "pointerdown") {
         canvas.setPointerCapture(event.pointerId);
+        endComposing();
         element("keys").focus();
       }
       if (event.pointerType === "touch") touch(event, at);
@@ -113,7 +116,9 @@ function key(event) {
   if (event.isComposing || event.keyCode === 229) return;
   noteModifiers(event);
   const isCommand = (event.ctrlKey || event.metaKey) && !event.getModifierState("AltGraph");
-  const isBrowsers = isCommand ? event.key.length === 1 && !SHORTCUTS.includes(event.key.toLowerCase()) : /^F\d+$/.test(event.key);
+  const isTabOut = event.key === "Tab" && element("keys").inputMode === "none";
+  const isForeign = isCommand && event.key.length === 1 && !SHORTCUTS.includes(event.key.toLowerCase());
+  const isBrowsers = isForeign || isTabOut || /^F\d+$/.test(event.key) || (event.altKey && event.key.startsWith("Arrow"));
   const pressed = event.type === "keydown";
   if (isBrowsers && pressed) return;
   event.preventDefault();
@@ -121,11 +126,21 @@ function key(event) {
   if (pressed && !isCommand && [...event.key].length === 1) post({ type: "text", text: event.key });
 }
 
-/** A phone's keyboard and an input method type into the hidden field, and send no keys. */
+/** A phone's keyboard and an input method type into the hidden field, send no keys, and may go back over what they are composing. */
 function typed(event) {
-  if (event.isComposing) return;
-  if (element("keys").value) post({ type: "text", text: element("keys").value });
-  element("keys").value = "";
+  const now = [...element("keys").value];
+  let same = 0;
+  while (same < composed.length && composed[same] === now[same]) same++;
+  const backspace = [true, false].map((pressed) => ({ type: "key", key: "Backspace", code: "", pressed, repeat: false }));
+  const erased = !composed.length && event.inputType === "deleteContentBackward" ? 1 : composed.length - same;
+  post(...Array(erased).fill(backspace).flat());
+  if (now.length > same) post({ type: "text", text: now.slice(same).join("") });
+  composed = now;
+  if (!event.isComposing) endComposing();
+}
+
+function endComposing() {
+  [composed, element("keys").value] = [[], ""];
 }
 
 /** `give` makes a file readable. Of several, the scene is opened, and the others are there for it to import. */
@@ -136,8 +151,9 @@ export function listen(give) {
     } catch (error) {
       return post({ type: "notice", text: `That cannot be read: ${error.message}`, bad: true });
     }
-    const scene = files.find(({ name }) => /\.(toml|trundle)$/i.test(name)) ?? files[0];
-    if (scene) post({ type: "open", name: scene.name });
+    const scenes = files.filter(({ name }) => /\.(toml|trundle)$/i.test(name));
+    if (scenes.length > 1) post({ type: "notice", text: "Pick one scene at a time, with any files that it imports.", bad: true });
+    else if (files.length) post({ type: "open", name: (scenes[0] ?? files[0]).name });
   };
   element("picker").addEventListener("change", ({ target }) => open([...target.files]).then(() => (target.value = "")));
   for (const type of ["dragover", "dragleave", "drop"]) {

@@ -158,6 +158,14 @@ def test_files_open_by_picker_and_by_drop(new_viewer):
         [{"name": name, "mimeType": "text/plain", "buffer": it.encode()} for name, it in texts.items()]
     )
     viewer.says("^mine.toml: 3 balls")
+    # Work on it outlasts a reload, though the page forgets the import.
+    viewer.page.on("dialog", lambda dialog: dialog.accept())
+    viewer.press("e", "2")
+    viewer.page.mouse.click(*at(3, 2.5))
+    viewer.until("the copy", lambda: viewer.page.evaluate("localStorage.length"))
+    viewer.page.reload()
+    viewer.says("^untitled: 4 balls")
+    viewer.save("kept.toml")
     drop = """bytes => {
         const dataTransfer = new DataTransfer();
         dataTransfer.items.add(new File([new Uint8Array(bytes)], "old.trundle"));
@@ -179,6 +187,20 @@ def test_on_a_phone_a_pinch_zooms_and_a_tap_kicks(new_viewer):
     assert np.linalg.norm(viewer.red_ball()[0] - (x, y)) < 8, "the first finger has not kicked it"
     viewer.page.touchscreen.tap(x, y)
     viewer.until("the kick", lambda: abs(viewer.red_ball()[0][1] - y) > 25)
+
+
+@slow
+def test_a_name_is_composed_as_on_a_phones_keyboard(new_viewer):
+    viewer = new_viewer().open(link(ONE_BALL))
+    viewer.press("e")
+    viewer.page.mouse.click(*at(2, 1.5))
+    viewer.page.mouse.click(150, 186)
+    viewer.press("Control+a")
+    keyboard = viewer.page.context.new_cdp_session(viewer.page)
+    for text in ["mar", "marv", "marble"]:
+        keyboard.send("Input.imeSetComposition", {"text": text, "selectionStart": len(text), "selectionEnd": len(text)})
+    viewer.page.mouse.click(*at(3.5, 2.5))
+    assert tomllib.loads(viewer.save("named.toml").decode())["ball"][0]["name"] == "marble"
 
 
 @slow

@@ -22,7 +22,7 @@ impl ViewerState {
 
     /// Whether leaving the page would lose work of which there is no spare copy.
     pub(super) fn is_at_risk(&self) -> bool {
-        self.has_unsaved_work() && !self.backup.is_whole
+        self.recording.is_some() || (self.has_unsaved_work() && !self.backup.is_whole)
     }
 
     /// Goes on with a new GPU in place of one that is lost. A run that was on that goes back to its last kept moment, which is

@@ -2,7 +2,7 @@
 
 use std::{path::Path, sync::Arc, time::Duration};
 
-use trundle::Result;
+use trundle::{Result, internal::IS_BROWSER};
 use web_time::Instant;
 
 use super::{Command, ViewerState};
@@ -81,8 +81,9 @@ impl ViewerState {
     /// Brings the spare copy up to date. A failure is told once for each change.
     pub(super) fn back_up(&mut self) -> Result<()> {
         let draft = self.unsaved_draft().cloned();
-        let is_copied = draft.is_none() && self.run.is_arranged && self.run.balls() <= MOST_COPIED;
-        let moment = (is_copied && self.run.failure.is_none()).then_some([self.runs, self.run.arrangements]);
+        let can_copy_moment = self.run.balls() <= MOST_COPIED && self.run.failure.is_none();
+        let moment =
+            (draft.is_none() && self.run.is_arranged && can_copy_moment).then_some([self.runs, self.run.arrangements]);
         // A slider changes the draft in every frame.
         let is_soon = self.is_sliding && self.backup.written.is_some_and(|time| time.elapsed() < SHORTEST_WAIT);
         self.backup.is_whole &= moment.is_some() || !self.run.is_arranged;
@@ -96,9 +97,12 @@ impl ViewerState {
         }
         (self.backup.draft, self.backup.moment, self.backup.written) = (draft.clone(), moment, Some(Instant::now()));
         self.backup.is_whole = false;
+        // A page forgets its files when it is reloaded, so there the moment stands in for a draft that imports one.
+        let draft = draft.filter(|draft| !(IS_BROWSER && draft.has_imports()));
+        let is_whole = if draft.is_some() { !self.run.is_arranged } else { moment.is_some() };
         let text = match draft {
             Some(draft) => draft.to_toml(None),
-            None if moment.is_some() => self.run.simulation.to_scene_text()?,
+            None if self.has_unsaved_work() && can_copy_moment => self.run.simulation.to_scene_text()?,
             None if self.has_unsaved_work() => return Ok(()),
             None => {
                 self.discard_backup();
@@ -107,7 +111,7 @@ impl ViewerState {
         };
         let copy = self.backup.copy.take().map_or_else(SpareCopy::new, Ok)?;
         self.backup.copy.insert(copy).write(&text)?;
-        self.backup.is_whole = moment.is_some() || !self.run.is_arranged;
+        self.backup.is_whole = is_whole;
         self.backup.recovered.take().into_iter().for_each(SpareCopy::discard);
         Ok(())
     }

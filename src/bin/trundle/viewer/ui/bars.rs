@@ -3,7 +3,7 @@
 use egui::{Align, Layout, Ui};
 use trundle::internal::{IS_BROWSER, grouped};
 
-use super::{build, is_narrow, keyed, keys::HELP};
+use super::{build, is_small, keyed, keys::HELP};
 use crate::viewer::state::{Command, ViewerState};
 use crate::viewer::tools::TOOLS;
 use crate::viewer::workshop::making;
@@ -11,7 +11,7 @@ use crate::viewer::workshop::making;
 pub fn tools(ui: &mut Ui, state: &mut ViewerState, has_menu: &mut bool) {
     ui.add_space(3.0);
     ui.horizontal_wrapped(|ui| {
-        *has_menu ^= is_narrow(ui) && keyed(ui, "Menu", "", *has_menu).clicked();
+        *has_menu ^= is_small(ui) && keyed(ui, "Menu", "", *has_menu).clicked();
         let about = "Goes to the scene's beginning, where you can add to it and change it";
         if keyed(ui, "Build", "E", state.is_building).on_hover_text(about).clicked() {
             toggle_building(state);
@@ -40,7 +40,7 @@ pub fn tools(ui: &mut Ui, state: &mut ViewerState, has_menu: &mut bool) {
                 }
             });
         });
-        if !state.is_building && !state.is_projected && !is_narrow(ui) {
+        if !state.is_building && !state.is_projected && !is_small(ui) {
             ui.separator();
             super::trial::buttons(ui, state);
         }
@@ -78,7 +78,9 @@ pub fn status(ui: &mut Ui, state: &ViewerState) {
             } else {
                 TOOLS[state.pointer.tool as usize].1
             };
-            ui.add(egui::Label::new(format!("{hint}  Right-drag pans, and the wheel zooms.")).truncate());
+            let is_touched = ui.input(|input| input.has_touch_screen());
+            let moving = if is_touched { "Two fingers pan and zoom." } else { "Right-drag pans, and the wheel zooms." };
+            ui.add(egui::Label::new(format!("{hint}  {moving}")).truncate());
         });
     });
 }

@@ -27,8 +27,9 @@ const SIDE_WIDTH: f32 = 284.0;
 const PROJECTOR_ZOOM: f32 = 1.5;
 const TIME_HEIGHT: f32 = 33.0;
 const ROW_HEIGHT: f32 = 24.0;
-/// Under the first of these widths, as on a phone, the side panel is behind a button and no keys are shown. Under the second, the time has two rows.
-const NARROW: f32 = 600.0;
+/// In a window that is narrower or lower than this, as on a phone, the side panel is behind a button and no keys are shown.
+const ROOMY: egui::Vec2 = egui::vec2(600.0, 420.0);
+/// In one that is narrower than this, the time has two rows.
 const MIDDLING: f32 = 800.0;
 const PLOTS_HEIGHT: f32 = 190.0;
 /// A window smaller than this shows the scene alone.
@@ -56,8 +57,8 @@ pub struct Panels {
     typing: build::Typing,
 }
 
-fn is_narrow(ui: &Ui) -> bool {
-    ui.ctx().content_rect().width() < NARROW
+fn is_small(ui: &Ui) -> bool {
+    (ui.ctx().content_rect().size() - ROOMY).min_elem() < 0.0
 }
 
 /// A card in the middle of the window, which takes all input.
@@ -76,7 +77,7 @@ fn modal<T>(
 /// A button that shows its key.
 fn keyed(ui: &mut Ui, text: &str, key: &str, is_on: bool) -> Response {
     // A browser keeps these for itself.
-    if is_narrow(ui) || (IS_BROWSER && key == "Ctrl+R") {
+    if is_small(ui) || (IS_BROWSER && key == "Ctrl+R") {
         return ui.add(Button::new(text).selected(is_on));
     }
     let key = RichText::new(key).small().color(if is_on { theme::TEXT } else { theme::FAINT });
@@ -93,24 +94,26 @@ impl Panels {
         Self { adapters, ..Self::default() }
     }
 
-    fn lay_out(&mut self, ui: &mut Ui, state: &mut ViewerState) {
+    fn lay_out(&mut self, ui: &mut Ui, state: &mut ViewerState, has_bars: bool) {
         // The painter has filled all round the scene, at less cost than egui would.
         let bare = egui::Frame::side_top_panel(ui.style()).fill(egui::Color32::TRANSPARENT);
         let fixed = |panel: Panel| panel.resizable(false).frame(bare);
-        let (is_narrow, has_two_rows) = (is_narrow(ui), ui.available_width() < MIDDLING);
-        fixed(Panel::top("tools")).show(ui, |ui| bars::tools(ui, state, &mut self.has_menu));
-        fixed(Panel::bottom("status")).show(ui, |ui| bars::status(ui, state));
-        let height = TIME_HEIGHT + if has_two_rows { ROW_HEIGHT } else { 0.0 };
-        fixed(Panel::bottom("time")).exact_size(height).show(ui, |ui| self.time(ui, state, has_two_rows));
+        let (is_small, has_two_rows) = (is_small(ui), ui.available_width() < MIDDLING);
+        if has_bars {
+            fixed(Panel::top("tools")).show(ui, |ui| bars::tools(ui, state, &mut self.has_menu));
+            fixed(Panel::bottom("status")).show(ui, |ui| bars::status(ui, state));
+            let height = TIME_HEIGHT + if has_two_rows { ROW_HEIGHT } else { 0.0 };
+            fixed(Panel::bottom("time")).exact_size(height).show(ui, |ui| self.time(ui, state, has_two_rows));
+        }
         let (has_menu, is_projected) = (self.has_menu, state.is_projected);
         let side = |ui: &mut Ui| {
             let contents =
                 |ui: &mut Ui| if state.is_building { self.workshop(ui, state) } else { self.side(ui, state) };
             egui::ScrollArea::vertical().auto_shrink(false).show(ui, contents);
         };
-        match (is_narrow, has_menu) {
+        match (if is_small { has_menu } else { !is_projected }, ui.available_width() < ROOMY.x) {
             (true, true) => _ = fixed(Panel::bottom("menu")).exact_size(0.55 * ui.available_height()).show(ui, side),
-            (false, _) if !is_projected => _ = fixed(Panel::left("side")).exact_size(SIDE_WIDTH).show(ui, side),
+            (true, false) => _ = fixed(Panel::left("side")).exact_size(SIDE_WIDTH).show(ui, side),
             _ => {}
         }
         if (state.shows_plots || state.compares) && !state.is_building {
@@ -122,7 +125,10 @@ impl Panels {
     /// One frame: the panels and the input change the viewer's state, time moves on, and the overlays show the outcome.
     pub fn show(&mut self, ui: &mut Ui, state: &mut ViewerState) -> Result<()> {
         state.collect_loaded();
-        ui.ctx().set_zoom_factor(if state.is_projected { PROJECTOR_ZOOM } else { 1.0 });
+        // The type grows no further than leaves the panels their room, since their buttons are the way back.
+        let most_zoom = (ui.ctx().content_rect().size() * ui.ctx().zoom_factor() / LEAST_SIZE).min_elem();
+        let zoom = ((10.0 * most_zoom - 0.1).floor() / 10.0).clamp(1.0, PROJECTOR_ZOOM);
+        ui.ctx().set_zoom_factor(if state.is_projected { zoom } else { 1.0 });
         let was_asking = state.question.is_some() || state.trial.is_some();
         let (is_typing, has_focus) = (
             self.dialog.is_some() || was_asking || ui.ctx().text_edit_focused() || std::mem::take(&mut self.was_typing),
@@ -136,8 +142,9 @@ impl Panels {
         };
         let has_popup = egui::Popup::is_any_open(ui.ctx());
         let has_room = ui.available_size().x >= LEAST_SIZE.x && ui.available_size().y >= LEAST_SIZE.y;
-        if has_room && !self.are_hidden {
-            self.lay_out(ui, state);
+        // A phone's keyboard may leave room for nothing but the field that it types into.
+        if (has_room || (ui.ctx().text_edit_focused() && self.dialog.is_none())) && !self.are_hidden {
+            self.lay_out(ui, state, has_room);
         }
         let (rect, context) = (ui.available_rect_before_wrap(), ui.ctx().clone());
         // A bar that has just wrapped is whole only in the next frame.

@@ -3,7 +3,7 @@
 use egui::{Align, Label, Layout, RichText, Slider, Ui};
 use trundle::internal::grouped;
 
-use super::{Dialog, Panels, is_narrow, keyed, keys::with_command};
+use super::{Dialog, Panels, is_small, keyed, keys::with_command};
 use crate::viewer::state::{Command, SPEEDS, ViewerState};
 use crate::viewer::timeline::MOST_BALLS;
 
@@ -20,7 +20,7 @@ fn steady(ui: &mut Ui, width: f32, contents: impl FnOnce(&mut Ui) -> bool) -> bo
 fn transport(ui: &mut Ui, state: &mut ViewerState) {
     let text = if state.is_paused { "Play" } else { "Pause" };
     state.is_paused ^=
-        steady(ui, if is_narrow(ui) { 48.0 } else { 82.0 }, |ui| keyed(ui, text, "Space", false).clicked());
+        steady(ui, if is_small(ui) { 48.0 } else { 82.0 }, |ui| keyed(ui, text, "Space", false).clicked());
     let buttons = [
         ("Back", ",", "To the moment before", Command::Back),
         ("Step", ".", "On by a frame; with Shift, by one step of the solver", Command::Frame),
@@ -61,7 +61,7 @@ impl Panels {
         if has_two_rows {
             ui.horizontal(|ui| transport(ui, state));
         }
-        let widths = if is_narrow(ui) { [72.0; 2] } else { [108.0, 88.0] };
+        let widths = if is_small(ui) { [72.0; 2] } else { [108.0, 88.0] };
         ui.horizontal(|ui| {
             if !has_two_rows {
                 transport(ui, state);

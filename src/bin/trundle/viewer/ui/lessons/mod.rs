@@ -57,7 +57,7 @@ impl Lessons {
         let area = egui::Area::new(egui::Id::unique(("lesson", rect.min.x > 0.0))).constrain_to(rect).movable(true);
         let contents = |ui: &mut Ui| {
             ui.set_width(WIDTH);
-            let room = (rect.height() * if super::is_narrow(ui) { 0.5 } else { 1.0 } - 40.0).max(30.0);
+            let room = (rect.height() * if rect.width() < 2.0 * WIDTH { 0.5 } else { 1.0 } - 40.0).max(30.0);
             let scroll = egui::ScrollArea::vertical().max_height(room).min_scrolled_height(room);
             scroll.show(ui, |ui| lesson.card(ui, state)).inner
         };
