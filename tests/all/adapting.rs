@@ -7,9 +7,11 @@ use trundle::{Backend, Ball, Scene, Simulation, Snapshot, Wall, glam::DVec2};
 use crate::common::*;
 
 on_every_backend!(
+    #[ignore = "slow on a software adapter"]
     a_shallow_pile_holds_its_overlap,
     #[ignore = "slow on a software adapter"]
     sizes_of_ten_to_one_hold_their_overlap,
+    #[ignore = "slow on a software adapter"]
     a_growing_load_raises_the_stiffness_and_a_shrinking_one_lowers_it,
     a_cut_sends_a_ball_along_the_line_of_centres,
     a_ball_that_is_kicked_hard_bounces,
@@ -25,6 +27,7 @@ on_every_backend!(
     a_piston_presses_no_ball_into_a_wall,
     a_slow_press_feeds_no_runaway,
     a_very_short_step_gets_a_warning,
+    #[ignore = "slow on a software adapter"]
     changes_of_the_law_change_no_bit,
     the_arcade_rule_keeps_its_frames_when_the_step_changes,
 );

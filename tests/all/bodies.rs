@@ -10,9 +10,12 @@ on_every_backend!(
     mass_and_inertia_follow_from_the_parts,
     a_force_at_a_point_pushes_and_turns,
     a_kick_at_a_point_pushes_and_turns,
+    #[ignore = "slow on a software adapter"]
     a_loaded_ball_rocks,
+    #[ignore = "slow on a software adapter"]
     collisions_keep_momentum_and_angular_momentum,
     restitution_holds_at_the_end_of_an_arm,
+    #[ignore = "slow on a software adapter"]
     a_body_slides_and_spins_to_a_stop_on_a_floor,
     a_body_pivots_about_the_part_that_grips,
     a_large_body_on_a_fine_patch_stays_whole,

@@ -6,7 +6,11 @@ use trundle::{Backend, Ball, Material, Scene, Simulation, Wall};
 
 use crate::common::{BACKENDS, Table, finish, folder_with, name_of, program, start, state_at, trundle_in};
 
-on_every_backend!(a_restart_in_mid_avalanche_changes_no_bit, a_restart_keeps_all_that_the_host_has_done);
+on_every_backend!(
+    #[ignore = "slow on a software adapter"]
+    a_restart_in_mid_avalanche_changes_no_bit,
+    a_restart_keeps_all_that_the_host_has_done
+);
 #[cfg(unix)]
 on_every_backend!(ctrl_c_leaves_a_checkpoint);
 

@@ -69,6 +69,14 @@ pub fn built_in_scenes_agree(api: Option<&str>, flags: &str, is_wanted: impl Fn(
 
 #[test]
 #[cfg(target_os = "linux")]
+fn a_scene_of_each_kind_agrees_on_vulkan() {
+    let kinds = ["mix", "kick", "billiards", "loaded", "drum", "fountain", "cradle"];
+    built_in_scenes_agree(Some("vulkan"), "", |name| kinds.contains(&name));
+}
+
+#[test]
+#[ignore = "slow on a software adapter"]
+#[cfg(target_os = "linux")]
 fn every_built_in_scene_agrees_on_vulkan() {
     built_in_scenes_agree(Some("vulkan"), "", |_| true);
 }

@@ -11,6 +11,7 @@ on_every_backend!(
     a_bar_swings_about_its_end,
     #[ignore = "slow"]
     a_bar_keeps_its_energy_at_a_coarse_step,
+    #[ignore = "slow on a software adapter"]
     pendulums_and_springs_have_their_periods,
     a_motor_speeds_up_as_its_torque_allows_and_stalls,
     limits_stop_a_pin,

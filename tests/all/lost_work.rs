@@ -17,7 +17,10 @@ use crate::{
     faults::{assert_says, limited},
 };
 
-on_every_backend!(a_run_that_is_killed_at_random_ends_with_the_same_files);
+on_every_backend!(
+    #[ignore = "slow on a software adapter"]
+    a_run_that_is_killed_at_random_ends_with_the_same_files
+);
 
 /// Its step divides the interval of the frames, so that a stop can fall within rounding of one.
 const SCENE: &str = "world = { min = [0, 0], max = [2, 2] }

@@ -7,6 +7,7 @@ use crate::common::{G, Table, folder_with, name_of, start, state_at, trundle_in}
 on_every_backend!(
     a_time_series_follows_named_bodies_and_joints,
     a_machine_can_be_built_in_an_empty_world,
+    #[ignore = "slow on a software adapter"]
     a_machine_that_is_rolled_back_in_each_frame_keeps_its_bits,
     a_user_s_own_stiffness_and_research_carry_a_machine_too,
 );

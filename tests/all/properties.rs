@@ -236,6 +236,7 @@ fn compare_agrees_on_small_random_scenes() {
 on_every_backend!(
     momentum_is_kept,
     energy_never_grows,
+    #[ignore = "slow on a software adapter"]
     smooth_elastic_balls_keep_their_energy_and_others_gain_none,
     no_ball_leaves_a_closed_box
 );

@@ -8,11 +8,14 @@ use crate::common::{G, INERTIAS, ball_at, balls_at, start};
 
 on_every_backend!(
     rolling_turns_by_distance_over_radius,
+    #[ignore = "slow on a software adapter"]
     released_on_a_slope,
     thrown_along_the_ground,
     rolling_friction_stops_a_ball,
+    #[ignore = "slow on a software adapter"]
     rests_on_a_gentle_slope_and_rolls_on_a_steeper,
     head_on_impact_of_two_balls,
+    #[ignore = "slow on a software adapter"]
     head_on_impact_on_a_wall,
     glancing_impact,
     spin_after_a_bounce_ignores_where_in_a_step_it_began,

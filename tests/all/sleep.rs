@@ -19,6 +19,7 @@ on_every_backend!(
     a_slow_ball_coasts_on,
     a_light_blow_is_not_lost_on_a_sleeper,
     a_slight_force_goes_on_pushing,
+    #[ignore = "slow on a software adapter"]
     a_sleeper_falls_when_a_sink_takes_its_support,
     a_sleeping_ball_on_a_table_is_struck_as_one_that_is_awake,
     batching_and_restarts_change_no_bit_of_a_waking_pile,

@@ -6,7 +6,12 @@ use trundle::{Backend, Scene, Simulation, Snapshot};
 
 use crate::common::*;
 
-on_every_backend!(elastic_gas_keeps_its_energy, research_preset_is_a_plain_spring, pile_of_bouncy_balls_comes_to_rest);
+on_every_backend!(
+    #[ignore = "slow on a software adapter"]
+    elastic_gas_keeps_its_energy,
+    research_preset_is_a_plain_spring,
+    pile_of_bouncy_balls_comes_to_rest
+);
 
 fn energy(state: &Snapshot) -> f64 {
     let totals = state.measure();

@@ -6,12 +6,10 @@ use trundle::internal::{Brush, Stroke};
 use trundle::{BallState, Result};
 
 use super::tools::{self, Tool};
-use super::{instruments::Instruments, run::Run, view::View};
+use super::{instruments::Instruments, run::Run, view::CLICK_SLACK, view::View};
 
 // Lengths here are in egui's points.
 pub const BRUSH_RADIUS: f32 = 32.0;
-/// A press that strays further than this is a drag, not a click.
-pub const CLICK_SLACK: f32 = 5.0;
 /// A press this close to a ball takes it.
 const PICK_SLACK: f32 = 6.0;
 /// Balls smaller than this are kicked by the handful.

@@ -6,6 +6,9 @@ use trundle::{Camera, Simulation};
 
 use crate::painter;
 
+/// A press that strays further than this many points is a drag, not a click.
+pub const CLICK_SLACK: f32 = 5.0;
+
 pub struct View {
     pub camera: Camera,
     /// The view's top left corner, in the window's pixels.

@@ -5,7 +5,7 @@ use std::{path::Path, sync::Arc};
 use trundle::internal::{Node, grouped};
 use trundle::{Backend, Result};
 
-use super::{Command, ViewerState};
+use super::{Action, Command, ViewerState};
 use crate::bad_input;
 use crate::viewer::loading::{LoadRequest, Source};
 use crate::viewer::workshop::draft::{Draft, Items, Kind};
@@ -15,17 +15,6 @@ use crate::viewer::workshop::{Edit, Workshop, combining, figure::Figure, keys::K
 
 /// Each ball of a moment becomes an entry, and every edit reads them all again. More would make that slow.
 const MOST_LISTED: u64 = 100_000;
-
-/// What is done to the selection.
-pub enum Action {
-    Delete,
-    Duplicate,
-    Join,
-    SelectAll,
-    /// By so many cells of the grid.
-    Nudge(glam::DVec2),
-    Paste(String),
-}
 
 impl ViewerState {
     /// The present moment as a scene that begins there.
@@ -84,6 +73,11 @@ impl ViewerState {
         self.is_sliding = false;
         let draft = self.workshop.as_ref().map(|workshop| workshop.draft().clone());
         self.load(Source { draft, ..self.run.source.clone() }, LoadRequest::Rebuild);
+    }
+
+    /// Leaving the workshop plays what has been built.
+    pub fn toggle_building(&mut self) {
+        if self.is_building { self.is_paused = false } else { self.obey(Command::Build) }
     }
 
     pub(super) fn start_building(&mut self) -> Result<()> {

@@ -1,7 +1,9 @@
-//! All that the user can change in the viewer, and the commands that change it.
+//! All that the user can change in the viewer, and how a frame moves it on.
 
 mod building;
+mod commands;
 mod device;
+mod obeying;
 mod saving;
 mod scenes;
 mod unsaved;
@@ -10,66 +12,20 @@ use std::path::PathBuf;
 
 use web_time::Instant;
 
-pub use building::Action;
+pub use commands::{Action, Command};
 use trundle::internal::{AdapterChoice, Gpu, IS_BROWSER};
-use trundle::{Backend, ColorMode, Coloring, Result, Scene};
+use trundle::{Backend, Coloring, Result};
 pub use unsaved::Question;
 
 use super::loading::{LoadRequest, Loading, Machine, Source};
 use super::run::{Demand, Run};
-use super::trials::{Trial, TrialKind};
-use super::workshop::{Workshop, hand::Hand, making};
-use super::{
-    Plan, gestures::Pointer, host, host::SpareCopy, instruments::Instruments, recording::Recording, view::View,
-};
+use super::trials::Trial;
+use super::workshop::{Workshop, hand::Hand};
+use super::{Plan, gestures::Pointer, host::SpareCopy, instruments::Instruments, recording::Recording, view::View};
 
 /// Simulated seconds in a real one.
 pub const SPEEDS: [f64; 11] = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0, f64::INFINITY];
 const REAL_TIME: usize = 6;
-/// How far the Step button goes at full speed, in seconds.
-const FRAME: f64 = 0.02;
-
-pub enum Command {
-    /// A file, or a built-in scene by its name.
-    Open(PathBuf),
-    Resize(usize),
-    /// Starts again, with the sliders as they are.
-    Restart,
-    /// Starts again, as the scene is written.
-    Reload,
-    /// Starts again, with these `--set` flags in place of any others.
-    Override(Vec<String>),
-    /// One step of the solver, or a frame's worth.
-    Step,
-    Frame,
-    /// To the moment of the timeline that is nearest to a time, or to the one before the present.
-    Rewind(f64),
-    Back,
-    /// Another setting for the balls as they are.
-    Set(Box<Result<Scene>>),
-    UseBackend(Backend),
-    Color(ColorMode, bool),
-    /// Saves a scene, a checkpoint or the plots, or begins a film, by the path's extension.
-    Save(PathBuf),
-    /// Saves the workshop's scene, as it begins.
-    SaveBuilt(PathBuf),
-    /// An empty side view or table, in the workshop.
-    New {
-        is_table: bool,
-    },
-    /// Goes into the workshop, and so to the beginning.
-    Build,
-    /// Makes the present moment the scene's beginning.
-    StartHere {
-        builds: bool,
-    },
-    Undo,
-    Redo,
-    Act(Action),
-    Share,
-    Try(TrialKind),
-    Quit,
-}
 
 pub struct Notice {
     pub text: String,
@@ -196,99 +152,6 @@ impl ViewerState {
         if !warnings.is_empty() {
             self.say(warnings.join("\n"), false);
         }
-    }
-
-    pub fn obey(&mut self, command: Command) {
-        if !matches!(command, Command::Set(_)) {
-            let taken = self.take_in_changes();
-            self.report(taken);
-        }
-        if self.would_lose_work(&command) {
-            self.question = Some(Question::Discard(command))
-        } else {
-            self.insist(command)
-        }
-    }
-
-    fn execute(&mut self, command: Command) -> Result<()> {
-        if matches!(command, Command::Step | Command::Frame) {
-            self.stop_building()?;
-        }
-        let (source, setting) = (self.run.source.clone(), || Box::new(self.run.simulation.scene().clone()));
-        let written = Source { draft: None, ..source.clone() };
-        let frame = SPEEDS[self.speed].min(1.0) * FRAME;
-        match command {
-            Command::Open(name) => self.load(Source::named(name), LoadRequest::Open { may_shrink: true }),
-            Command::Resize(balls) => {
-                self.load(Source { balls: Some(balls), ..written }, LoadRequest::Resize(setting()))
-            }
-            // A file that has been saved over, or is broken now, is the scene that the user means.
-            Command::Restart | Command::Reload if self.is_building && !self.leaves_scene(&command) => {}
-            Command::Reload if source.is_untitled() => self.execute(Command::Restart)?,
-            Command::Restart
-                if source.draft.is_some() || self.run.stamp_now().is_none_or(|stamp| Some(stamp) == self.run.stamp) =>
-            {
-                self.load(
-                    source,
-                    LoadRequest::Restart { stamp: self.run.stamp, scene: self.run.scene.clone(), setting: setting() },
-                )
-            }
-            Command::Restart | Command::Reload => self.load(
-                Source {
-                    balls: source.built_in().map(|_| self.run.scene.ball_count()).filter(|_| !self.is_rebuilt()),
-                    ..written
-                },
-                LoadRequest::Reload,
-            ),
-            Command::Override(overrides) => self.load(Source { overrides, ..written }, LoadRequest::Reload),
-            Command::Frame if frame > self.run.simulation.time_step() => {
-                self.is_paused = true;
-                self.run.attempt(|run| run.go_on()?.advance(frame))?;
-                self.recording.iter_mut().for_each(|recording| recording.seconds += FRAME);
-            }
-            Command::Step | Command::Frame => {
-                self.is_paused = true;
-                self.run.attempt(|run| run.go_on()?.step(1))?;
-            }
-            Command::Rewind(time) => {
-                self.is_paused = true;
-                self.run.rewind(time)?;
-            }
-            Command::Back => {
-                let now = self.run.simulation.time();
-                let before = self.run.timeline.times().rfind(|&time| time < now);
-                before.map_or(Ok(()), |time| self.execute(Command::Rewind(time)))?;
-            }
-            Command::Set(scene) => self.run.edit().set_scene((*scene)?)?,
-            Command::UseBackend(backend) => {
-                let balls = self.run.scene.expected_balls().max(self.run.balls() as usize);
-                self.run.move_to(&Machine { backend, ..self.machine() }.opened(balls))?;
-                self.backend = backend;
-            }
-            Command::Color(mode, has_chains) => {
-                let kept = Some(std::mem::take(&mut self.coloring)).filter(|old| old.mode() == mode);
-                self.coloring = kept.unwrap_or(Coloring::new(mode)).with_chains(has_chains);
-            }
-            Command::Save(path) => self.save(&path)?,
-            Command::SaveBuilt(path) => self.save_built(&path)?,
-            Command::New { is_table } => {
-                self.load(Source::untitled(making::empty(is_table)?), LoadRequest::Adopt { is_saved: true })
-            }
-            Command::Build => self.start_building()?,
-            Command::StartHere { builds } => self.start_here().map(|()| _ = builds.then(|| self.enter_workshop()))?,
-            Command::Undo | Command::Redo => self.step_through_history(matches!(command, Command::Undo)),
-            Command::Act(action) => self.act(action)?,
-            Command::Share => host::share(self)?,
-            Command::Try(kind) => {
-                let backend = if self.backend == Backend::Cpu { Backend::Cpu } else { Backend::Gpu };
-                self.trial = Some(Trial::begin(kind, Machine { backend, ..self.machine() }.opened(0), self.tell));
-            }
-            Command::Quit => {
-                self.discard_backup();
-                self.is_closing = true;
-            }
-        }
-        Ok(())
     }
 
     /// Whether the workshop has made another scene of it.

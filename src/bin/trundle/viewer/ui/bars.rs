@@ -4,7 +4,7 @@ use egui::{Align, Layout, Ui};
 use trundle::internal::{IS_BROWSER, grouped};
 
 use super::{build, is_small, keyed, keys::HELP};
-use crate::viewer::state::{Command, ViewerState};
+use crate::viewer::state::ViewerState;
 use crate::viewer::tools::TOOLS;
 use crate::viewer::workshop::making;
 
@@ -14,7 +14,7 @@ pub fn tools(ui: &mut Ui, state: &mut ViewerState, has_menu: &mut bool) {
         *has_menu ^= is_small(ui) && keyed(ui, "Menu", "", *has_menu).clicked();
         let about = "Goes to the scene's beginning, where you can add to it and change it";
         if keyed(ui, "Build", "E", state.is_building).on_hover_text(about).clicked() {
-            toggle_building(state);
+            state.toggle_building();
         }
         ui.separator();
         if state.is_building {
@@ -61,11 +61,6 @@ fn play_tools(ui: &mut Ui, state: &mut ViewerState) {
         .clicked();
     let about = "Runs the plain reference stepper beside this one, drawn as outlines";
     state.compares ^= keyed(ui, "Compare", "M", state.compares).on_hover_text(about).clicked();
-}
-
-/// Leaving the workshop plays what has been built.
-pub fn toggle_building(state: &mut ViewerState) {
-    if state.is_building { state.is_paused = false } else { state.obey(Command::Build) }
 }
 
 pub fn status(ui: &mut Ui, state: &ViewerState) {

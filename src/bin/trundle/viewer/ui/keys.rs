@@ -3,7 +3,7 @@
 use egui::{Key, Modifiers};
 use trundle::{ColorMode, internal::IS_BROWSER, internal::built_in};
 
-use super::{Dialog, Panels, bars, build};
+use super::{Dialog, Panels, build};
 use crate::viewer::state::{Command, SPEEDS, ViewerState};
 use crate::viewer::{gestures::ZOOM_PER_NOTCH, tools::TOOLS};
 
@@ -24,11 +24,6 @@ pub const HELP: [(&str, &str); 14] = [
     ("H", "Hide the panels"),
     (if cfg!(target_os = "macos") { "Cmd+Q" } else { "Ctrl+Q" }, "Quit"),
 ];
-
-/// The name of a shortcut that takes Cmd on a Mac, and Ctrl elsewhere.
-pub fn with_command(key: &str) -> String {
-    format!("{}+{key}", if cfg!(target_os = "macos") { "Cmd" } else { "Ctrl" })
-}
 
 const DIGITS: [Key; 9] =
     [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6, Key::Num7, Key::Num8, Key::Num9];
@@ -76,7 +71,7 @@ pub fn press(key: Key, modifiers: Modifiers, is_repeat: bool, state: &mut Viewer
         Key::Q if modifiers.command && !IS_BROWSER => state.obey(Command::Quit),
         _ if modifiers.command || modifiers.alt => {}
         _ if is_repeat => repeat(key, modifiers, state),
-        Key::E => bars::toggle_building(state),
+        Key::E => state.toggle_building(),
         Key::K if !state.is_building => state.obey(Command::StartHere { builds: false }),
         Key::Space => state.is_paused = !state.is_paused,
         Key::R => state.obey(if modifiers.shift { Command::Reload } else { Command::Restart }),

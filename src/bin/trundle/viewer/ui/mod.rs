@@ -15,21 +15,21 @@ mod question;
 mod side;
 mod time;
 mod trial;
+mod widgets;
 
 pub use dialog::Dialog;
-use egui::{Button, Event, Key, Panel, Pos2, Response, RichText, Ui};
-use trundle::{Result, internal::IS_BROWSER};
+use egui::{Event, Key, Panel, Pos2, Ui};
+use trundle::Result;
+use widgets::{ROOMY, heading, is_small, keyed, modal};
 
 use super::state::ViewerState;
-use crate::painter::{legend, theme};
+use crate::painter::legend;
 
 const SIDE_WIDTH: f32 = 284.0;
 const PROJECTOR_ZOOM: f32 = 1.5;
 const TIME_HEIGHT: f32 = 33.0;
 const ROW_HEIGHT: f32 = 24.0;
-/// In a window that is narrower or lower than this, as on a phone, the side panel is behind a button and no keys are shown.
-const ROOMY: egui::Vec2 = egui::vec2(600.0, 420.0);
-/// In one that is narrower than this, the time has two rows.
+/// In a window that is narrower than this, the time has two rows.
 const MIDDLING: f32 = 800.0;
 const PLOTS_HEIGHT: f32 = 190.0;
 /// A window smaller than this shows the scene alone.
@@ -39,7 +39,7 @@ const LEAST_SIZE: egui::Vec2 = egui::vec2(300.0, 240.0);
 #[derive(Default)]
 pub struct Panels {
     pub are_hidden: bool,
-    /// Whether a narrow window shows the side panel.
+    /// Whether a small window shows the side panel.
     has_menu: bool,
     pub dialog: Option<Dialog>,
     /// Escape has left a field before its frame begins, and must do nothing more.
@@ -55,38 +55,6 @@ pub struct Panels {
     card_place: egui::Vec2,
     lessons: lessons::Lessons,
     typing: build::Typing,
-}
-
-fn is_small(ui: &Ui) -> bool {
-    (ui.ctx().content_rect().size() - ROOMY).min_elem() < 0.0
-}
-
-/// A card in the middle of the window, which takes all input.
-fn modal<T>(
-    ui: &Ui,
-    id: impl std::hash::Hash + std::fmt::Debug,
-    width: f32,
-    contents: impl FnOnce(&mut Ui) -> T,
-) -> egui::ModalResponse<T> {
-    egui::Modal::new(egui::Id::unique(id)).frame(theme::card().inner_margin(14.0)).show(ui.ctx(), |ui| {
-        ui.set_width(width.min(ui.ctx().content_rect().width() - 44.0).max(50.0));
-        contents(ui)
-    })
-}
-
-/// A button that shows its key.
-fn keyed(ui: &mut Ui, text: &str, key: &str, is_on: bool) -> Response {
-    // A browser keeps these for itself.
-    if is_small(ui) || (IS_BROWSER && key == "Ctrl+R") {
-        return ui.add(Button::new(text).selected(is_on));
-    }
-    let key = RichText::new(key).small().color(if is_on { theme::TEXT } else { theme::FAINT });
-    ui.add(Button::new((text, key)).selected(is_on))
-}
-
-fn heading(ui: &mut Ui, text: &str) {
-    ui.add_space(5.0);
-    ui.label(RichText::new(text.to_uppercase()).small().extra_letter_spacing(1.0).color(theme::SKY));
 }
 
 impl Panels {

@@ -6,10 +6,11 @@ use trundle::{Simulation, internal::brief, internal::rounded};
 
 use super::drawing::{Labels, SHADE, arrow, dot, line};
 use crate::painter::theme;
-use crate::viewer::gestures::{BRUSH_RADIUS, CLICK_SLACK, Gesture};
+use crate::viewer::gestures::{BRUSH_RADIUS, Gesture};
 use crate::viewer::tools::{Tool, kick_velocity};
 use crate::viewer::{
-    reference_run::ReferenceRun, run::MOST_SELECTED, selection::Selection, state::ViewerState, view::View,
+    reference_run::ReferenceRun, run::MOST_SELECTED, selection::Selection, state::ViewerState, view::CLICK_SLACK,
+    view::View,
 };
 
 pub const VELOCITY: Color32 = theme::SKY;

@@ -4,7 +4,7 @@ use egui::{Button, ComboBox, Key, TextEdit, Ui, vec2};
 use trundle::internal::{IS_BROWSER, brief, built_in, count, device, limits};
 use trundle::{Backend, ColorMode};
 
-use super::{Dialog, Panels, heading, is_small, keyed, keys::with_command, trial};
+use super::{Dialog, Panels, heading, is_small, keyed, trial, widgets::with_command};
 use crate::viewer::state::{Command, ViewerState};
 use crate::{bad_input, painter::theme};
 

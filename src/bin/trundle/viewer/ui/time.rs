@@ -3,7 +3,7 @@
 use egui::{Align, Label, Layout, RichText, Slider, Ui};
 use trundle::internal::grouped;
 
-use super::{Dialog, Panels, is_small, keyed, keys::with_command};
+use super::{Dialog, Panels, is_small, keyed, widgets::with_command};
 use crate::viewer::state::{Command, SPEEDS, ViewerState};
 use crate::viewer::timeline::MOST_BALLS;
 

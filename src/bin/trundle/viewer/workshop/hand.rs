@@ -9,7 +9,7 @@ use super::figure::{Figure, Grip};
 use super::making::{BAR_SHARE, Stroke, Tool};
 use super::reshape::{Rounding, Similarity, pull, significant};
 use super::{Edit, Workshop};
-use crate::viewer::{gestures::CLICK_SLACK, view::View};
+use crate::viewer::view::{CLICK_SLACK, View};
 
 // Lengths here are in egui's points.
 /// A press this close to a thing or a handle takes it, and a point this close to another's snaps to it.

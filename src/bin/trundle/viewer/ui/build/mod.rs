@@ -8,7 +8,7 @@ use egui::{Event, Key, Modifiers, Ui};
 pub use fields::Typing;
 use glam::DVec2;
 
-use super::{Panels, heading, keyed, keys::with_command};
+use super::{Panels, heading, keyed, widgets::with_command};
 use crate::viewer::state::{Action, Command, ViewerState};
 use crate::viewer::workshop::making::{TOOLS, Tool};
 use crate::viewer::workshop::{combining::can_join, draft::Kind, keys::Keys, properties::Subject};
