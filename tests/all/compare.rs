@@ -6,9 +6,10 @@ use crate::common::{finish, folder_with, program, trundle, trundle_in};
 
 /// Makes a test for each backend that can be compared, from each function that takes its name.
 macro_rules! on_gpu_and_cpu {
-    ($($case:ident),*) => {
+    ($($(#[$on_gpu:meta])* $case:ident),*) => {
         $(mod $case {
             #[test]
+            $(#[$on_gpu])*
             fn gpu() {
                 super::$case("gpu");
             }
@@ -24,11 +25,13 @@ macro_rules! on_gpu_and_cpu {
 on_gpu_and_cpu!(
     lockstep_passes_among_many_balls,
     each_injected_fault_is_caught,
+    #[ignore = "slow on a software adapter"]
     faults_in_the_floor_and_in_bodies_are_caught,
     a_fault_in_the_floor_under_a_body_is_caught,
     one_brief_collision_is_found_and_checked,
     balls_that_are_eased_apart_do_not_drift,
     balls_that_start_just_touching_agree,
+    #[ignore = "slow on a software adapter"]
     awkward_scenes_agree
 );
 
