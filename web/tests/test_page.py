@@ -232,13 +232,21 @@ def test_a_lost_device_loses_nothing(new_viewer, has_webgpu):
     viewer.press("4")
     viewer.page.mouse.click(*at(1, 1))
     viewer.says("2 balls")
-    viewer.runs_to(2)
+    viewer.runs_to(0.3)
+    # The page keeps a moment in the first frame that comes half a second after the last.
+    viewer.press("Space")
+    viewer.save("paused.csv")
+    viewer.page.wait_for_timeout(500)
+    viewer.save("later.csv")
+    before = viewer.status()
     canvas = viewer.page.query_selector("canvas")
     viewer.page.evaluate("device.destroy()" if has_webgpu else LOSE_CONTEXT)
     viewer.until("a new canvas", lambda: not canvas.evaluate("it => it.isConnected"))
     viewer.red_ball()
-    assert float(viewer.says(r"2 balls, ([\d.]+) s")[1]) > 1
-    viewer.runs_to(4)
+    viewer.save("after.csv")
+    assert viewer.status() == before
+    viewer.press("Space")
+    viewer.runs_to(float(before.split()[-2]) + 0.2)
 
 
 def trial(viewer, button):

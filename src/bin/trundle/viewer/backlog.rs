@@ -21,9 +21,10 @@ impl Backlog {
         if std::mem::take(&mut self.is_resting) {
             return taken;
         }
-        // The last move of a slider's drag must be seen before its release.
-        let ends_drag = |event: &Event| context.egui_is_using_pointer() && matches!(event, Event::PointerButton { .. });
-        while let Some(event) = self.events.pop_front_if(|event| taken.is_empty() || !ends_drag(event)) {
+        // The last move of a slider's drag must be seen before its release, and the last letter before the press that leaves its field.
+        let is_busy = context.egui_is_using_pointer() || context.text_edit_focused();
+        let must_wait = |event: &Event| is_busy && matches!(event, Event::PointerButton { .. });
+        while let Some(event) = self.events.pop_front_if(|event| taken.is_empty() || !must_wait(event)) {
             self.is_resting = match event {
                 Event::Copy | Event::Cut | Event::Paste(_) => true,
                 Event::Key { key, pressed: true, modifiers, .. } => {

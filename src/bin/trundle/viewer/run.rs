@@ -48,7 +48,8 @@ pub struct Run {
     /// How many of the simulation's warnings have been shown.
     pub warnings_told: usize,
     pub stopwatch: Stopwatch,
-    changes_kept: (u64, Instant),
+    /// The count of changes at the last [`Run::keep_changes`], the step if it stood still, and the time.
+    changes_kept: ((u64, Option<u64>), Instant),
     next_measuring: Instant,
     /// The step and the count of changes at the last measuring.
     counted_at: Option<(u64, u64)>,
@@ -87,7 +88,7 @@ impl Run {
             reference: None,
             failure: None,
             warnings_told: 0,
-            changes_kept: (0, Instant::now()),
+            changes_kept: ((0, None), Instant::now()),
             next_measuring: Instant::now(),
             counted_at: None,
             flipped: [false; 2],
@@ -143,13 +144,13 @@ impl Run {
         self.timeline.renew_last(&mut self.simulation).map(|()| &mut self.simulation)
     }
 
-    /// Keeps a moment in the timeline if it has been changed since the last call, but no more often than a slider can bear.
-    pub fn keep_changes(&mut self) -> Result<()> {
-        let (changes, time) = self.changes_kept;
-        if changes == self.changes || time.elapsed() < SHORTEST_KEEPING {
+    /// Keeps a moment in the timeline if the run has been changed or has come to a stand, but no more often than a slider can bear.
+    pub fn keep_changes(&mut self, is_still: bool) -> Result<()> {
+        let (kept, now) = (self.changes_kept, (self.changes, is_still.then(|| self.simulation.steps())));
+        if kept.0 == now || kept.1.elapsed() < SHORTEST_KEEPING {
             return Ok(());
         }
-        self.timeline.keep(&mut self.simulation).map(|()| self.changes_kept = (self.changes, Instant::now()))
+        self.timeline.keep(&mut self.simulation).map(|()| self.changes_kept = (now, Instant::now()))
     }
 
     /// Goes to the moment that is nearest to a time. That also undoes a failure.

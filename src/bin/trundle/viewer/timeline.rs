@@ -23,6 +23,8 @@ pub struct Timeline {
     /// In the order of their times.
     pub moments: Vec<Checkpoint>,
     next_keeping: Option<Instant>,
+    /// How long the last two moments took to keep.
+    costs: [Duration; 2],
     /// The run stands at one of the moments, as it was. The later ones stay until it goes on or is changed.
     is_rewound: bool,
     /// The run has been changed at the time of the last moment, which is then to be kept again before it goes on.
@@ -31,7 +33,7 @@ pub struct Timeline {
 
 impl Timeline {
     pub fn new(is_on: bool) -> Self {
-        Self { is_on, ..Self::default() }
+        Self { is_on, costs: [Duration::MAX; 2], ..Self::default() }
     }
 
     pub fn times(&self) -> impl DoubleEndedIterator<Item = f64> {
@@ -57,7 +59,9 @@ impl Timeline {
             && self.next_keeping.is_none_or(|next| began >= next)
         {
             self.keep(simulation)?;
-            self.next_keeping = Some(began + (KEEPING_SHARE * began.elapsed()).max(SHORTEST_WAIT));
+            // One slow moment has waited for a shader to compile, and says nothing of the next.
+            self.costs = [self.costs[1], began.elapsed()];
+            self.next_keeping = Some(began + (KEEPING_SHARE * self.costs[0].min(self.costs[1])).max(SHORTEST_WAIT));
         }
         Ok(())
     }

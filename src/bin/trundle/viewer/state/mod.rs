@@ -190,7 +190,7 @@ impl ViewerState {
         self.pass_on_warnings();
         // A browser may take the GPU away at any time, and what has been done by hand is to outlast that.
         if IS_BROWSER && self.run.simulation.backend() == Backend::Gpu && self.pointer.gesture().is_none() {
-            self.run.attempt(Run::keep_changes)?;
+            self.run.attempt(|run| run.keep_changes(is_still))?;
         }
         let kept = self.take_in_changes().and_then(|()| if self.is_closing { Ok(()) } else { self.back_up() });
         self.report(kept);
