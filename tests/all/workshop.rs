@@ -196,8 +196,8 @@ fn unsaved_work_is_asked_about_and_outlives_a_crash() {
     desktop.xdotool("key 4");
     desktop.click(on(2.0, 7.0));
     desktop.wait_for_title("3 balls");
-    // R asks about the poured ball, and Enter makes it a part of the scene.
-    desktop.xdotool("key r key Return");
+    // R asks about the poured ball, and Enter makes it a part of the scene. The file is looked at meanwhile, and has not changed.
+    desktop.xdotool("key r key Return sleep 0.6");
     assert_eq!(desktop.state().balls().len(), 3);
     desktop.xdotool("key r key ctrl+q key Escape key Next key Escape");
     assert_eq!(desktop.state().balls().len(), 3);

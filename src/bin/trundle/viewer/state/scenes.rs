@@ -38,8 +38,10 @@ impl ViewerState {
                 self.enter_workshop();
             }
             (Some(_), None) => {
-                // The file has not been read again.
-                (self.run.stamp, self.run.seen_stamp) = (old.stamp, old.seen_stamp);
+                // The file has not been read again, so it is as much out of date as it was. A draft has other stamps for the same files.
+                let (before, now) = (old.stamp_now(), self.run.stamp_now());
+                [self.run.stamp, self.run.seen_stamp] =
+                    [old.stamp, old.seen_stamp].map(|it| now.filter(|_| it == before));
                 self.use_chosen_backend()?;
             }
             (None, _) => (self.workshop, self.is_building, self.hand.radius) = (None, false, None),
