@@ -10,6 +10,8 @@ import init, { giveFile, openCanvas, openLink } from "./trundle.js";
 const element = (id) => document.getElementById(id);
 /** A GPU that is lost this often in a minute is given up for the CPU. */
 const MOST_LOSSES = 3;
+/** In seconds. Only a frame finds out that the GPU has been lost, so even a paused scene gets one now and then. */
+const LONGEST_REST = 2;
 
 /** The module, with its progress shown. A server that compresses it gives no length, so the build has noted that. */
 async function fetchModule() {
@@ -56,10 +58,10 @@ async function useGpu(wantsWebGpu) {
   element("note").hidden = !why;
 }
 
-/** Resolves after some seconds, or never if they are null; and at once on any input. */
+/** Resolves after some seconds, or at once on any input. */
 function due(seconds) {
   return new Promise((resolve) => {
-    const timer = seconds == null ? 0 : setTimeout(resolve, 1000 * seconds);
+    const timer = setTimeout(resolve, 1000 * seconds);
     onInput(() => resolve(clearTimeout(timer)));
   });
 }
@@ -83,7 +85,7 @@ async function run() {
       if (losses.length > 2 * MOST_LOSSES) throw new Error(lost);
       await useGpu(losses.length < MOST_LOSSES);
     } else if (delay !== 0) {
-      await due(delay);
+      await due(Math.min(delay ?? Infinity, LONGEST_REST));
     }
   }
 }

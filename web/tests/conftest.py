@@ -76,7 +76,7 @@ class Viewer:
         deadline = time.monotonic() + PATIENCE
         while not (found := look()):
             status = self.status()
-            assert "has stopped" not in status, self.complaints
+            assert "Trundle has stopped" not in status, self.complaints
             assert time.monotonic() < deadline, (what, status, self.complaints)
             self.page.wait_for_timeout(100)
         return found
