@@ -34,7 +34,14 @@ struct Canvas<'a> {
 pub struct Lessons(Option<(&'static str, Box<dyn Lesson>)>);
 
 impl Lessons {
+    /// In a low window the card would hide the ball, so it gets a strip of this width beside the scene.
+    pub fn strip(&self, ui: &Ui) -> f32 {
+        let is_low = super::is_small(ui) && ui.available_width() >= 2.0 * WIDTH;
+        if self.0.is_some() && is_low { WIDTH + 36.0 } else { 0.0 }
+    }
+
     pub fn show(&mut self, ui: &Ui, painter: &Painter, labels: &mut Labels, state: &mut ViewerState) -> Result<()> {
+        let strip = self.strip(ui);
         let name = state
             .run
             .source
@@ -52,7 +59,7 @@ impl Lessons {
         let Some((_, lesson)) = self.0.as_mut().filter(|_| state.run.failure.is_none()) else { return Ok(()) };
         lesson.follow(state)?;
         lesson.draw(ui, Canvas { painter, labels }, state)?;
-        let rect = state.view.rect;
+        let rect = state.view.rect.with_min_x(state.view.rect.min.x - strip);
         // With the side panel hidden it has a place of its own, or it would be left over the middle of the scene.
         let area = egui::Area::new(egui::Id::unique(("lesson", rect.min.x > 0.0))).constrain_to(rect).movable(true);
         let contents = |ui: &mut Ui| {

@@ -80,7 +80,7 @@ impl Lesson for Rolling {
         let is_of_this_lap = |distance: f64| (distance - now.moved.x).abs() < max.x - min.x - 0.5 * circumference;
         let covered = (now.moved.x / circumference).trunc();
         for count in (0..5).map(|back| covered - f64::from(back) * covered.signum()) {
-            if count * now.moved.x >= 0.0 && is_of_this_lap(count * circumference) {
+            if (count == 0.0 || count * now.moved.x > 0.0) && is_of_this_lap(count * circumference) {
                 let at = ground(count * circumference);
                 line(painter, [at, at + vec2(0.0, 14.0)], SKY);
                 labels.add(
