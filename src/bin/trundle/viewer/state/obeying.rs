@@ -35,9 +35,9 @@ impl ViewerState {
             Command::Resize(balls) => {
                 self.load(Source { balls: Some(balls), ..written }, LoadRequest::Resize(setting()))
             }
-            // A file that has been saved over, or is broken now, is the scene that the user means.
             Command::Restart | Command::Reload if self.is_building && !self.leaves_scene(&command) => {}
             Command::Reload if source.is_untitled() => self.execute(Command::Restart)?,
+            // A file that has been saved over, or is broken now, is the scene that the user means.
             Command::Restart
                 if source.draft.is_some() || self.run.stamp_now().is_none_or(|stamp| Some(stamp) == self.run.stamp) =>
             {

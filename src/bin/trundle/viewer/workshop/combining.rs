@@ -6,7 +6,7 @@ use glam::{DAffine2, DVec2};
 use trundle::internal::{Node, Value};
 use trundle::{Result, Scene};
 
-use super::draft::{Draft, Item, Items, Kind};
+use super::draft::{Draft, Item, Items, Kind, holds_one_of};
 use super::figure::{Figure, frame, joint_ends};
 use super::keys::{Keys, table};
 use super::making::{material_of, part_mass};
@@ -14,14 +14,14 @@ use super::reshape::{Rounding, significant};
 use crate::bad_input;
 
 pub fn can_join(items: &Items) -> bool {
-    let parts = Vec::from_iter(items.iter().filter(|(kind, _)| kind.is_holder() || *kind == Kind::Wall).take(2));
+    let parts = Vec::from_iter(items.iter().filter(|(kind, _)| kind.can_be_joined()).take(2));
     matches!(parts[..], [_, _] | [(Kind::Wall, _)])
 }
 
 /// Makes one body, at rest, of the balls, bodies and walls among the items. A wall becomes a bar of some `radius`, and a round one a ball.
 /// Every part keeps its mass. Joints to the rest of the scene hold the new body, and those within it go.
 pub fn join(draft: &mut Draft, items: &Items, scene: &Scene, radius: f64, rounding: Rounding) -> Result<Item> {
-    let members = Items::from_iter(items.iter().copied().filter(|(kind, _)| kind.is_holder() || *kind == Kind::Wall));
+    let members = Items::from_iter(items.iter().copied().filter(|(kind, _)| kind.can_be_joined()));
     let figures = Figure::all(draft, members.iter().copied());
     let Some([low, high]) = Figure::bounds(figures.iter().map(|(_, figure)| figure)).filter(|_| can_join(items)) else {
         return Err(bad_input("select some balls, bars or walls to join"));
@@ -74,7 +74,7 @@ pub fn join(draft: &mut Draft, items: &Items, scene: &Scene, radius: f64, roundi
 
 /// What a body that is joined of some items cannot keep of them, in words.
 pub fn lost_in_joining(draft: &Draft, items: &Items) -> Option<String> {
-    let members = || items.iter().filter(|(kind, _)| kind.is_holder() || *kind == Kind::Wall).map(|&item| &draft[item]);
+    let members = || items.iter().filter(|(kind, _)| kind.can_be_joined()).map(|&item| &draft[item]);
     let any_has = |keys: &[&str]| members().any(|entry| keys.iter().any(|key| entry.get(key).is_some()));
     let materials = BTreeSet::from_iter(members().map(|entry| entry.text("material").unwrap_or("default")));
     let facts = [
@@ -107,8 +107,7 @@ fn hand_over_joints(draft: &mut Draft, members: &Items, body: Item) -> Items {
     let (old, mut within) = (draft.clone(), Items::new());
     let holders = old.holders();
     for joint in old.items_of(Kind::Joint) {
-        let is_member =
-            |end: &&str| old[joint].text(end).and_then(|it| holders.get(it)).is_some_and(|it| members.contains(it));
+        let is_member = |end: &&str| old[joint].at(end).is_some_and(|end| holds_one_of(end, &holders, members));
         match Vec::from_iter(["between.0", "between.1"].into_iter().filter(is_member))[..] {
             [] => {}
             [end] if old[joint].text("kind") != Some("bond") => {
@@ -129,7 +128,7 @@ fn hand_over_joints(draft: &mut Draft, members: &Items, body: Item) -> Items {
 /// The items, the joints that hold nothing else, and the materials that they name.
 pub fn copy(draft: &Draft, items: &Items) -> String {
     let holders = draft.holders();
-    let is_copied = |end: &Node| end.text("").and_then(|name| holders.get(name)).is_some_and(|it| items.contains(it));
+    let is_copied = |end: &Node| holds_one_of(end, &holders, items);
     let joints = draft.items_of(Kind::Joint).filter(|&joint| draft[joint].items("between").iter().all(is_copied));
     let (mut excerpt, mut part) = (Draft::of(table(), "".as_ref()), Vec::from_iter(joints));
     part.extend(items.iter().filter(|(kind, _)| *kind != Kind::Joint));
@@ -150,8 +149,8 @@ pub fn paste(draft: &mut Draft, text: &str) -> Result<Items> {
     if excerpt.items().next().is_none() {
         return Err(bad_input("the clipboard holds no ball, wall or other entry of a scene"));
     }
-    if excerpt.items_of(Kind::Patch).next().is_some() && !draft.has_floor() {
-        return Err(bad_input("only a table has patches, and this is a side view"));
+    if excerpt.items_of(Kind::Patch).next().is_some() {
+        draft.check_floor()?;
     }
     if let Some(Node { value: Value::Table(materials), .. }) = excerpt.setting.get("material") {
         for (name, material) in materials {

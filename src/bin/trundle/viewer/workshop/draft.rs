@@ -7,6 +7,7 @@ use trundle::internal::{Node, Place, Value};
 use trundle::{Result, Scene};
 
 use super::keys::{IntoNode, Keys, table};
+use crate::bad_input;
 
 /// Where several lie under the pointer, the later kind is picked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -40,6 +41,11 @@ impl Kind {
     /// Whether a running simulation's own setting lists these.
     fn is_in_setting(self) -> bool {
         !matches!(self, Self::Fill | Self::Body | Self::Ball | Self::Joint)
+    }
+
+    /// Whether one can become a part of a body.
+    pub fn can_be_joined(self) -> bool {
+        self.is_holder() || self == Self::Wall
     }
 
     /// Whether a joint can hold one.
@@ -176,6 +182,11 @@ impl Draft {
         self.setting.get("floor").is_some()
     }
 
+    /// Call this before adding a patch.
+    pub fn check_floor(&self) -> Result<()> {
+        self.has_floor().then_some(()).ok_or_else(|| bad_input("only a table has patches, and this is a side view"))
+    }
+
     pub fn title(&self, item: Item) -> String {
         let noun = item.0.noun();
         self[item].name().map_or_else(|| format!("{noun} #{}", item.1), |name| format!("{noun} {name:?}"))
@@ -221,7 +232,7 @@ impl Draft {
     /// The joints that hold any of the items go with them.
     pub fn remove(&mut self, items: &Items) {
         let holders = self.holders();
-        let is_gone = |end: &Node| end.text("").and_then(|name| holders.get(name)).is_some_and(|it| items.contains(it));
+        let is_gone = |end: &Node| holds_one_of(end, &holders, items);
         let loose = self.items_of(Kind::Joint).filter(|&joint| self[joint].items("between").iter().any(is_gone));
         let gone = Items::from_iter(loose.chain(items.iter().copied()));
         for kind in Kind::ALL {
@@ -243,6 +254,11 @@ impl std::ops::Index<Item> for Draft {
     fn index(&self, (kind, index): Item) -> &Node {
         &self.lists[kind as usize][index]
     }
+}
+
+/// Whether an end of a joint names one of some items. `holders` is from [`Draft::holders`].
+pub fn holds_one_of(end: &Node, holders: &HashMap<&str, Item>, items: &Items) -> bool {
+    end.text("").and_then(|name| holders.get(name)).is_some_and(|holder| items.contains(holder))
 }
 
 /// The names that are taken, and the last number that each stem has been given.

@@ -66,7 +66,7 @@ pub fn frame(kind: Kind, entry: &Node) -> DAffine2 {
 }
 
 /// Its `points`, with the first one again if it is closed.
-fn closed(entry: &Node) -> Vec<DVec2> {
+pub fn closed(entry: &Node) -> Vec<DVec2> {
     let mut points = entry.points("points");
     points.extend(points.first().copied().filter(|_| entry.is_true("closed")));
     points

@@ -7,7 +7,7 @@ use trundle::internal::{Material, Node};
 use trundle::{Result, Scene};
 
 use super::draft::{Draft, Item, Kind};
-use super::figure::corners;
+use super::figure::{closed, corners};
 use super::keys::{Keys, table};
 use super::reshape::{Rounding, significant};
 use crate::bad_input;
@@ -127,10 +127,8 @@ impl Tool {
                     significant((FILLED_SHARE * (max - min).element_product() / (PI * radius * radius)).floor(), 2);
                 (Kind::Fill, in_box()?.and("count", count).and("radius", radius))
             }
-            Self::Patch if !draft.has_floor() => {
-                return Err(bad_input("only a table has patches, and this is a side view"));
-            }
             Self::Patch => {
+                draft.check_floor()?;
                 let patch =
                     in_box().map(|_| table().and("points", corners([min, max]).to_vec()).and("material", "sand"))?;
                 let is_arcade = draft.setting.text("floor.model") == Some("arcade");
@@ -179,8 +177,7 @@ pub fn material_of<'a>(entry: &Node, scene: &'a Scene) -> &'a Material {
 
 /// Of a ball, or of a part of a body.
 pub fn part_mass(part: &Node, material: &Material) -> f64 {
-    let (radius, mut points) = (part.number("radius").unwrap_or_default(), part.points("points"));
-    points.extend(points.first().copied().filter(|_| part.is_true("closed")));
+    let (radius, points) = (part.number("radius").unwrap_or_default(), closed(part));
     let length: f64 = points.windows(2).map(|ends| ends[0].distance(ends[1])).sum();
     part.number("mass").unwrap_or(if points.is_empty() {
         material.mass_of(radius)

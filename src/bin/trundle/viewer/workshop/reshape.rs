@@ -5,7 +5,7 @@ use std::f64::consts::FRAC_PI_2;
 use glam::DVec2;
 use trundle::internal::{Node, Value};
 
-use super::draft::{Draft, Item, Items, Kind};
+use super::draft::{Draft, Item, Items, Kind, holds_one_of};
 use super::figure::{Grip, joint_ends, region};
 use super::keys::Keys;
 
@@ -66,8 +66,7 @@ impl Similarity {
             self.apply_to(item.0, draft.edit(item), region(old, &old[item]));
         }
         for joint in old.items_of(Kind::Joint) {
-            let is_moved =
-                |end: &str| old[joint].text(end).and_then(|it| holders.get(it)).is_some_and(|it| items.contains(it));
+            let is_moved = |end: &str| old[joint].at(end).is_some_and(|end| holds_one_of(end, &holders, items));
             let [first, second] = ["between.0", "between.1"].map(is_moved);
             let (is_pin, is_to_world) = (old[joint].text("kind") == Some("pin"), old[joint].at("between.1").is_none());
             let ends = match items.contains(&joint) {
