@@ -1,6 +1,6 @@
 // One time step. Each ball gathers its own contacts from the old state, in the order of the ids,
 // and writes its new state; a body's part leaves that to `move_bodies.wgsl`.
-// `src/backend/reference.rs` is the twin.
+// `src/backend/reference/mod.rs` is the twin.
 
 @group(1) @binding(0) var<storage, read> places: array<Place>;
 @group(1) @binding(1) var<storage, read> motions: array<Motion>;

@@ -1,22 +1,21 @@
 //! The reference stepper, which the others are held to: `f64`, one thread, no tiles and no rounding tricks.
 
+mod members;
+mod stepper;
+
 use std::{ops::Range, sync::Arc};
 
 use glam::{DVec2, DVec3};
 
-use super::{Backend, Change, Costs, Pace, Query, Readback, Stepper, WatchedBalls, is_sound, runaway};
+use super::{Readback, is_sound, runaway};
 use crate::contact::{History, Law, Load};
-use crate::dynamics::joint::Pose;
 use crate::dynamics::machine::{BarLists, MachineState};
 use crate::dynamics::walls::{self, WallContact};
 use crate::dynamics::{Burst, Encounter, IdAllocator, RawEvent, edit::Edits, neighbours::close_pairs};
 use crate::model::zones::{Loss, Path};
-use crate::model::{Ball, Body, Holder, Model, Rest, Walls, at, floor::turned, wrap_angle};
-use crate::state::{State, Tally, measure, survey::Survey};
+use crate::model::{Ball, Body, Holder, Model, Rest, Walls, floor::turned, wrap_angle};
+use crate::state::{State, Tally};
 use crate::{Error, Result, base::memory};
-
-/// A slice of work ends after this many ball-steps, which take some hundredths of a second.
-const BALL_STEPS_PER_SLICE: u64 = 500_000;
 
 pub struct Reference {
     model: Arc<Model>,
@@ -227,40 +226,6 @@ impl Reference {
         self.bodies.binary_search_by_key(&number, |(body, _)| body.number).ok()
     }
 
-    fn member_bodies(&self) -> Vec<Option<Body>> {
-        self.model.machine.bodies.iter().map(|own| Some(self.bodies[self.rank_of(own.number)?].0)).collect()
-    }
-
-    /// Notes what the machine's bodies feel, adds the joints' loads to those on balls and on bodies, and keeps the members awake.
-    fn pull(
-        &mut self,
-        members: &[Option<Body>],
-        (loads, on_bodies): (&mut [Load], &mut [DVec3]),
-        events: &mut Vec<RawEvent>,
-    ) {
-        let model = self.model.clone();
-        let indices = Vec::from_iter(model.machine.balls.iter().map(|&id| self.index_of(id)));
-        let of_bodies = members.iter().map(|body| Some(Pose::of_body(body.as_ref()?, &model)));
-        let of_balls = indices.iter().map(|&index| Some(Pose::of_ball(&self.balls[index?], &model)));
-        let pulls = self.machine.pull(&model, (self.step, false), &Vec::from_iter(of_bodies.chain(of_balls)), events);
-        for (member, body) in members.iter().enumerate() {
-            let (mut felt, rank) = (on_bodies[member], body.and_then(|it| self.rank_of(it.number)));
-            if let Some((body, parts)) = rank.map(|rank| &self.bodies[rank]) {
-                for (index, arm) in parts.clone().zip(body.arms(model.shape(body))) {
-                    felt += at(arm, loads[index].force - self.balls[index].force) + DVec3::Z * loads[index].torque;
-                    self.balls[index].rest = Rest::Stirring;
-                }
-                self.machine.gauges[member].load = felt;
-            }
-            on_bodies[member] += pulls[member];
-        }
-        for (index, pull) in indices.into_iter().zip(&pulls[members.len()..]).filter_map(|(it, pull)| Some((it?, pull)))
-        {
-            loads[index] += Load { force: pull.truncate(), torque: pull.z, tumble: DVec2::ZERO };
-            self.balls[index].rest = Rest::Stirring;
-        }
-    }
-
     /// Drops each ball that has a loss, and returns them. A body goes with the first of its balls.
     fn lose(&mut self, mut losses: Vec<Option<Loss>>) -> Vec<Ball> {
         for (_, parts) in &self.bodies {
@@ -410,108 +375,6 @@ impl Reference {
             let shape = self.model.shape(body);
             change(&mut body.position, &mut body.velocity, &mut body.spin, shape.extent);
             body.seat(shape, &mut self.balls[parts.clone()], &self.model.space);
-        }
-    }
-}
-
-impl Stepper for Reference {
-    fn backend(&self) -> Backend {
-        Backend::Reference
-    }
-
-    fn queue(&mut self, steps: u64) {
-        self.pending += steps;
-    }
-
-    fn change(&mut self, change: Change) -> Result<()> {
-        self.finish()?;
-        change.take_ids(&mut self.ids, &mut self.tally.added)?;
-        match change {
-            Change::Model(model) | Change::LiveWalls(model) | Change::Law(model) => {
-                self.restart(model, &self.current())?
-            }
-            Change::Rescale(factor) => {
-                let mut state = self.current();
-                state.rescale(&self.model, factor);
-                self.relist(&state);
-            }
-            Change::Wake => self.balls.iter_mut().for_each(|ball| ball.rest = Rest::Stirring),
-            Change::Add(balls) => self.add(&balls),
-            Change::Emit(burst) => self.emit(Arc::unwrap_or_clone(burst)),
-            Change::Edit(edits) => self.edit(&edits),
-            Change::Ask(Query::Watch { ids, time }) => {
-                let found = |ids: &[u32]| {
-                    ids.iter().filter_map(|&id| self.index_of(id)).map(|index| self.balls[index]).collect()
-                };
-                let (balls, bodies) = (ids.as_deref().map_or_else(|| self.balls.clone(), found), self.member_bodies());
-                self.readback.note_watched(WatchedBalls {
-                    ids,
-                    time,
-                    balls,
-                    bodies,
-                    step: self.step,
-                    model: self.model.clone(),
-                });
-            }
-            Change::Ask(Query::Pick { point, slack }) => {
-                self.readback.note_pick(&self.model, point, Query::pick(&self.model.space, (point, slack), &self.balls))
-            }
-            Change::Ask(Query::Survey) => {
-                self.readback.surveys.push((self.step, Survey::of(&self.model, &self.current())))
-            }
-            Change::Ask(query @ (Query::Measure | Query::Sample)) => {
-                self.readback.note_reading(&query, &self.model, measure::read(&self.model, &self.current()))
-            }
-        }
-        Ok(())
-    }
-
-    fn cancel(&mut self) -> u64 {
-        std::mem::take(&mut self.pending)
-    }
-
-    fn restart(&mut self, model: Arc<Model>, state: &State) -> Result<()> {
-        self.model = model;
-        self.relist(state);
-        Ok(())
-    }
-
-    fn readback(&mut self) -> &mut Readback {
-        &mut self.readback
-    }
-
-    fn work(&mut self, pace: Pace) -> Result<()> {
-        self.failure.clone().map_or(Ok(()), Err)?;
-        let mut spent = 0;
-        while self.pending > 0 && (pace == Pace::Submit || spent < BALL_STEPS_PER_SLICE) {
-            spent += self.balls.len() as u64 + 1;
-            self.step().inspect_err(|error| self.failure = Some(error.clone()))?;
-            self.pending -= 1;
-            self.ball_steps += self.balls.iter().filter(|ball| !ball.is_asleep()).count() as u64;
-        }
-        Ok(())
-    }
-
-    fn pending(&self) -> u64 {
-        self.pending
-    }
-
-    fn population(&self) -> u64 {
-        self.balls.len() as u64
-    }
-
-    fn state(&mut self) -> Result<State> {
-        self.work(Pace::Submit)?;
-        Ok(self.current())
-    }
-
-    fn costs(&self) -> Costs {
-        let of_walls = |around: &Surroundings| size_of_val(&*around.near_walls) + size_of_val(&*around.wall_contacts);
-        let of_lists = size_of_val(&*self.balls) + size_of_val(&*self.pairs) + size_of_val(&*self.surroundings);
-        Costs {
-            bytes: (of_lists + self.surroundings.iter().map(of_walls).sum::<usize>()) as u64,
-            ball_steps: self.ball_steps,
-            ..Costs::default()
         }
     }
 }
