@@ -220,6 +220,18 @@ fn unsaved_work_is_asked_about_and_outlives_a_crash() {
 }
 
 #[test]
+fn a_built_in_scene_is_read_again_at_the_size_that_it_had() {
+    let desktop = Desktop::open("", "view pile --balls 30 --paused", &[]);
+    desktop.xdotool("key e");
+    desktop.wait_for_title("building");
+    desktop.xdotool("key ctrl+a key Delete");
+    desktop.wait_for_title("pile*, 0 balls");
+    desktop.xdotool("key shift+r key d");
+    desktop.wait_for_title("pile, 30 balls");
+    desktop.quit();
+}
+
+#[test]
 fn the_ruler_the_protractor_and_the_projector_show_on_the_scene() {
     let desktop = Desktop::open(TWO_BALLS, "view scene.toml --paused", &[]);
     let on = mapping(&desktop);

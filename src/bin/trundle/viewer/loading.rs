@@ -47,10 +47,15 @@ impl Source {
         self.name.as_os_str().is_empty()
     }
 
-    /// The scene as it is written, at the size at which it was `loaded`.
-    pub fn written(&self, loaded: &Scene) -> Result<Draft> {
-        let balls = self.balls.or(self.is_large().then(|| loaded.ball_count()));
-        let mut document = self.built_in().map_or_else(|| Scene::document_in(&self.name), |it| it.document(balls))?;
+    /// The same, held to the number of balls that this machine was given when it was `loaded`.
+    pub fn sized_as(&self, loaded: &Scene) -> Self {
+        Self { balls: self.balls.or(self.is_large().then(|| loaded.ball_count())), ..self.clone() }
+    }
+
+    /// The scene as it is written.
+    pub fn written(&self) -> Result<Draft> {
+        let mut document =
+            self.built_in().map_or_else(|| Scene::document_in(&self.name), |it| it.document(self.balls))?;
         self.overrides.iter().try_for_each(|assignment| document.set(assignment))?;
         Ok(Draft::of(document, self.name.parent().unwrap_or(&self.name)))
     }

@@ -34,8 +34,10 @@ impl ViewerState {
             let draft = match self.run.scene.is_checkpoint() {
                 true => self.draft_of_moment()?,
                 false => {
+                    // Once balls are added or deleted, the scene on show no longer tells its size.
+                    self.run.source = self.run.source.sized_as(&self.run.scene);
                     // The sliders are no work to ask about. Drawn walls are, and so become the first step of the history.
-                    let written = self.run.source.written(&self.run.scene)?;
+                    let written = self.run.source.written()?;
                     written.in_setting(self.run.simulation.scene().setting()).with_walls_of(&written)
                 }
             };

@@ -46,13 +46,7 @@ impl ViewerState {
                     LoadRequest::Restart { stamp: self.run.stamp, scene: self.run.scene.clone(), setting: setting() },
                 )
             }
-            Command::Restart | Command::Reload => self.load(
-                Source {
-                    balls: source.built_in().map(|_| self.run.scene.ball_count()).filter(|_| !self.is_rebuilt()),
-                    ..written
-                },
-                LoadRequest::Reload,
-            ),
+            Command::Restart | Command::Reload => self.load(written.sized_as(&self.run.scene), LoadRequest::Reload),
             Command::Override(overrides) => self.load(Source { overrides, ..written }, LoadRequest::Reload),
             Command::Frame if frame > self.run.simulation.time_step() => {
                 self.is_paused = true;
