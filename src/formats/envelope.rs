@@ -35,7 +35,9 @@ impl std::fmt::Debug for Envelope {
 
 /// Whether a file begins as a checkpoint does, even if its mark is cut short or has one byte wrong.
 pub fn is_one(beginning: &[u8]) -> bool {
-    beginning.first() == MARK.first() || beginning.get(1..MARK.len()) == Some(&MARK[1..])
+    // PNG and HDF5 files have the same first byte.
+    let wrong = beginning.iter().zip(MARK).take(4).filter(|(byte, right)| byte != right).count();
+    (beginning.first() == MARK.first() && wrong <= 1) || beginning.get(1..MARK.len()) == Some(&MARK[1..])
 }
 
 pub fn write(mut file: StagedFile, setting: &str, (balls, time): (usize, f64), contents: &[u8]) -> Result<()> {

@@ -175,6 +175,9 @@ fn a_damaged_checkpoint_is_refused_by_name() {
         let errors = trundle_in(folder.path(), "run bad.trundle --time 1").expect(2).errors;
         assert!(errors.contains("bad.trundle: this checkpoint is damaged"), "{errors}");
     }
+    fs::write(folder.path().join("photo.png"), b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR").unwrap();
+    let errors = trundle_in(folder.path(), "run photo.png --time 1").expect(2).errors;
+    assert!(errors.contains("photo.png") && !errors.contains("damaged"), "{errors}");
 }
 
 #[test]
