@@ -37,8 +37,8 @@ struct BodyKeys {
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Item {
-    Part { at: DVec2, radius: Option<f64>, mass: f64 },
-    Bar { points: Vec<DVec2>, radius: f64, mass: f64 },
+    Part { at: DVec2, radius: Option<f64>, mass: Option<f64> },
+    Bar { points: Vec<DVec2>, radius: f64, mass: Option<f64> },
     Force { at: DVec2, force: DVec2, frame: &'static str },
 }
 
@@ -118,6 +118,11 @@ fn unless_zero<T: Default + PartialEq>(value: T) -> Option<T> {
     Some(value).filter(|value| *value != T::default())
 }
 
+/// `None` for a mass that follows from the density, so that it goes on doing so. An emitted ball's has been rounded to `f32`.
+fn own_mass(mass: f64, by_density: f64) -> Option<f64> {
+    Some(mass).filter(|mass| (mass / by_density - 1.0).abs() > 1e-6)
+}
+
 /// The name of all that has one, and a new one for all else that a joint holds, since ids and numbers will change.
 fn names(model: &Model) -> BTreeMap<Holder, String> {
     let machine = &model.machine;
@@ -181,7 +186,7 @@ fn ball_entry(ball: &Ball, name: Option<String>, model: &Model) -> Entry {
         velocity: unless_zero(velocity),
         angle: unless_zero(angle),
         spin: unless_zero(spin_xy).map(|it| Spin::OnFloor(it.extend(spin))).or(unless_zero(spin).map(Spin::AboutZ)),
-        mass: Some(mass).filter(|&mass| mass != model.material(ball).mass_of(radius)),
+        mass: own_mass(mass, model.material(ball).mass_of(radius)),
         material: (ball.material > 0).then(|| model.material(ball).name.clone()),
         fixed: ball.fixed.then_some(true),
         force: unless_zero(ball.force),
@@ -207,10 +212,18 @@ fn body_entry(body: &Body, name: Option<String>, state: &State, model: &Model) -
     let bars = shape.bars.chunk_by(is_one_bar).map(|segments| {
         let mut points = Vec::from_iter(segments.iter().map(|it| it.ends[0]));
         points.push(if segments[0].owns_start { segments[segments.len() - 1].ends[1] } else { points[0] });
-        Item::Bar { points, radius: segments[0].radius, mass: segments.iter().map(|it| it.mass).sum() }
+        let (radius, length) =
+            (segments[0].radius, segments.iter().map(|it| it.ends[0].distance(it.ends[1])).sum::<f64>());
+        let mass = own_mass(segments.iter().map(|it| it.mass).sum(), length * material.mass_of_bar(radius));
+        Item::Bar { points, radius, mass }
     });
-    let balls = shape.parts.iter().map(|it| Item::Part { at: it.offset, radius: Some(it.radius), mass: it.mass });
-    let weights = point_masses(shape, material.inertia).map(|(at, mass)| Item::Part { at, radius: None, mass });
+    let balls = shape.parts.iter().map(|it| Item::Part {
+        at: it.offset,
+        radius: Some(it.radius),
+        mass: own_mass(it.mass, material.mass_of(it.radius)),
+    });
+    let weights =
+        point_masses(shape, material.inertia).map(|(at, mass)| Item::Part { at, radius: None, mass: Some(mass) });
 
     // For each frame, the sum at the centre and a couple that gives the torque.
     let couples =

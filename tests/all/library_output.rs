@@ -160,3 +160,17 @@ fn a_running_simulation_can_be_compared_with_the_reference() {
         );
     }
 }
+
+#[test]
+fn a_saved_moment_gives_no_mass_that_follows_from_the_density() {
+    let text = "
+        world = { min = [0, 0], max = [9, 9], gravity = [0, 0] }
+        emitter = [{ min = [1, 1], max = [3, 3], rate = 100, radius = 0.05 }]
+        ball = [{ position = [8, 8], radius = 0.1, mass = 7 }]
+        body = [{ position = [5, 5], parts = [{ radius = 0.2 }, { points = [[0, 0], [1, 0], [1, 1]], radius = 0.03 }] }]";
+    let mut simulation = Simulation::with_backend(&Scene::from_toml(text).unwrap(), Backend::Cpu).unwrap();
+    simulation.advance(0.1).unwrap();
+    let saved = simulation.to_scene_text().unwrap();
+    assert!(saved.matches("[[ball]]").count() > 1, "{saved}");
+    assert!(saved.matches("mass = ").count() == 1 && saved.contains("mass = 7\n"), "{saved}");
+}
