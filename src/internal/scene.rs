@@ -28,6 +28,16 @@ impl Scene {
         Node::read(Input::open(path)?, &path.display().to_string())
     }
 
+    /// What its file said when it was read. Empty if it came from none.
+    pub fn text(&self) -> &str {
+        self.start.text.as_deref().unwrap_or_default()
+    }
+
+    /// Fails if a simulation of it would not start.
+    pub fn check_start(&self) -> Result<()> {
+        crate::setup::build(self).map(drop)
+    }
+
     /// Its imports are looked for in the current folder.
     pub fn of_document(document: Node) -> Result<Self> {
         Self::overridden(document, &[], Path::new(""))

@@ -81,6 +81,8 @@ pub struct Start {
     pub contacts: ListedContacts,
     /// A checkpoint to go on from, in place of all those.
     pub resumes: Option<Arc<Envelope>>,
+    /// What the scene's own file said, since that may change or go while the scene is in use.
+    pub text: Option<Arc<str>>,
     /// The scene's own file and those that it imports. No output may replace one.
     pub sources: Vec<PathBuf>,
     /// What is odd about the imported files.
@@ -156,9 +158,12 @@ impl Scene {
         let source = path.display().to_string();
         let file = input::Input::open(path)?;
         if !envelope::is_one(file.beginning()) {
-            let document = Node::read(file, &source)?;
+            let text: Arc<str> = input::text(&file.whole(limits::FILE_SIZE)?, &source)?.into();
+            let document = Node::parse(&text, &source)?;
             let mut scene = Self::overridden(document, overrides, path.parent().unwrap_or(Path::new("")))?;
-            Arc::make_mut(&mut scene.start).sources.push(path.into());
+            let start = Arc::make_mut(&mut scene.start);
+            start.sources.push(path.into());
+            start.text = Some(text);
             return Ok(scene);
         }
         let checkpoint = Envelope::open(file.whole(envelope::LARGEST)?, &source)?;

@@ -220,6 +220,78 @@ fn unsaved_work_is_asked_about_and_outlives_a_crash() {
 }
 
 #[test]
+fn a_wall_where_the_balls_start_belongs_to_the_run_and_all_that_is_saved_opens() {
+    // Nine balls of this size take up all of their region.
+    let scene =
+        format!("{TWO_BALLS}\nfill = [{{ count = 9, radius = 0.3, min = [7, 1], max = [9, 3], material = 'grey' }}]\n");
+    let scene = scene.replace("blue.color", "grey.color = '#808080', blue.color");
+    let mut desktop = Desktop::open(&scene, "view scene.toml --paused", &[]);
+    let on = mapping(&desktop);
+    let draw_across = |desktop: &Desktop| {
+        desktop.xdotool("key 6");
+        desktop.drag(1, on(6.5, 2.0), on(9.5, 2.0));
+        desktop.wait_for_title("*, 8 balls");
+    };
+    desktop.xdotool("key 6");
+    desktop.drag(1, on(1.0, 7.0), on(3.0, 7.0));
+    draw_across(&desktop);
+    desktop.xdotool("key r key d");
+    desktop.wait_for_title("*, 11 balls");
+    let built = saved(&desktop, "built.toml");
+    assert!(
+        built.contains("drawn 1") && !built.contains("drawn 2") && without_ui(&built).ball_count() == 11,
+        "{built}"
+    );
+
+    draw_across(&desktop);
+    let copies = || std::fs::read_dir(desktop.path("trundle")).into_iter().flatten().map(|it| it.unwrap().path());
+    wait_for("the spare copy", || {
+        copies().find(|it| {
+            std::fs::read_to_string(it).is_ok_and(|it| it.contains("drawn 2"))
+                && it.extension().is_some_and(|it| it == "toml")
+        })
+    });
+    desktop.crash_and_open("view kick --paused");
+    desktop.xdotool("key Return");
+    desktop.wait_for_title("untitled*, 8 balls");
+    assert!(!desktop.quit().contains("error"));
+}
+
+#[test]
+fn the_workshop_takes_the_scene_on_show_whatever_has_become_of_its_file() {
+    let desktop = Desktop::open(TWO_BALLS, "view scene.toml --paused", &[]);
+    let on = mapping(&desktop);
+    std::fs::write(desktop.path("scene.toml"), TWO_BALLS.replace("radius", "raduis")).unwrap();
+    wait_for("the error", || desktop.log().contains("raduis").then_some(()));
+    desktop.xdotool("key Escape key 6");
+    desktop.drag(1, on(8.0, 1.0), on(9.0, 1.0));
+    desktop.wait_for_title("scene.toml*");
+    let text = saved(&desktop, "kept.toml");
+    assert!(text.contains("drawn 1") && without_ui(&text).ball_count() == 2, "{text}");
+    desktop.quit();
+}
+
+#[test]
+fn a_pendulum_takes_the_length_that_is_typed_and_its_bob_keeps_a_name() {
+    let desktop = empty("ctrl+n");
+    desktop.xdotool("key 2");
+    desktop.click(at(1.6, 2.0));
+    desktop.xdotool("key 8");
+    desktop.drag(1, at(1.6, 2.0), at(1.0, 2.8));
+    // Saving takes what is still being typed.
+    desktop.click(field(3));
+    desktop.xdotool("key ctrl+a type 1.5");
+    let bob = without_ui(&saved(&desktop, "long.toml")).snapshot().unwrap().ball(0).unwrap();
+    assert_near!(bob.position.distance([1.0 + 1.5 * 0.6, 2.8 - 1.5 * 0.8].into()), 0.0, 1e-6, "along its rod");
+    desktop.xdotool("key 1");
+    desktop.click(at(1.93, 1.59));
+    desktop.click(field(0));
+    desktop.xdotool("key ctrl+a key Delete key Return");
+    wait_for("the refusal", || desktop.log().contains("a joint holds it by its name").then_some(()));
+    desktop.quit();
+}
+
+#[test]
 fn a_built_in_scene_is_read_again_at_the_size_that_it_had() {
     let desktop = Desktop::open("", "view pile --balls 30 --paused", &[]);
     desktop.xdotool("key e");

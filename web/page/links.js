@@ -1,4 +1,5 @@
-// A scene in an address: `?scene=NAME&balls=N`, or after `#toml=` its text, deflated and in base64url. No server sees that part.
+// A scene in an address: `?scene=NAME&balls=N`, with any changes to it after `#setting=`; or a whole scene after `#toml=`.
+// Those texts are deflated and in base64url, and no server sees them.
 
 /** In bytes of TOML, and in letters of an address. Browsers take longer addresses, but little else does. */
 const [LARGEST_SCENE, LONGEST_LINK] = [4 << 20, 500_000];
@@ -21,12 +22,14 @@ async function inflate(bytes) {
 }
 
 export async function readLink() {
-  const [query, packed] = [new URLSearchParams(location.search), new URLSearchParams(location.hash.slice(1)).get("toml")];
+  const [query, fragment] = [new URLSearchParams(location.search), new URLSearchParams(location.hash.slice(1))];
+  const kind = fragment.has("toml") ? "toml" : "setting";
+  const packed = fragment.get(kind);
   const [scene, balls, backend] = ["scene", "balls", "backend"].map((key) => query.get(key));
   if (packed === null) return { scene, balls, backend };
   try {
     const binary = atob(packed.replaceAll("-", "+").replaceAll("_", "/"));
-    return { backend, toml: await inflate(Uint8Array.from(binary, (letter) => letter.charCodeAt(0))) };
+    return { scene, balls, backend, [kind]: await inflate(Uint8Array.from(binary, (letter) => letter.charCodeAt(0))) };
   } catch (error) {
     const isLarge = error instanceof RangeError;
     return { fault: isLarge ? `its scene is over the limit of ${LARGEST_SCENE >> 20} MiB` : "it is damaged, or was cut short" };
@@ -34,13 +37,13 @@ export async function readLink() {
 }
 
 export async function linkTo(query, text) {
-  const page = location.origin + location.pathname;
-  if (query) return `${page}?${query}`;
+  const page = location.origin + location.pathname + (query && `?${query}`);
+  if (!text) return page;
   const scene = new Blob([text]);
   const bytes = new Uint8Array(await new Response(scene.stream().pipeThrough(new CompressionStream("deflate"))).arrayBuffer());
   const base64 = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
   if (scene.size > LARGEST_SCENE || base64.length > LONGEST_LINK) {
     throw new Error("This scene is too large for a link. Save it, and send its file.");
   }
-  return `${page}#toml=${base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "")}`;
+  return `${page}#${query ? "setting" : "toml"}=${base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "")}`;
 }

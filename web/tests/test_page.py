@@ -125,6 +125,18 @@ def test_what_is_built_outlasts_a_reload_and_is_shared_by_a_link(new_viewer):
 
 
 @slow
+def test_a_shared_lesson_keeps_its_card_and_its_sliders(new_viewer):
+    setting = "world = { min = [0, 0], max = [30, 3], gravity = [0, -1.62] }"
+    viewer = new_viewer().open("?scene=rolling" + link(setting).replace("toml", "setting", 1))
+    viewer.says("^rolling: 1 balls")
+    viewer.page.mouse.click(*SHARE)
+    other = new_viewer().open(viewer.until("the link", viewer.clipboard))
+    other.runs_to(0.1)
+    assert b"rolling.angle_by_formula" in other.save("numbers.csv")
+    assert tomllib.loads(other.save("scene.toml").decode())["world"]["gravity"] == [0, -1.62]
+
+
+@slow
 def test_a_bad_link_says_why_and_leaves_a_way_on(new_viewer):
     viewer = new_viewer()
     causes = {

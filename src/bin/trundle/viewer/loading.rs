@@ -3,15 +3,13 @@
 use std::sync::{Arc, mpsc};
 use std::{path::PathBuf, time::Duration, time::SystemTime};
 
-use trundle::internal::{AdapterChoice, BuiltIn, Gpu, OpenBackend, built_in, device};
+use trundle::internal::{AdapterChoice, BuiltIn, Gpu, Node, OpenBackend, built_in, device};
 use trundle::{Backend, Result, Scene, Simulation};
 use web_time::Instant;
 
-use super::{probe, workshop::draft::Draft};
+use super::{drawn_walls::DRAWN, probe, workshop::draft::Draft};
 use crate::bad_input;
 
-/// The names of the walls that the user has drawn begin with this.
-pub const DRAWN: &str = "drawn ";
 /// A built-in scene with fewer balls than this is lively on any machine.
 const MANY_BALLS: usize = 20_000;
 
@@ -52,10 +50,12 @@ impl Source {
         Self { balls: self.balls.or(self.is_large().then(|| loaded.ball_count())), ..self.clone() }
     }
 
-    /// The scene as it is written.
-    pub fn written(&self) -> Result<Draft> {
-        let mut document =
-            self.built_in().map_or_else(|| Scene::document_in(&self.name), |it| it.document(self.balls))?;
+    /// The scene as it was written when it was `loaded`.
+    pub fn written(&self, loaded: &Scene) -> Result<Draft> {
+        let mut document = match self.built_in() {
+            Some(built_in) => built_in.document(self.sized_as(loaded).balls)?,
+            None => Node::parse(loaded.text(), &self.name.display().to_string())?,
+        };
         self.overrides.iter().try_for_each(|assignment| document.set(assignment))?;
         Ok(Draft::of(document, self.name.parent().unwrap_or(&self.name)))
     }

@@ -1,6 +1,7 @@
 //! The viewer. All that differs between a window and a page is in its `host`: `desktop/` or `browser/`.
 
 mod backlog;
+mod drawn_walls;
 mod gestures;
 #[cfg_attr(not(target_family = "wasm"), path = "desktop/mod.rs")]
 #[cfg_attr(target_family = "wasm", path = "browser/mod.rs")]

@@ -11,7 +11,7 @@ use super::loading::{Loaded, Source, Stamp, with_imports};
 use super::pacing::{Pacing, Stepping};
 use super::records::{self, Records};
 use super::reference_run::{self, ReferenceRun};
-use super::{quantities, selection::Selection, stopwatch::Stopwatch, timeline::Timeline};
+use super::{drawn_walls::WallCheck, quantities, selection::Selection, stopwatch::Stopwatch, timeline::Timeline};
 
 /// Measuring the energy takes no more than one part in so many of the time.
 const MEASURING_SHARE: u32 = 30;
@@ -39,6 +39,7 @@ pub struct Run {
     /// Whether balls have been poured, put or erased by hand since it was last saved; and how often that has been done.
     pub is_arranged: bool,
     pub arrangements: u64,
+    pub drawn_walls: WallCheck,
     /// What each sensor last counted.
     pub counts: Vec<i64>,
     pub records: Records,
@@ -72,6 +73,7 @@ impl Run {
         timeline.note(&mut simulation)?;
         Ok(Self {
             stopwatch: Stopwatch::start(&mut simulation)?,
+            drawn_walls: WallCheck::of(simulation.scene()),
             source,
             stamp,
             seen_stamp: stamp,
@@ -127,8 +129,12 @@ impl Run {
 
     /// Like [`Run::edit`], for a change that the user may want to keep.
     pub fn arrange(&mut self) -> &mut Simulation {
-        (self.is_arranged, self.arrangements) = (true, self.arrangements + 1);
+        self.note_arranged();
         self.edit()
+    }
+
+    pub fn note_arranged(&mut self) {
+        (self.is_arranged, self.arrangements) = (true, self.arrangements + 1);
     }
 
     /// If the run has been taken back, forgets what came after.

@@ -1,10 +1,11 @@
 //! What each tool does to the simulation. Points are in the scene's coordinates.
 
 use glam::DVec2;
-use trundle::internal::{Brush, Outline, Stroke};
+use trundle::internal::{Brush, Stroke};
 use trundle::{BallState, Result, Scene, Simulation, Wall};
 
-use super::{loading::DRAWN, run::Run};
+use super::drawn_walls::{DRAWN, drawn_walls};
+use super::run::Run;
 
 /// A held ball makes for the cursor in this many frames. It is seen a few late, so fewer would swing it.
 const FRAMES_TO_CURSOR: f64 = 6.0;
@@ -103,12 +104,8 @@ pub fn erase(run: &mut Run, [from, to]: [DVec2; 2], reach: f64) -> Result<()> {
         let distance = |to: DVec2| to.distance(way * (to.dot(way) / way.length_squared()).clamp(0.0, 1.0));
         (0..=stops as u32).any(|stop| distance(from.lerp(to, f64::from(stop) / stops) - ends[0]) < reach)
     };
-    let drawn = run.simulation.scene().walls().iter().filter_map(|wall| match (&wall.name, &wall.outline) {
-        (Some(name), Outline::Polyline(points)) if name.starts_with(DRAWN) => {
-            points.windows(2).any(is_touched).then(|| name.clone())
-        }
-        _ => None,
-    });
+    let drawn = drawn_walls(run.simulation.scene()).filter(|(_, points)| points.windows(2).any(is_touched));
+    let drawn = drawn.map(|(name, _)| name.to_owned());
     Vec::from_iter(drawn).iter().try_for_each(|name| run.edit().remove_wall(name))?;
     run.arrange().brush(Brush { point: from, sweep: to - from, reach, stroke: Stroke::Erase })
 }

@@ -17,6 +17,8 @@ pub struct Link {
     balls: Option<String>,
     backend: Option<String>,
     toml: Option<String>,
+    /// What takes the place of the built-in scene's own world, materials and walls.
+    setting: Option<String>,
     /// Why that could not be unpacked.
     fault: Option<String>,
     /// Whether this tab has been reloaded, and so has its unsaved work back with no question.
@@ -36,38 +38,41 @@ impl Link {
 
     fn source(&self) -> Result<Source> {
         if let Some(text) = &self.toml {
-            let document = Node::parse(text, "the link's scene")?;
-            if let Some(import) = document.get("import") {
-                return Err(import.place.error("a scene in a link cannot import a file"));
-            }
-            // A draft is made only of what has been read whole, and so the errors have their lines.
-            Scene::of_document(document.clone())?;
-            return Ok(Source::untitled(Draft::of(document, Path::new(""))));
+            return Ok(Source::untitled(Draft::of(checked(text)?, Path::new(""))));
         }
         let read =
             |text: &String| count(text, limits::BALLS).map_err(|cause| bad_input(format!("balls={text}: {cause}")));
-        let name = built_in::find(self.scene.as_deref().unwrap_or(DEFAULT_SCENE))?.name;
-        Ok(Source {
-            balls: self.balls.as_ref().map(read).transpose()?.map(|balls| balls as usize),
-            ..Source::named(name)
-        })
+        let scene = built_in::find(self.scene.as_deref().unwrap_or(DEFAULT_SCENE))?;
+        let balls = self.balls.as_ref().map(read).transpose()?.map(|balls| balls as usize);
+        let draft = match &self.setting {
+            Some(text) => Some(Draft::of(scene.document(balls)?, Path::new("")).in_setting(&checked(text)?).into()),
+            None => None,
+        };
+        Ok(Source { balls, draft, ..Source::named(scene.name) })
     }
 }
 
-pub fn share(state: &mut ViewerState) -> Result<()> {
-    let (source, scene) = (&state.run.source, &state.run.scene);
-    let is_as_written = !state.is_rebuilt()
-        && state.unsaved_draft().is_none()
-        && source.overrides.is_empty()
-        && !state.run.is_arranged
-        && scene.setting().to_tidy() == state.run.simulation.scene().setting().to_tidy();
-    match source.built_in().filter(|_| is_as_written) {
-        // With no count, each machine takes as many balls as it can keep lively.
-        Some(built_in) => {
-            let balls = source.balls.map(|balls| format!("&balls={balls}"));
-            page::shareLink(&format!("scene={}{}", built_in.name, balls.unwrap_or_default()), "");
-        }
-        None => page::shareLink("", &state.scene_to_share()?),
+fn checked(text: &str) -> Result<Node> {
+    let document = Node::parse(text, "the link's scene")?;
+    if let Some(import) = document.get("import") {
+        return Err(import.place.error("a scene in a link cannot import a file"));
     }
+    // A draft is made only of what has been read whole, and so the errors have their lines.
+    Scene::of_document(document.clone()).map(|_| document)
+}
+
+/// A built-in scene goes by its name for as long as its balls are its own, and so a lesson keeps its card.
+pub fn share(state: &mut ViewerState) -> Result<()> {
+    let run = &state.run;
+    let has_own_balls = !state.is_rebuilt() && !run.is_arranged && run.drawn_walls.leave_room;
+    let Some(scene) = run.source.built_in().filter(|_| has_own_balls) else {
+        return state.scene_to_share().map(|text| page::shareLink("", &text));
+    };
+    let (size, setting) = (run.source.sized_as(&run.scene).balls, run.simulation.scene().setting().to_tidy());
+    let is_as_written = Scene::built_in(scene.name, size)?.setting().to_tidy() == setting;
+    // With no count, each machine takes as many balls as it can keep lively. A setting fits one count only.
+    let (balls, setting) = if is_as_written { (run.source.balls, "") } else { (size, &*setting) };
+    let balls = balls.map(|balls| format!("&balls={balls}"));
+    page::shareLink(&format!("scene={}{}", scene.name, balls.unwrap_or_default()), setting);
     Ok(())
 }

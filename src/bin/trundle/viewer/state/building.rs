@@ -37,7 +37,7 @@ impl ViewerState {
                     // Once balls are added or deleted, the scene on show no longer tells its size.
                     self.run.source = self.run.source.sized_as(&self.run.scene);
                     // The sliders are no work to ask about. Drawn walls are, and so become the first step of the history.
-                    let written = self.run.source.written()?;
+                    let written = self.run.source.written(&self.run.scene)?;
                     written.in_setting(self.run.simulation.scene().setting()).with_walls_of(&written)
                 }
             };
@@ -50,21 +50,28 @@ impl ViewerState {
 
     /// Makes a step of the history of what sliders and the Wall tool have done to the running scene. The first drawn wall opens the workshop.
     pub(super) fn take_in_changes(&mut self) -> Result<()> {
-        if self.loading.is_some() || self.changes_taken == Some(self.run.changes) {
+        // A checkpoint's setting counts its times from long before its draft does.
+        if self.loading.is_some()
+            || self.changes_taken.replace(self.run.changes) == Some(self.run.changes)
+            || self.run.scene.is_checkpoint()
+        {
             return Ok(());
         }
-        if self.run.simulation.scene().walls().len() > self.run.scene.walls().len() && !self.run.scene.is_checkpoint() {
+        if self.run.drawn_walls.finds_fault(&self.run.scene, self.run.simulation.scene()) {
+            self.run.note_arranged();
+            let text = "The scene's balls have no room to start among these walls, so they belong to this run. Start here keeps them.";
+            self.say(text.into(), false);
+        }
+        if self.run.simulation.scene().walls().len() > self.run.scene.walls().len() {
             self.open_workshop()?;
         }
-        self.changes_taken = Some(self.run.changes);
-        let setting = self.run.simulation.scene().setting();
-        // A checkpoint's setting counts its times from long before its draft does.
-        if let Some(workshop) = &mut self.workshop
-            && !self.run.scene.is_checkpoint()
-            && !workshop.draft().has_setting(setting)
-        {
-            let draft = workshop.draft().in_setting(setting);
-            let is_slider = draft.items_of(Kind::Wall).count() == workshop.draft().items_of(Kind::Wall).count();
+        let Some(workshop) = &mut self.workshop else { return Ok(()) };
+        let (old, mut draft) = (workshop.draft(), workshop.draft().in_setting(self.run.simulation.scene().setting()));
+        if !self.run.drawn_walls.leave_room {
+            draft = draft.with_walls_of(old);
+        }
+        if !draft.has_setting_of(old) {
+            let is_slider = draft.items_of(Kind::Wall).count() == old.items_of(Kind::Wall).count();
             workshop.commit((draft, Items::new()), std::mem::replace(&mut self.is_sliding, is_slider) && is_slider);
             self.run.source.draft = Some(workshop.draft().clone());
         }
@@ -217,10 +224,13 @@ impl ViewerState {
     }
 }
 
-/// The shortest shift that takes a box clear of itself, and keeps it in the world if any does.
+/// The shortest shift that takes a box clear of itself, and keeps it in the world. If none does, one that is just enough to see.
 fn beside([low, high]: [glam::DVec2; 2], [min, max]: [glam::DVec2; 2], gap: f64) -> glam::DVec2 {
     let apart = high - low + 2.0 * gap;
     let mut shifts = [[1.0, 0.0], [0.0, 1.0], [-1.0, 0.0], [0.0, -1.0]].map(|way| apart * glam::DVec2::from(way));
     shifts.sort_by(|a, b| a.length().total_cmp(&b.length()));
-    shifts.into_iter().find(|it| (low + it).cmpge(min).all() && (high + it).cmple(max).all()).unwrap_or_default()
+    shifts
+        .into_iter()
+        .find(|it| (low + it).cmpge(min).all() && (high + it).cmple(max).all())
+        .unwrap_or(glam::DVec2::splat(gap))
 }

@@ -37,6 +37,7 @@ impl ViewerState {
             }
             Command::Restart | Command::Reload if self.is_building && !self.leaves_scene(&command) => {}
             Command::Reload if source.is_untitled() => self.execute(Command::Restart)?,
+            Command::Restart if !self.run.drawn_walls.leave_room && self.workshop.is_some() => self.load_draft(),
             // A file that has been saved over, or is broken now, is the scene that the user means.
             Command::Restart
                 if source.draft.is_some() || self.run.stamp_now().is_none_or(|stamp| Some(stamp) == self.run.stamp) =>

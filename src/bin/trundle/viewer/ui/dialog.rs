@@ -152,7 +152,9 @@ impl Dialog {
                 is_confirmed |= !IS_BROWSER && ui.button("Browse…").clicked() && self.browse();
                 is_cancelled = ui.button("Cancel").clicked();
                 match self.saves {
-                    Some("toml") if replaces && self.warned_of != state.last_built => {
+                    Some(_)
+                        if replaces && extension(&self.chosen()) == "toml" && self.warned_of != state.last_built =>
+                    {
                         ui.colored_label(theme::ORANGE, "Enter replaces that file, and its comments.")
                     }
                     Some(_) if replaces => ui.colored_label(theme::ORANGE, "That file exists. Enter replaces it."),

@@ -129,7 +129,8 @@ impl Panels {
         };
         for event in &context.input(|input| input.events.clone()) {
             if let &Event::Key { key, physical_key, pressed: true, repeat, modifiers } = event
-                && !is_taken(key)
+                // A field has no use for Ctrl+S, and gives up what has been typed when the dialog takes the cursor.
+                && (!is_taken(key) || (key == Key::S && modifiers.command && self.dialog.is_none() && !was_asking))
             {
                 // The row of digits picks the tools on any layout.
                 let digit = physical_key.filter(|it| (Key::Num1..=Key::Num9).contains(it) && key != Key::Minus);

@@ -28,7 +28,8 @@ fn wording(question: &Question, state: &ViewerState) -> (&'static str, String) {
             ("Save your work?", format!("{when} drops {what}, which is not saved."))
         }
         Question::Discard(_) => {
-            let text = "This starts the scene again, without what you have poured, put or erased. Start here keeps it.";
+            let text =
+                "This starts the scene again, without what you have done to this run by hand. Start here keeps it.";
             ("Keep the balls as they are?", text.into())
         }
     }

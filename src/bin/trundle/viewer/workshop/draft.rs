@@ -125,9 +125,9 @@ impl Draft {
         self
     }
 
-    pub fn has_setting(&self, setting: &Node) -> bool {
-        let own = self.document_of(self.items().filter(|(kind, _)| kind.is_in_setting()));
-        own.to_tidy() == setting.to_tidy()
+    pub fn has_setting_of(&self, other: &Self) -> bool {
+        let text = |it: &Self| it.document_of(it.items().filter(|(kind, _)| kind.is_in_setting())).to_tidy();
+        text(self) == text(other)
     }
 
     /// The setting, and some of the entries. Each is labelled, so that an error names it.
@@ -205,6 +205,13 @@ impl Draft {
     pub fn holders(&self) -> HashMap<&str, Item> {
         let all = self.items_of(Kind::Body).chain(self.items_of(Kind::Ball));
         all.filter_map(|item| Some((self[item].name()?, item))).collect()
+    }
+
+    /// Whether a joint holds it.
+    pub fn is_held(&self, item: Item) -> bool {
+        let (holders, items) = (self.holders(), Items::from([item]));
+        let mut ends = self.items_of(Kind::Joint).flat_map(|joint| self[joint].items("between"));
+        ends.any(|end| holds_one_of(end, &holders, &items))
     }
 
     pub fn names(&self) -> Names {

@@ -1,10 +1,12 @@
 //! The keys that the panel offers for each thing, and what setting one does to a draft.
 
-use trundle::internal::Node;
+use trundle::{Result, internal::Node};
 
 use super::draft::{Draft, Item, Kind};
+use super::figure::joint_ends;
 use super::keys::{IntoNode, Keys};
 use super::reshape::{Rounding, Similarity};
+use crate::bad_input;
 
 /// How a value is shown and typed.
 #[derive(Clone, Copy, PartialEq)]
@@ -210,12 +212,18 @@ impl Subject {
     }
 
     /// With no value, the key goes back to its default.
-    pub fn set(&self, old: &Draft, path: &str, value: Option<Node>) -> Draft {
+    pub fn set(&self, old: &Draft, path: &str, value: Option<Node>) -> Result<Draft> {
         let mut draft = old.clone();
         match self {
             Self::Items(items) => {
                 for &item in items {
+                    if path == "name" && value.is_none() && old.is_held(item) {
+                        return Err(bad_input("Name: a joint holds it by its name, so it must have one"));
+                    }
                     carry_joints(&mut draft, item, path, value.as_ref());
+                    if let Some(length) = value.as_ref().and_then(|it| it.number("")).filter(|_| path == "length") {
+                        stretch_rod(&mut draft, item, length);
+                    }
                     set_key(draft.edit(item), path, value.clone());
                     let names = old[item].name().zip(value.as_ref().and_then(|it| it.text("")));
                     if let Some((old, new)) = names.filter(|_| path == "name" && item.0.is_holder()) {
@@ -228,7 +236,27 @@ impl Subject {
             }
             Self::World => set_key(&mut draft.setting, path, value),
         }
-        draft
+        Ok(draft)
+    }
+
+    /// How far apart the ends of a joint lie.
+    pub fn span(&self, draft: &Draft) -> Option<f64> {
+        let joint = self.table(draft).filter(|it| it.get("between").is_some())?;
+        joint_ends(draft, &draft.holders(), joint).map(|[first, second]| first.distance(second))
+    }
+}
+
+/// A rigid rod is as long as it lies, so a new length moves the last thing that it holds.
+fn stretch_rod(draft: &mut Draft, rod: Item, length: f64) {
+    let (joint, holders) = (&draft[rod], draft.holders());
+    let end = usize::from(joint.at("between.1").is_some());
+    let held = joint.text(&format!("between.{end}")).and_then(|name| holders.get(name));
+    if let (Some(&held), Some(ends), None) = (held, joint_ends(draft, &holders, joint), joint.get("stiffness"))
+        && length > 0.0
+    {
+        let way = ends[end] - ends[1 - end];
+        let shift = length * way.normalize_or_zero() - way;
+        *draft = Similarity { shift, ..Similarity::none(Rounding { decimals: 12 }) }.apply(draft, &[held].into());
     }
 }
 

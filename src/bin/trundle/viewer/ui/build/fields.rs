@@ -66,7 +66,11 @@ impl Typing {
             scene.materials().iter().find(|it| matches!(subject, Subject::Material(name) if *name == it.name));
         let mut changed = None;
         for (path, label, form, default) in subject.properties(draft) {
-            let default = material.map_or(default.into(), |it| inherited(it, path, scene.units_per_meter()));
+            let default = match material {
+                Some(material) => inherited(material, path, scene.units_per_meter()),
+                None if path == "length" => subject.span(draft).map_or(default.into(), shown),
+                None => default.into(),
+            };
             let old = subject.table(draft).and_then(|table| table.at(path));
             let row = |ui: &mut Ui| {
                 let width = ui.label(label).rect.width();
@@ -74,13 +78,13 @@ impl Typing {
                 self.field(ui, Id::unique((subject, path)), (path, label, form, ""), old, &default, scene)
             };
             let Some(value) = ui.horizontal(row).inner else { continue };
-            changed = Some(value.map(|value| {
-                let mut draft = subject.set(draft, path, value.clone());
+            changed = Some(value.and_then(|value| {
+                let mut draft = subject.set(draft, path, value.clone())?;
                 // Naming a material that the scene lacks makes it.
                 let name = value.as_ref().and_then(|it| it.text("")).filter(|_| form == Form::Material);
                 name.filter(|name| scene.materials().iter().all(|it| it.name != *name))
                     .map(|it| draft.material_mut(it));
-                draft
+                Ok(draft)
             }));
         }
         changed
