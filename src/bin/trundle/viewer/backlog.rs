@@ -23,7 +23,12 @@ impl Backlog {
         }
         // The last move of a slider's drag must be seen before its release, and the last letter before the press that leaves its field.
         let is_busy = context.egui_is_using_pointer() || context.text_edit_focused();
-        let must_wait = |event: &Event| is_busy && matches!(event, Event::PointerButton { .. });
+        let must_wait = |event: &Event| match event {
+            Event::PointerButton { .. } => is_busy,
+            // It may open a dialog, which would take the letters before it too.
+            Event::Key { pressed: true, modifiers, .. } => modifiers.command,
+            _ => false,
+        };
         while let Some(event) = self.events.pop_front_if(|event| taken.is_empty() || !must_wait(event)) {
             self.is_resting = match event {
                 Event::Copy | Event::Cut | Event::Paste(_) => true,
@@ -46,5 +51,20 @@ impl Backlog {
 
     pub fn is_empty(&self) -> bool {
         !self.is_resting && self.events.is_empty()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use egui::{Event, Key, Modifiers};
+
+    #[test]
+    fn letters_that_come_before_a_shortcut_get_an_earlier_frame() {
+        let (mut backlog, context) = (super::Backlog::default(), egui::Context::default());
+        let save =
+            Event::Key { key: Key::S, physical_key: None, pressed: true, repeat: false, modifiers: Modifiers::COMMAND };
+        let letters = Event::Text("572".into());
+        assert_eq!(backlog.next_frame(vec![letters.clone(), save.clone()], &context), [letters]);
+        assert_eq!(backlog.next_frame(Vec::new(), &context), [save]);
     }
 }
