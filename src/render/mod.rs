@@ -223,6 +223,10 @@ impl Renderer {
             let of_view = uniform(gpu.buffer_with("view", &[view], Usage::UNIFORM));
             pass.set_bind_group(0, &of_view, &[]);
             let draw = |pass: &mut wgpu::RenderPass, pipeline, instances: &wgpu::Buffer, count: usize| {
+                // A browser warns of an empty draw.
+                if count == 0 {
+                    return;
+                }
                 pass.set_pipeline(pipeline);
                 pass.set_vertex_buffer(0, instances.slice(..));
                 pass.draw(0..4, 0..count as u32);
