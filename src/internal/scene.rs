@@ -118,8 +118,8 @@ impl Scene {
         Ok(self.with_setting(copy)?.with_balls_of(self))
     }
 
-    pub fn remove_walls_named(&mut self, prefix: &str) -> Result<()> {
-        let is_meant = |&index: &usize| self.walls[index].name.as_ref().is_some_and(|name| name.starts_with(prefix));
+    pub fn remove_walls_named(&mut self, is_meant: impl Fn(&str) -> bool) -> Result<()> {
+        let is_meant = |&index: &usize| self.walls[index].name.as_deref().is_some_and(&is_meant);
         self.remove_walls(&(0..self.walls.len()).filter(is_meant).collect())
     }
 }

@@ -18,7 +18,7 @@ pub const TWO_BALLS: &str = "
     ball = [{ position = [5, 3], radius = 0.8 }, { position = [12, 7], radius = 0.8, material = 'blue' }]";
 
 // Where the panel has things, in a window of the first size.
-const GRAVITY_RAIL: [DVec2; 2] = [DVec2::new(112.0, 426.0), DVec2::new(161.0, 426.0)];
+pub const GRAVITY_RAIL: [DVec2; 2] = [DVec2::new(112.0, 426.0), DVec2::new(161.0, 426.0)];
 const INCLINE_BUTTON: DVec2 = DVec2::new(38.0, 92.0);
 const BALLS_FIELD: DVec2 = DVec2::new(110.0, 286.0);
 const GPU_BUTTON: DVec2 = DVec2::new(96.0, 616.0);

@@ -4,7 +4,7 @@ use trundle::{Backend, Scene, Simulation, glam::DVec2};
 
 use crate::desktop::{Desktop, RED, wait_for};
 use crate::timeline::RAIL;
-use crate::window::{TWO_BALLS, mapping};
+use crate::window::{GRAVITY_RAIL, TWO_BALLS, mapping};
 
 /// Where a point of a new scene is, in a window of the first size. Snapping takes up the rounding.
 fn at(x: f64, y: f64) -> DVec2 {
@@ -232,29 +232,42 @@ fn a_wall_where_the_balls_start_belongs_to_the_run_and_all_that_is_saved_opens()
         desktop.drag(1, on(6.5, 2.0), on(9.5, 2.0));
         desktop.wait_for_title("*, 8 balls");
     };
-    desktop.xdotool("key 6");
-    desktop.drag(1, on(1.0, 7.0), on(3.0, 7.0));
     draw_across(&desktop);
+    desktop.drag(1, on(1.0, 7.0), on(3.0, 7.0));
     desktop.xdotool("key r key d");
     desktop.wait_for_title("*, 11 balls");
-    let built = saved(&desktop, "built.toml");
-    assert!(
-        built.contains("drawn 1") && !built.contains("drawn 2") && without_ui(&built).ball_count() == 11,
-        "{built}"
-    );
+    let is_as_built = |text: String| text.matches("drawn").count() == 1 && without_ui(&text).ball_count() == 11;
+    assert!(is_as_built(saved(&desktop, "built.toml")));
 
+    // The spare copy holds both the moment and what was built.
     draw_across(&desktop);
+    desktop.click(GRAVITY_RAIL[1]);
     let copies = || std::fs::read_dir(desktop.path("trundle")).into_iter().flatten().map(|it| it.unwrap().path());
-    wait_for("the spare copy", || {
-        copies().find(|it| {
-            std::fs::read_to_string(it).is_ok_and(|it| it.contains("drawn 2"))
-                && it.extension().is_some_and(|it| it == "toml")
-        })
-    });
+    let has_both = |path: &std::path::PathBuf| {
+        path.extension().is_some_and(|it| it == "toml")
+            && std::fs::read_to_string(path).is_ok_and(|it| it.contains("built = "))
+    };
+    wait_for("the spare copy", || copies().find(has_both));
     desktop.crash_and_open("view kick --paused");
     desktop.xdotool("key Return");
     desktop.wait_for_title("untitled*, 8 balls");
+    assert_eq!(saved(&desktop, "moment.toml").matches("drawn").count(), 2);
+    desktop.xdotool("key ctrl+z");
+    assert!(is_as_built(saved(&desktop, "again.toml")));
     assert!(!desktop.quit().contains("error"));
+}
+
+#[test]
+fn a_moment_that_is_saved_over_its_scene_is_what_the_workshop_takes() {
+    let desktop = Desktop::open(TWO_BALLS, "view scene.toml --paused", &[]);
+    let on = mapping(&desktop);
+    desktop.xdotool("key 4");
+    desktop.click(on(2.0, 7.0));
+    desktop.enter("ctrl+s", "scene.toml");
+    desktop.xdotool("key Return key e");
+    assert!(desktop.wait_for_title("building").contains("scene.toml, 3 balls"));
+    assert_eq!(saved(&desktop, "built.toml").matches("[[ball]]").count(), 3);
+    desktop.quit();
 }
 
 #[test]
@@ -272,16 +285,20 @@ fn the_workshop_takes_the_scene_on_show_whatever_has_become_of_its_file() {
 }
 
 #[test]
-fn a_pendulum_takes_the_length_that_is_typed_and_its_bob_keeps_a_name() {
+fn a_double_pendulum_takes_the_length_that_is_typed_and_its_bob_keeps_a_name() {
     let desktop = empty("ctrl+n");
     desktop.xdotool("key 2");
     desktop.click(at(1.6, 2.0));
+    desktop.click(at(1.6, 1.0));
     desktop.xdotool("key 8");
+    desktop.drag(1, at(1.6, 2.0), at(1.6, 1.0));
     desktop.drag(1, at(1.6, 2.0), at(1.0, 2.8));
     // Saving takes what is still being typed.
     desktop.click(field(3));
     desktop.xdotool("key ctrl+a type 1.5");
-    let bob = without_ui(&saved(&desktop, "long.toml")).snapshot().unwrap().ball(0).unwrap();
+    let snapshot = without_ui(&saved(&desktop, "long.toml")).snapshot().unwrap();
+    let [bob, lower] = [0, 1].map(|id| snapshot.ball(id).unwrap());
+    assert_near!(lower.position.distance(bob.position - DVec2::Y), 0.0, 1e-6, "it hangs as it did");
     assert_near!(bob.position.distance([1.0 + 1.5 * 0.6, 2.8 - 1.5 * 0.8].into()), 0.0, 1e-6, "along its rod");
     desktop.xdotool("key 1");
     desktop.click(at(1.93, 1.59));

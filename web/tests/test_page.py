@@ -146,6 +146,7 @@ def test_a_bad_link_says_why_and_leaves_a_way_on(new_viewer):
         link(ONE_BALL + "'<b id=bold>' = 1"): "<b id=bold>",
         link(ONE_BALL)[:-9]: "cut short",
         link("#" * 5_000_000): "limit of 4 MiB",
+        "?scene=kick" + link(ONE_BALL).replace("toml", "setting", 1): "a setting holds no balls",
         "?scene=../index.html": "no built-in scene",
         "?scene=pile&balls=many": "whole number",
     }

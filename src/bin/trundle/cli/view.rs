@@ -62,6 +62,7 @@ fn show(arguments: &Arguments, display: Display) -> Result<Report> {
             name: (&arguments.scene).into(),
             balls: edits.balls,
             overrides: edits.overrides.assignments.clone(),
+            setting: None,
             draft: None,
         },
         may_shrink: arguments.scene == DEFAULT_SCENE,

@@ -218,7 +218,7 @@ impl Pointer {
         let (wall, scene) = (self.wall(view), run.simulation.scene());
         let Some(&Gesture::Aim { start, ball }) = self.gesture() else {
             return if wall.len() > 1 {
-                tools::build_wall(if run.scene.is_checkpoint() { run.arrange() } else { run.edit() }, &wall)
+                tools::build_wall(if run.is_taken_as_it_is() { run.arrange() } else { run.edit() }, &wall)
             } else {
                 Ok(())
             };

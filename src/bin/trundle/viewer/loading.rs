@@ -19,6 +19,8 @@ pub struct Source {
     pub name: PathBuf,
     pub balls: Option<usize>,
     pub overrides: Vec<String>,
+    /// What a link puts in place of a built-in scene's own world, materials and walls.
+    pub setting: Option<Arc<Node>>,
     /// What the workshop has made of it, which is then loaded in its place.
     pub draft: Option<Arc<Draft>>,
 }
@@ -34,7 +36,7 @@ pub fn with_imports(stamp: Stamp, scene: &Scene) -> Stamp {
 
 impl Source {
     pub fn named(name: impl Into<PathBuf>) -> Self {
-        Self { name: name.into(), balls: None, overrides: Vec::new(), draft: None }
+        Self { name: name.into(), balls: None, overrides: Vec::new(), setting: None, draft: None }
     }
 
     pub fn untitled(draft: Draft) -> Self {
@@ -52,12 +54,16 @@ impl Source {
 
     /// The scene as it was written when it was `loaded`.
     pub fn written(&self, loaded: &Scene) -> Result<Draft> {
-        let mut document = match self.built_in() {
+        self.draft_of(match self.built_in() {
             Some(built_in) => built_in.document(self.sized_as(loaded).balls)?,
             None => Node::parse(loaded.text(), &self.name.display().to_string())?,
-        };
+        })
+    }
+
+    fn draft_of(&self, mut document: Node) -> Result<Draft> {
         self.overrides.iter().try_for_each(|assignment| document.set(assignment))?;
-        Ok(Draft::of(document, self.name.parent().unwrap_or(&self.name)))
+        let draft = Draft::of(document, self.name.parent().unwrap_or(&self.name));
+        Ok(self.setting.iter().fold(draft, |draft, setting| draft.in_setting(setting)))
     }
 
     pub fn built_in(&self) -> Option<&'static BuiltIn> {
@@ -66,7 +72,7 @@ impl Source {
 
     /// Whether it is one that the viewer may size for the machine.
     fn is_large(&self) -> bool {
-        self.balls.is_none() && self.built_in().is_some_and(|scene| scene.balls > MANY_BALLS)
+        self.balls.is_none() && self.setting.is_none() && self.built_in().is_some_and(|scene| scene.balls > MANY_BALLS)
     }
 
     pub fn short_name(&self) -> String {
@@ -80,9 +86,11 @@ impl Source {
     }
 
     fn load(&self, balls: Option<usize>) -> Result<Scene> {
-        self.draft
-            .as_ref()
-            .map_or_else(|| Scene::find(&self.name, balls.or(self.balls), &self.overrides), |it| it.scene())
+        match (&self.draft, self.built_in().filter(|_| self.setting.is_some())) {
+            (Some(draft), _) => draft.scene(),
+            (_, Some(built_in)) => self.draft_of(built_in.document(self.balls)?)?.scene(),
+            _ => Scene::find(&self.name, balls.or(self.balls), &self.overrides),
+        }
     }
 }
 
@@ -155,7 +163,7 @@ impl LoadRequest {
                 stamp = first_stamp;
                 machine.start(&scene.in_setting(&setting)).or_else(|error| {
                     note = Some(format!("Your walls were taken away, since with them: {error}"));
-                    setting.remove_walls_named(DRAWN)?;
+                    setting.remove_walls_named(|name| name.starts_with(DRAWN))?;
                     machine.start(&scene.in_setting(&setting))
                 })?
             }

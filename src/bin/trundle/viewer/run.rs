@@ -40,6 +40,8 @@ pub struct Run {
     pub is_arranged: bool,
     pub arrangements: u64,
     pub drawn_walls: WallCheck,
+    /// Whether a moment of it has been saved in place of the scene's own file.
+    pub is_saved_over: bool,
     /// What each sensor last counted.
     pub counts: Vec<i64>,
     pub records: Records,
@@ -84,6 +86,7 @@ impl Run {
             timeline,
             changes: 0,
             is_arranged: false,
+            is_saved_over: false,
             arrangements: 0,
             counts: Vec::new(),
             records: Records::default(),
@@ -102,6 +105,16 @@ impl Run {
         (self.reference, self.pacing, self.stopwatch) =
             (None, Pacing::default(), Stopwatch::start(&mut self.simulation)?);
         Ok(())
+    }
+
+    /// Whether the workshop would take it as it is now, and not from its beginning.
+    pub fn is_taken_as_it_is(&self) -> bool {
+        self.scene.is_checkpoint() || self.is_saved_over
+    }
+
+    /// Whether there are drawn walls among which the scene could not start.
+    pub fn has_misfits(&self) -> bool {
+        !self.drawn_walls.misfits_in(self.simulation.scene()).is_empty()
     }
 
     pub fn stamp_now(&self) -> Option<Stamp> {

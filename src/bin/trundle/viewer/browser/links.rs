@@ -44,11 +44,12 @@ impl Link {
             |text: &String| count(text, limits::BALLS).map_err(|cause| bad_input(format!("balls={text}: {cause}")));
         let scene = built_in::find(self.scene.as_deref().unwrap_or(DEFAULT_SCENE))?;
         let balls = self.balls.as_ref().map(read).transpose()?.map(|balls| balls as usize);
-        let draft = match &self.setting {
-            Some(text) => Some(Draft::of(scene.document(balls)?, Path::new("")).in_setting(&checked(text)?).into()),
-            None => None,
-        };
-        Ok(Source { balls, draft, ..Source::named(scene.name) })
+        let setting = self.setting.as_deref().map(checked).transpose()?;
+        let mut entries = ["ball", "body", "fill", "joint", "contacts"].into_iter();
+        if let Some(entry) = entries.find_map(|key| setting.as_ref()?.get(key)) {
+            return Err(entry.place.error("a setting holds no balls or joints; a whole scene goes after #toml="));
+        }
+        Ok(Source { balls, setting: setting.map(Into::into), ..Source::named(scene.name) })
     }
 }
 
@@ -64,7 +65,7 @@ fn checked(text: &str) -> Result<Node> {
 /// A built-in scene goes by its name for as long as its balls are its own, and so a lesson keeps its card.
 pub fn share(state: &mut ViewerState) -> Result<()> {
     let run = &state.run;
-    let has_own_balls = !state.is_rebuilt() && !run.is_arranged && run.drawn_walls.leave_room;
+    let has_own_balls = !state.is_rebuilt() && !run.is_arranged && !run.has_misfits();
     let Some(scene) = run.source.built_in().filter(|_| has_own_balls) else {
         return state.scene_to_share().map(|text| page::shareLink("", &text));
     };

@@ -170,7 +170,8 @@ impl Page {
             Ok::<_, Error>(state)
         })?;
         if let Some(Question::Recover(copy)) = state.question.take_if(|_| self.link.is_reloaded) {
-            state.recover(copy);
+            let outcome = state.recover(copy);
+            state.report(outcome);
         }
         Ok(state)
     }

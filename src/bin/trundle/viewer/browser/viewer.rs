@@ -53,7 +53,7 @@ impl ViewerState {
         let run = &mut self.run;
         let text = match &self.workshop {
             _ if run.is_arranged
-                || !run.drawn_walls.leave_room
+                || run.has_misfits()
                 || run.scene.is_checkpoint()
                 || !run.scene.sources().iter().all(|it| *it == run.source.name) =>
             {

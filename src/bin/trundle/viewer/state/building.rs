@@ -31,7 +31,7 @@ impl ViewerState {
     /// Takes the scene on show into the workshop, unless it is there.
     fn open_workshop(&mut self) -> Result<()> {
         if self.workshop.is_none() {
-            let draft = match self.run.scene.is_checkpoint() {
+            let draft = match self.run.is_taken_as_it_is() {
                 true => self.draft_of_moment()?,
                 false => {
                     // Once balls are added or deleted, the scene on show no longer tells its size.
@@ -50,30 +50,29 @@ impl ViewerState {
 
     /// Makes a step of the history of what sliders and the Wall tool have done to the running scene. The first drawn wall opens the workshop.
     pub(super) fn take_in_changes(&mut self) -> Result<()> {
-        // A checkpoint's setting counts its times from long before its draft does.
+        // The draft of a moment counts its times from that moment, and the running setting does not.
         if self.loading.is_some()
             || self.changes_taken.replace(self.run.changes) == Some(self.run.changes)
-            || self.run.scene.is_checkpoint()
+            || self.run.is_taken_as_it_is()
         {
             return Ok(());
         }
-        if self.run.drawn_walls.finds_fault(&self.run.scene, self.run.simulation.scene()) {
+        if self.run.drawn_walls.finds_misfit(&self.run.scene, self.run.simulation.scene())? {
             self.run.note_arranged();
-            let text = "The scene's balls have no room to start among these walls, so they belong to this run. Start here keeps them.";
+            let text = "This wall leaves the balls no room to start, so it belongs to this run. Start here keeps it.";
             self.say(text.into(), false);
         }
         if self.run.simulation.scene().walls().len() > self.run.scene.walls().len() {
             self.open_workshop()?;
         }
         let Some(workshop) = &mut self.workshop else { return Ok(()) };
-        let (old, mut draft) = (workshop.draft(), workshop.draft().in_setting(self.run.simulation.scene().setting()));
-        if !self.run.drawn_walls.leave_room {
-            draft = draft.with_walls_of(old);
-        }
+        let lasting = self.run.drawn_walls.lasting(self.run.simulation.scene())?;
+        let (old, draft) = (workshop.draft(), workshop.draft().in_setting(lasting.setting()));
         if !draft.has_setting_of(old) {
             let is_slider = draft.items_of(Kind::Wall).count() == old.items_of(Kind::Wall).count();
             workshop.commit((draft, Items::new()), std::mem::replace(&mut self.is_sliding, is_slider) && is_slider);
             self.run.source.draft = Some(workshop.draft().clone());
+            self.backup.slid = is_slider.then(web_time::Instant::now);
         }
         Ok(())
     }

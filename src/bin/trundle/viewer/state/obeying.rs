@@ -28,7 +28,7 @@ impl ViewerState {
             self.stop_building()?;
         }
         let (source, setting) = (self.run.source.clone(), || Box::new(self.run.simulation.scene().clone()));
-        let written = Source { draft: None, ..source.clone() };
+        let written = Source { setting: None, draft: None, ..source.clone() };
         let frame = SPEEDS[self.speed].min(1.0) * FRAME;
         match command {
             Command::Open(name) => self.load(Source::named(name), LoadRequest::Open { may_shrink: true }),
@@ -37,7 +37,7 @@ impl ViewerState {
             }
             Command::Restart | Command::Reload if self.is_building && !self.leaves_scene(&command) => {}
             Command::Reload if source.is_untitled() => self.execute(Command::Restart)?,
-            Command::Restart if !self.run.drawn_walls.leave_room && self.workshop.is_some() => self.load_draft(),
+            Command::Restart if self.run.has_misfits() && self.workshop.is_some() => self.load_draft(),
             // A file that has been saved over, or is broken now, is the scene that the user means.
             Command::Restart
                 if source.draft.is_some() || self.run.stamp_now().is_none_or(|stamp| Some(stamp) == self.run.stamp) =>

@@ -10,6 +10,7 @@ use crate::{bad_input, film, viewer::loading::Source, viewer::recording::Recordi
 
 impl ViewerState {
     pub(super) fn save(&mut self, path: &Path) -> Result<()> {
+        let stamp = self.run.source.stamp();
         match extension(path).as_str() {
             "toml" => self.run.simulation.save_scene(path)?,
             "trundle" => self.run.simulation.save(path)?,
@@ -26,6 +27,7 @@ impl ViewerState {
             }
         }
         self.run.is_arranged &= extension(path) == "csv";
+        self.run.is_saved_over |= self.workshop.is_none() && self.run.source.stamp() != stamp;
         // Saving over the open file is no reason to start again.
         self.run.seen_stamp = self.run.stamp_now();
         self.say(format!("Saved {}", path.display()), false);

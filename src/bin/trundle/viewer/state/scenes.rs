@@ -34,7 +34,9 @@ impl ViewerState {
         (self.runs, self.changes_taken) = (self.runs + 1, None);
         match (self.run.source.draft.clone(), adopts) {
             (Some(draft), Some(is_saved)) => {
-                (self.workshop, self.hand.radius) = (Some(Workshop::new(draft, is_saved)), None);
+                let mut workshop = Workshop::new(draft, is_saved);
+                self.backup.recovered_draft.take().into_iter().for_each(|built| workshop.put_first(built));
+                (self.workshop, self.hand.radius) = (Some(workshop), None);
                 self.enter_workshop();
             }
             (Some(_), None) => {
@@ -85,7 +87,7 @@ impl ViewerState {
             None => {
                 let outcome = outcome.and_then(|loaded| self.take_up(loaded, adopts));
                 if outcome.is_err() {
-                    (self.backup.recovered, self.note) = (None, None);
+                    (self.backup.recovered, self.backup.recovered_draft, self.note) = (None, None, None);
                 }
                 let workshop = self.workshop.as_mut().filter(|_| is_rebuild && outcome.is_err());
                 if workshop.is_some_and(|it| it.refuse(self.run.source.draft.as_ref())) {

@@ -2,17 +2,24 @@
 
 use std::{path::Path, sync::Arc, time::Duration};
 
-use trundle::{Result, internal::IS_BROWSER};
+use trundle::{Result, internal::IS_BROWSER, internal::Node};
 use web_time::Instant;
 
 use super::{Command, ViewerState};
 use crate::viewer::loading::{LoadRequest, Source};
-use crate::viewer::{host::SpareCopy, workshop::draft::Draft};
+use crate::viewer::{
+    host::SpareCopy,
+    workshop::draft::Draft,
+    workshop::keys::{Keys, table},
+};
 
 /// Writing a moment of more balls than this after each stroke would be felt.
 const MOST_COPIED: u64 = 20_000;
 
-const SHORTEST_WAIT: Duration = Duration::from_secs(1);
+/// A slider changes the draft in every frame, so the copy waits until it has been still for this long.
+const SETTLING: Duration = Duration::from_millis(500);
+/// In the copy of a moment, this key holds the text of what had been built.
+const BUILT: &str = "built";
 
 pub enum Question {
     /// Whether to go on with a command that would drop some work.
@@ -23,14 +30,24 @@ pub enum Question {
 #[derive(Default)]
 pub struct Backup {
     copy: Option<SpareCopy>,
-    /// What is in it: a draft, or else a run after so many changes.
+    /// What is in it: a draft, a run after so many changes, or both.
     draft: Option<Arc<Draft>>,
     moment: Option<[u64; 2]>,
-    written: Option<Instant>,
+    /// When a slider last changed the draft, if the copy has yet to follow.
+    pub slid: Option<Instant>,
     /// Whether it holds all the unsaved work.
     pub is_whole: bool,
     /// An earlier window's, which is being opened. It stays until this window has a copy of its own.
     pub recovered: Option<SpareCopy>,
+    /// What had been built before the moment in that copy.
+    pub recovered_draft: Option<Draft>,
+}
+
+impl Backup {
+    /// How soon it wants a frame, in which to write.
+    pub fn wait(&self) -> Option<Duration> {
+        self.slid.map(|time| SETTLING.saturating_sub(time.elapsed()))
+    }
 }
 
 impl ViewerState {
@@ -68,50 +85,55 @@ impl ViewerState {
         self.report(outcome);
     }
 
-    pub fn recover(&mut self, copy: SpareCopy) {
-        match copy.read() {
-            Ok(document) => {
-                self.backup.recovered = Some(copy);
-                self.load(Source::untitled(Draft::of(document, Path::new(""))), LoadRequest::Adopt { is_saved: false });
-            }
-            Err(error) => self.report(Err(error)),
-        }
+    pub fn recover(&mut self, copy: SpareCopy) -> Result<()> {
+        let mut document = copy.read()?;
+        let built = document.take(BUILT).and_then(|text| Some(Node::parse(text.text("")?, "the unsaved work")));
+        self.backup.recovered_draft = built.transpose()?.map(|built| Draft::of(built, Path::new("")));
+        self.note = self.backup.recovered_draft.as_ref().map(|_| "Undo goes back to the scene as you built it.".into());
+        self.backup.recovered = Some(copy);
+        self.load(Source::untitled(Draft::of(document, Path::new(""))), LoadRequest::Adopt { is_saved: false });
+        Ok(())
     }
 
     /// Brings the spare copy up to date. A failure is told once for each change.
     pub(super) fn back_up(&mut self) -> Result<()> {
         let draft = self.unsaved_draft().cloned();
         let can_copy_moment = self.run.balls() <= MOST_COPIED && self.run.failure.is_none();
-        let moment =
-            (draft.is_none() && self.run.is_arranged && can_copy_moment).then_some([self.runs, self.run.arrangements]);
-        // A slider changes the draft in every frame.
-        let is_soon = self.is_sliding && self.backup.written.is_some_and(|time| time.elapsed() < SHORTEST_WAIT);
-        self.backup.is_whole &= moment.is_some() || !self.run.is_arranged;
+        let moment = (self.run.is_arranged && can_copy_moment).then_some([self.runs, self.run.arrangements]);
+        self.backup.slid.take_if(|time| time.elapsed() >= SETTLING);
+        self.backup.is_whole &= self.backup.slid.is_none() && (moment.is_some() || !self.run.is_arranged);
         let is_same = draft.as_ref().map(Arc::as_ptr) == self.backup.draft.as_ref().map(Arc::as_ptr);
         if self.loading.is_some()
             || self.pointer.gesture().is_some()
-            || is_soon
+            || self.backup.slid.is_some()
             || (is_same && moment == self.backup.moment)
         {
             return Ok(());
         }
-        (self.backup.draft, self.backup.moment, self.backup.written) = (draft.clone(), moment, Some(Instant::now()));
-        self.backup.is_whole = false;
+        (self.backup.draft, self.backup.moment, self.backup.is_whole) = (draft.clone(), moment, false);
+        if !self.has_unsaved_work() {
+            self.discard_backup();
+            return Ok(());
+        }
         // A page forgets its files when it is reloaded, so there the moment stands in for a draft that imports one.
-        let draft = draft.filter(|draft| !(IS_BROWSER && draft.has_imports()));
-        let is_whole = if draft.is_some() { !self.run.is_arranged } else { moment.is_some() };
-        let text = match draft {
-            Some(draft) => draft.to_toml(None),
-            None if self.has_unsaved_work() && can_copy_moment => self.run.simulation.to_scene_text()?,
-            None if self.has_unsaved_work() => return Ok(()),
-            None => {
-                self.discard_backup();
-                return Ok(());
+        let has_all_built = draft.as_ref().is_none_or(|draft| !(IS_BROWSER && draft.has_imports()));
+        let built = draft.filter(|_| has_all_built).map(|draft| draft.to_toml(None));
+        if moment.is_some() || (built.is_none() && can_copy_moment) {
+            let head = built.as_ref().map(|built| table().and(BUILT, &**built).to_tidy()).unwrap_or_default();
+            let text = head + &self.run.simulation.to_scene_text()?;
+            // Where there is no room for both, what was built comes first.
+            let outcome = self.write_backup(&text).map(|()| self.backup.is_whole = has_all_built);
+            if outcome.is_ok() || built.is_none() {
+                return outcome;
             }
-        };
+        }
+        let Some(built) = built else { return Ok(()) };
+        self.write_backup(&built).map(|()| self.backup.is_whole = !self.run.is_arranged)
+    }
+
+    fn write_backup(&mut self, text: &str) -> Result<()> {
         let copy = self.backup.copy.take().map_or_else(SpareCopy::new, Ok)?;
-        self.backup.copy.insert(copy).write(&text)?;
-        self.backup.is_whole = is_whole;
+        self.backup.copy.insert(copy).write(text)?;
         self.backup.recovered.take().into_iter().for_each(SpareCopy::discard);
         Ok(())
     }

@@ -151,6 +151,7 @@ impl Panels {
         });
         state.run.attempt(|run| run.flip(are_held))?;
         state.advance()?;
+        state.backup.wait().into_iter().for_each(|wait| context.request_repaint_after(wait));
 
         let is_pointing = context.pointer_hover_pos().is_some_and(is_free);
         let (painter, mut labels) = (ui.painter_at(rect), drawing::Labels::default());

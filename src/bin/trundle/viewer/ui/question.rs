@@ -54,7 +54,10 @@ impl Panels {
         let answers = modal(ui, "question", 380.0, contents).inner;
         match (question, answers.iter().position(|&is_given| is_given)) {
             (question, None) => return state.question = Some(question),
-            (Question::Recover(copy), Some(0)) => state.recover(copy),
+            (Question::Recover(copy), Some(0)) => {
+                let outcome = state.recover(copy);
+                state.report(outcome)
+            }
             (Question::Recover(copy), Some(1)) => copy.discard(),
             (Question::Discard(command), Some(0)) if state.leaves_scene(&command) => {
                 self.dialog = Some(Dialog::before(command, state));

@@ -9,6 +9,7 @@ pub mod keys;
 pub mod making;
 pub mod properties;
 pub mod reshape;
+mod rods;
 
 use std::sync::Arc;
 
@@ -38,6 +39,12 @@ impl Workshop {
         let mut workshop = Self { history, present: 0, saved, selection: Items::new(), figures: Vec::new() };
         workshop.go_to(0);
         workshop
+    }
+
+    /// Begins the history with an earlier draft.
+    pub fn put_first(&mut self, draft: Draft) {
+        self.history.insert(0, (Arc::new(draft), Items::new()));
+        self.present += 1;
     }
 
     pub fn draft(&self) -> &Arc<Draft> {

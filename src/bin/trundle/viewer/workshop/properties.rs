@@ -3,9 +3,9 @@
 use trundle::{Result, internal::Node};
 
 use super::draft::{Draft, Item, Kind};
-use super::figure::joint_ends;
 use super::keys::{IntoNode, Keys};
 use super::reshape::{Rounding, Similarity};
+use super::{figure::joint_ends, rods::stretch_rod};
 use crate::bad_input;
 
 /// How a value is shown and typed.
@@ -243,20 +243,6 @@ impl Subject {
     pub fn span(&self, draft: &Draft) -> Option<f64> {
         let joint = self.table(draft).filter(|it| it.get("between").is_some())?;
         joint_ends(draft, &draft.holders(), joint).map(|[first, second]| first.distance(second))
-    }
-}
-
-/// A rigid rod is as long as it lies, so a new length moves the last thing that it holds.
-fn stretch_rod(draft: &mut Draft, rod: Item, length: f64) {
-    let (joint, holders) = (&draft[rod], draft.holders());
-    let end = usize::from(joint.at("between.1").is_some());
-    let held = joint.text(&format!("between.{end}")).and_then(|name| holders.get(name));
-    if let (Some(&held), Some(ends), None) = (held, joint_ends(draft, &holders, joint), joint.get("stiffness"))
-        && length > 0.0
-    {
-        let way = ends[end] - ends[1 - end];
-        let shift = length * way.normalize_or_zero() - way;
-        *draft = Similarity { shift, ..Similarity::none(Rounding { decimals: 12 }) }.apply(draft, &[held].into());
     }
 }
 
