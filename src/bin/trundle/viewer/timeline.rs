@@ -14,7 +14,7 @@ const MOST_MOMENTS: usize = 3000;
 const BYTES_PER_BALL: usize = 350;
 pub const MOST_BALLS: usize = MOST_BYTES / (3 * BYTES_PER_BALL);
 /// Keeping moments takes no more than one part in so many of the time.
-const KEEPING_SHARE: u32 = 25;
+const KEEPING_SHARE: u32 = 50;
 const SHORTEST_WAIT: Duration = Duration::from_millis(30);
 
 #[derive(Default)]
