@@ -285,6 +285,29 @@ fn the_workshop_takes_the_scene_on_show_whatever_has_become_of_its_file() {
 }
 
 #[test]
+fn saving_says_when_an_import_has_gone_and_start_here_keeps_its_balls() {
+    let desktop = Desktop::open(TWO_BALLS, "view scene.toml --paused", &[]);
+    std::fs::write(desktop.path("balls.csv"), "x,y,radius\n1,1,0.5\n").unwrap();
+    std::fs::write(desktop.path("scene.toml"), format!("{TWO_BALLS}\nimport = [{{ file = 'balls.csv' }}]")).unwrap();
+    desktop.wait_for_title("3 balls");
+    desktop.xdotool("key e");
+    desktop.wait_for_title("building");
+    desktop.save("whole.toml");
+    assert!(!desktop.log().contains("error"));
+
+    std::fs::remove_file(desktop.path("balls.csv")).unwrap();
+    wait_for("the failed reload", || desktop.log().contains("balls.csv").then_some(()));
+    desktop.save("broken.toml");
+    wait_for("the error", || desktop.log().contains("broken.toml is saved, but will not open").then_some(()));
+    desktop.xdotool("key e");
+    desktop.wait_for_title("real time");
+    desktop.xdotool("key k");
+    desktop.wait_for_title("broken.toml*");
+    assert_eq!(without_ui(&saved(&desktop, "listed.toml")).ball_count(), 3);
+    desktop.quit();
+}
+
+#[test]
 fn a_double_pendulum_takes_the_length_that_is_typed_and_its_bob_keeps_a_name() {
     let desktop = empty("ctrl+n");
     desktop.xdotool("key 2");

@@ -42,11 +42,16 @@ impl ViewerState {
             .map_err(|cause| write_error(path, cause))?;
         file.publish()?;
         workshop.note_saved();
+        // An import may have been deleted or broken since its balls were read.
+        let opens = if workshop.draft().has_imports() { workshop.draft().scene().map(drop) } else { Ok(()) };
         self.last_built = Some(path.into());
         self.run.source = Source { draft: self.run.source.draft.take(), ..Source::named(path) };
         (self.run.stamp, self.run.seen_stamp) = (self.run.stamp_now(), self.run.stamp_now());
         self.say(format!("Saved {}", path.display()), false);
-        Ok(())
+        opens.map_err(|cause| {
+            let way_on = "Put the import right, or leave the workshop, press Start here and save again";
+            bad_input(format!("{} is saved, but will not open: {cause}. {way_on}", path.display()))
+        })
     }
 
     pub fn end_recording(&mut self) {
