@@ -14,7 +14,7 @@ pub use crate::export::csv::{CsvFile, extension};
 pub use crate::formats::staged_file::{self, StagedFile, write_error};
 pub use crate::render::image::{BACKGROUND, cleared_pass};
 pub use crate::scene::built_in::{self, BuiltIn};
-pub use crate::scene::{Floor, Material, Node, Outline, Part as ListedPart, Place, Value, limits};
+pub use crate::scene::{Floor, Material, Node, Outline, POPULATION, Part as ListedPart, Place, Value, limits};
 
 use crate::{Image, Renderer, Result};
 

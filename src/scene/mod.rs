@@ -31,6 +31,7 @@ pub(crate) use edit_balls::NEW_BALL;
 pub(crate) use field::unknown;
 use glam::DVec2;
 pub use machine::*;
+pub use read::POPULATION;
 pub(crate) use solver::{Preset, Solver};
 pub use types::*;
 
@@ -167,7 +168,7 @@ impl Scene {
             return Ok(scene);
         }
         let checkpoint = Envelope::open(file.whole(envelope::LARGEST)?, &source)?;
-        let setting = Node::parse(&checkpoint.setting, &source)?.without(&read::POPULATION);
+        let setting = Node::parse(&checkpoint.setting, &source)?.without(&POPULATION);
         let start = Start { resumes: Some(Arc::new(checkpoint)), ..Start::default() }.into();
         let mut scene = Self { start, ..read::scene(&setting, Path::new(""))? };
         overrides.iter().try_for_each(|assignment| scene.set(assignment))?;

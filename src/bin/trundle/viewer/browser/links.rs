@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use trundle::internal::{Node, built_in, count, limits};
+use trundle::internal::{Node, POPULATION, built_in, count, limits};
 use trundle::{Backend, Result, Scene};
 
 use super::page;
@@ -45,8 +45,7 @@ impl Link {
         let scene = built_in::find(self.scene.as_deref().unwrap_or(DEFAULT_SCENE))?;
         let balls = self.balls.as_ref().map(read).transpose()?.map(|balls| balls as usize);
         let setting = self.setting.as_deref().map(checked).transpose()?;
-        let mut entries = ["ball", "body", "fill", "joint", "contacts"].into_iter();
-        if let Some(entry) = entries.find_map(|key| setting.as_ref()?.get(key)) {
+        if let Some(entry) = POPULATION.iter().find_map(|key| setting.as_ref()?.get(key)) {
             return Err(entry.place.error("a setting holds no balls or joints; a whole scene goes after #toml="));
         }
         Ok(Source { balls, setting: setting.map(Into::into), ..Source::named(scene.name) })
