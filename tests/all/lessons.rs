@@ -85,3 +85,23 @@ fn a_body_turns_at_its_torque_over_its_inertia_wherever_its_masses_are() {
     check(DVec2::new(1.5, 0.1));
     desktop.quit();
 }
+
+#[test]
+fn a_lessons_card_hides_no_ball() {
+    let desktop = Desktop::open("", "view friction --paused", &[]);
+    let (ball, whole) = desktop.wait_for_ball("the ball", RED, |_, _| true);
+    // Panning puts the ball under the card, which lies between 294 and 582 pixels from the left.
+    let (from, way) = (DVec2::new(800.0, 600.0), DVec2::new(440.0, 200.0) - ball);
+    desktop.drag(3, from, from + way);
+    desktop
+        .wait_for_ball("the ball under the card", RED, |at, area| at.distance(ball + way) < 8.0 && area > 0.5 * whole);
+
+    // For a projector the card is half as large again, and stands beside the scene.
+    desktop.xdotool("key v key b");
+    let is_red = |pixel: [u8; 3]| pixel[0] / 3 > pixel[1].max(pixel[2]).max(25);
+    wait_for("the ball beside the card", || {
+        let (at, area) = desktop.picture().find(is_red);
+        (area > 100 && at.x > 1.5 * 300.0 && at.y > 400.0).then_some(())
+    });
+    desktop.quit();
+}

@@ -115,7 +115,7 @@ impl Panels {
             self.lay_out(ui, state, has_room);
         }
         let (rect, context) = (ui.available_rect_before_wrap(), ui.ctx().clone());
-        let rect = rect.with_min_x(rect.min.x + self.lessons.strip(ui));
+        let rect = egui::Rect { min: rect.min + self.lessons.strip(ui), ..rect };
         // A bar that has just wrapped is whole only in the next frame.
         if rect != state.view.rect {
             context.request_repaint();

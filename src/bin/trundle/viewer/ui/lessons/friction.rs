@@ -132,8 +132,9 @@ impl Lesson for Friction {
         Ok(())
     }
 
-    fn draw(&mut self, ui: &Ui, Canvas { painter, labels }: Canvas, state: &mut ViewerState) -> Result<()> {
+    fn draw(&mut self, ui: &Ui, Canvas { painter, labels, balls }: Canvas, state: &mut ViewerState) -> Result<()> {
         let (Some(now), Some(first), view) = (self.now, self.track.0.first(), &state.view) else { return Ok(()) };
+        balls.push((now.ball.position, now.ball.radius));
         let [min, max] = state.run.scene.bounds();
         for stretch in
             self.track.0.chunk_by(|a, b| a.ball.position.distance(b.ball.position) < 0.5 * (max - min).min_element())

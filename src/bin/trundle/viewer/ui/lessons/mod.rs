@@ -16,6 +16,12 @@ use crate::painter::theme;
 use crate::viewer::{state::ViewerState, view::View};
 
 const WIDTH: f32 = 270.0;
+/// The height that the longest card needs, with its margins.
+const TALLEST: f32 = 380.0;
+/// A view of this size has room for the card in its corner, clear of where the balls go.
+const SPACIOUS: egui::Vec2 = vec2(900.0, 560.0);
+/// The card's opacity while a ball is under it all the same.
+const FADED: f32 = 0.3;
 
 trait Lesson {
     /// Takes in this frame's state. Numbers go into the records, under the lesson's name, so that they can be saved.
@@ -27,6 +33,8 @@ trait Lesson {
 struct Canvas<'a> {
     painter: &'a Painter,
     labels: &'a mut Labels,
+    /// Takes the centres and radii of the balls that the lesson is about, in the scene's units.
+    balls: &'a mut Vec<(DVec2, f64)>,
 }
 
 /// The lesson of the scene on show, if it has one.
@@ -34,10 +42,16 @@ struct Canvas<'a> {
 pub struct Lessons(Option<(&'static str, Box<dyn Lesson>)>);
 
 impl Lessons {
-    /// In a low window the card would hide the ball, so it gets a strip of this width beside the scene.
-    pub fn strip(&self, ui: &Ui) -> f32 {
-        let is_low = super::is_small(ui) && ui.available_width() >= 2.0 * WIDTH;
-        if self.0.is_some() && is_low { WIDTH + 36.0 } else { 0.0 }
+    /// In a cramped view the card would hide the ball, so the scene's corner moves right or down by this much.
+    pub fn strip(&self, ui: &Ui) -> egui::Vec2 {
+        let size = ui.available_size();
+        if self.0.is_none() || (size - SPACIOUS).min_elem() >= 0.0 {
+            egui::Vec2::ZERO
+        } else if size.x >= size.y.max(2.0 * WIDTH) {
+            vec2(WIDTH + 36.0, 0.0)
+        } else {
+            vec2(0.0, TALLEST.min(0.5 * size.y))
+        }
     }
 
     pub fn show(&mut self, ui: &Ui, painter: &Painter, labels: &mut Labels, state: &mut ViewerState) -> Result<()> {
@@ -58,17 +72,29 @@ impl Lessons {
         }
         let Some((_, lesson)) = self.0.as_mut().filter(|_| state.run.failure.is_none()) else { return Ok(()) };
         lesson.follow(state)?;
-        lesson.draw(ui, Canvas { painter, labels }, state)?;
-        let rect = state.view.rect.with_min_x(state.view.rect.min.x - strip);
+        let mut balls = Vec::new();
+        lesson.draw(ui, Canvas { painter, labels, balls: &mut balls }, state)?;
+        let rect = egui::Rect { min: state.view.rect.min - strip, ..state.view.rect };
         // With the side panel hidden it has a place of its own, or it would be left over the middle of the scene.
-        let area = egui::Area::new(egui::Id::unique(("lesson", rect.min.x > 0.0))).constrain_to(rect).movable(true);
+        let id = egui::Id::unique(("lesson", rect.min.x > 0.0));
+        // It fades and does not move, since its controls may be in use. Under the pointer it is being read.
+        let hides_a_ball = ui.memory(|memory| memory.area_rect(id)).is_some_and(|card| {
+            let (view, covered) = (&state.view, card.intersect(state.view.rect));
+            !ui.ctx().pointer_hover_pos().is_some_and(|at| card.contains(at))
+                && balls.iter().any(|&(at, radius)| covered.distance_to_pos(view.to_window(at)) < view.points(radius))
+        });
         let contents = |ui: &mut Ui| {
             ui.set_width(WIDTH);
-            let room = (rect.height() * if rect.width() < 2.0 * WIDTH { 0.5 } else { 1.0 } - 40.0).max(30.0);
+            let room = (if strip.y > 0.0 { strip.y } else { rect.height() } - 40.0).max(30.0);
             let scroll = egui::ScrollArea::vertical().max_height(room).min_scrolled_height(room);
             scroll.show(ui, |ui| lesson.card(ui, state)).inner
         };
-        area.default_pos(rect.min + vec2(10.0, 10.0)).show(ui.ctx(), |ui| theme::card().show(ui, contents).inner).inner
+        let card = |ui: &mut Ui| {
+            ui.multiply_opacity(if hides_a_ball { FADED } else { 1.0 });
+            theme::card().show(ui, contents).inner
+        };
+        let area = egui::Area::new(id).constrain_to(rect).movable(true).default_pos(rect.min + vec2(10.0, 10.0));
+        area.show(ui.ctx(), card).inner
     }
 }
 

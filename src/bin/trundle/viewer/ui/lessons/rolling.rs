@@ -68,8 +68,9 @@ impl Lesson for Rolling {
         Ok(())
     }
 
-    fn draw(&mut self, _: &Ui, Canvas { painter, labels }: Canvas, state: &mut ViewerState) -> Result<()> {
+    fn draw(&mut self, _: &Ui, Canvas { painter, labels, balls }: Canvas, state: &mut ViewerState) -> Result<()> {
         let (Some(now), Some(first), view) = (self.now, self.track.0.first(), &state.view) else { return Ok(()) };
+        balls.push((now.ball.position, now.ball.radius));
         let ([min, max], circumference) = (state.run.scene.bounds(), TAU * now.ball.radius);
         let ground = |distance: f64| {
             view.to_window(DVec2::new(

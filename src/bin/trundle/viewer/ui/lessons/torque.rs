@@ -118,13 +118,14 @@ impl Lesson for Torque {
         Ok(())
     }
 
-    fn draw(&mut self, ui: &Ui, Canvas { painter, labels }: Canvas, state: &mut ViewerState) -> Result<()> {
+    fn draw(&mut self, ui: &Ui, Canvas { painter, labels, balls }: Canvas, state: &mut ViewerState) -> Result<()> {
         let (Some((body, _)), Some((_, old, _))) = (self.now, self.at(state.run.simulation.time())) else {
             return Ok(());
         };
         let (view, center, mut design, mut is_changed) = (&state.view, old.center(), old.clone(), false);
         let placed = |at: DVec2| body.center_of_mass + DVec2::from_angle(body.angle).rotate(at - center);
         let seen = |at: DVec2| view.to_window(placed(at));
+        balls.extend(old.masses.iter().map(|mass| (placed(mass.at), mass.radius)));
         // A body that is changed starts again unturned, so the pointer's place is taken in that pose.
         let mut dragged = |id: (&str, usize), at: DVec2| {
             let pointer = handle(ui, view, id, (placed(at), if id.0 == "mass" { 20.0 } else { 11.0 }))
