@@ -19,6 +19,11 @@ use crate::{
 pub const RED: usize = 0;
 pub const BLUE: usize = 2;
 
+/// Picks the pixels whose colour is one channel.
+pub fn is_mostly(channel: usize) -> impl Fn([u8; 3]) -> bool {
+    move |pixel| (0..3).all(|other| other == channel || pixel[channel] / 3 > pixel[other].max(25))
+}
+
 /// Ends its process when the test ends, however it ends.
 pub struct Process(pub Child);
 
@@ -148,10 +153,8 @@ impl Desktop {
 
     /// Waits until the ball whose colour is one channel has a centre and an area that pass the test.
     pub fn wait_for_ball(&self, what: &str, channel: usize, test: impl Fn(DVec2, f64) -> bool) -> (DVec2, f64) {
-        let is_ball =
-            |pixel: [u8; 3]| (0..3).all(|other| other == channel || pixel[channel] / 3 > pixel[other].max(25));
         wait_for(what, || {
-            let (center, area) = self.picture().find(is_ball);
+            let (center, area) = self.picture().find(is_mostly(channel));
             (area > 500 && test(center, area as f64)).then_some((center, area as f64))
         })
     }

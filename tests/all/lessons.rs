@@ -6,7 +6,7 @@ use std::f64::consts::TAU;
 use trundle::glam::DVec2;
 
 use crate::common::Table;
-use crate::desktop::{Desktop, RED, wait_for};
+use crate::desktop::{Desktop, RED, is_mostly, wait_for};
 
 const G: f64 = 9.81;
 
@@ -98,9 +98,8 @@ fn a_lessons_card_hides_no_ball() {
 
     // For a projector the card is half as large again, and stands beside the scene.
     desktop.xdotool("key v key b");
-    let is_red = |pixel: [u8; 3]| pixel[0] / 3 > pixel[1].max(pixel[2]).max(25);
     wait_for("the ball beside the card", || {
-        let (at, area) = desktop.picture().find(is_red);
+        let (at, area) = desktop.picture().find(is_mostly(RED));
         (area > 100 && at.x > 1.5 * 300.0 && at.y > 400.0).then_some(())
     });
     desktop.quit();
