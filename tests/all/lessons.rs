@@ -7,6 +7,7 @@ use trundle::glam::DVec2;
 
 use crate::common::Table;
 use crate::desktop::{Desktop, RED, is_mostly, wait_for};
+use crate::pictures::Picture;
 
 const G: f64 = 9.81;
 
@@ -102,5 +103,10 @@ fn a_lessons_card_hides_no_ball() {
         let (at, area) = desktop.picture().find(is_mostly(RED));
         (area > 100 && at.x > 1.5 * 300.0 && at.y > 400.0).then_some(())
     });
+
+    // A photo still has the card in it, and so is as wide as the window.
+    desktop.xdotool("key s");
+    wait_for("the photo", || desktop.log().contains("friction-1.png").then_some(()));
+    assert_eq!(Picture::of_png(&desktop.path("friction-1.png")).width, 1280);
     desktop.quit();
 }

@@ -148,7 +148,7 @@ impl Photographer {
             let mut output = context.run_ui(input, |ui| legend(ui, whole, &self.coloring, simulation));
             frame.shapes = self.painter.shapes(context, &mut output)?;
         }
-        self.painter.capture(&frame, simulation)
+        self.painter.capture(&frame, [UVec2::ZERO, size], simulation)
     }
 }
 

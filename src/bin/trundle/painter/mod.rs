@@ -101,11 +101,11 @@ impl Painter {
         })?
     }
 
-    /// Paints a frame apart, and waits for the part of it that the camera fills.
-    pub fn capture(&mut self, frame: &Frame, simulation: &mut Simulation) -> Result<Image> {
+    /// Paints a frame apart, and waits for a rectangle of it.
+    pub fn capture(&mut self, frame: &Frame, [corner, size]: [UVec2; 2], simulation: &mut Simulation) -> Result<Image> {
         let gpu = self.gpu.clone();
         let texture = gpu.guard(|| gpu.target(frame.size, self.format))?;
         self.paint(&texture, frame, simulation)?;
-        read_texture(&gpu, &texture, frame.corner, frame.camera.size)
+        read_texture(&gpu, &texture, corner, size)
     }
 }

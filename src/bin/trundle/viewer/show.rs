@@ -49,13 +49,15 @@ impl Show {
             self.screen.present(size, |target| self.painter.paint(target, &frame, &mut state.run.simulation))?;
         let takes_screenshot = std::mem::take(&mut state.wants_screenshot);
         if takes_screenshot {
-            let saved =
-                self.painter.capture(&frame, &mut state.run.simulation).and_then(|image| state.save_screenshot(&image));
+            let saved = self
+                .painter
+                .capture(&frame, state.view.pictured, &mut state.run.simulation)
+                .and_then(|image| state.save_screenshot(&image));
             state.report(saved);
         }
         // The dialog that began the film is still in this frame.
         if state.recording.as_ref().is_some_and(|it| it.wants_frame()) && !had_dialog {
-            let image = self.painter.capture(&frame, &mut state.run.simulation);
+            let image = self.painter.capture(&frame, state.view.pictured, &mut state.run.simulation);
             state.record(image);
         }
 

@@ -15,6 +15,8 @@ pub struct View {
     pub corner: UVec2,
     /// The view's place, in egui's points.
     pub rect: Rect,
+    /// The corner and size, in pixels, of what photos and films show: the view, and the strip of a lesson's card.
+    pub pictured: [UVec2; 2],
     pixels_per_point: f64,
     /// What the camera keeps in view as the window is resized, until the user moves it.
     pub framed: Option<[DVec2; 2]>,
@@ -28,17 +30,20 @@ impl View {
             camera,
             corner: UVec2::ZERO,
             rect: Rect::ZERO,
+            pictured: [UVec2::ZERO, UVec2::ONE],
             pixels_per_point: 1.0,
             framed: Some(region),
             follows: false,
         }
     }
 
-    pub fn fill(&mut self, rect: Rect, pixels_per_point: f32) {
+    /// Takes the place `rect`, within the `room` that the panels leave.
+    pub fn fill(&mut self, rect: Rect, room: Rect, pixels_per_point: f32) {
         (self.rect, self.pixels_per_point) = (rect, pixels_per_point.into());
-        let [corner, far] = [rect.min, rect.max]
+        let [outer, corner, far] = [room.min, rect.min, rect.max]
             .map(|it| (DVec2::new(it.x.into(), it.y.into()) * self.pixels_per_point).round().as_uvec2());
         (self.corner, self.camera.size) = (corner, far.saturating_sub(corner).max(UVec2::ONE));
+        self.pictured = [outer, far.saturating_sub(outer).max(UVec2::ONE)];
         if let Some(region) = self.framed {
             self.camera = painter::framing(region, self.camera.size);
         }

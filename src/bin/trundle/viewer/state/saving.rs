@@ -17,7 +17,7 @@ impl ViewerState {
             "csv" => self.run.records.save(path)?,
             kind if film::EXTENSIONS.contains(&kind) => {
                 self.end_recording();
-                self.recording = Some(Recording::begin(path, self.view.camera.size)?);
+                self.recording = Some(Recording::begin(path, self.view.pictured[1])?);
                 return Ok(());
             }
             _ => {

@@ -114,13 +114,13 @@ impl Panels {
         if (has_room || (ui.ctx().text_edit_focused() && self.dialog.is_none())) && !self.are_hidden {
             self.lay_out(ui, state, has_room);
         }
-        let (rect, context) = (ui.available_rect_before_wrap(), ui.ctx().clone());
-        let rect = egui::Rect { min: rect.min + self.lessons.strip(ui), ..rect };
+        let (room, context) = (ui.available_rect_before_wrap(), ui.ctx().clone());
+        let rect = egui::Rect { min: room.min + self.lessons.strip(ui), ..room };
         // A bar that has just wrapped is whole only in the next frame.
         if rect != state.view.rect {
             context.request_repaint();
         }
-        state.view.fill(rect, context.pixels_per_point());
+        state.view.fill(rect, room, context.pixels_per_point());
 
         // A handle on the scene takes presses from a little beyond its edge.
         let is_open = !context.egui_is_using_pointer() && self.dialog.is_none() && !was_asking && !has_popup;
@@ -143,7 +143,7 @@ impl Panels {
             state.report(outcome);
         }
         state.collect_loaded();
-        state.view.fill(rect, context.pixels_per_point());
+        state.view.fill(rect, room, context.pixels_per_point());
         let are_held = [Key::Z, Key::X].map(|key| {
             !is_taken(key)
                 && !state.is_building
